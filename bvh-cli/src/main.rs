@@ -1,0 +1,3 @@
+//! The `bvh` command.
+
+fn main() {}

@@ -1,0 +1,2 @@
+//! A bounding volume hierarchy that needs no allocator.
+#![no_std]

@@ -1,0 +1,2 @@
+//! A collision broad phase that needs no allocator.
+#![no_std]

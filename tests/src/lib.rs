@@ -1,0 +1,1 @@
+//! Brute-force oracles and inputs that the tests share.
