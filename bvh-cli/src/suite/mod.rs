@@ -1,1 +1,19 @@
-//! Scenes and workloads that need no allocator, shared by the command and by firmware.
+//! Scenes and workloads that need no allocator, shared by the command, the tests and firmware.
+//!
+//! Everything here is a pure function of its arguments and uses only unfused IEEE arithmetic and `libm`,
+//! so it gives the same bits on every target.
+
+mod mesh;
+mod patch;
+mod random;
+mod rays;
+mod room;
+mod stage;
+mod surface;
+mod workload;
+
+pub use mesh::{GeneratedMesh, MeshKind};
+pub use random::Random;
+pub use rays::{Ray, RayKind, SurfacePoint};
+pub use stage::{Camera, Stage, tiled_pixels};
+pub use workload::{Edit, Mobility, Workload, WorkloadKind};
