@@ -1,4 +1,7 @@
 //! The library behind the `bvh` command.
-#![cfg_attr(not(feature = "command"), no_std)]
+#![cfg_attr(not(feature = "files"), no_std)]
 
 pub mod suite;
+
+#[cfg(feature = "files")]
+pub mod files;

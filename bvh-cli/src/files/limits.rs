@@ -1,0 +1,38 @@
+//! How much input the command accepts. Counts are checked before memory is set aside for them.
+
+use anyhow::{Result, ensure};
+
+/// The greatest accepted number of something.
+#[derive(Clone, Copy, Debug)]
+pub struct Limit {
+    /// The number itself.
+    pub most: u64,
+    what: &'static str,
+}
+
+impl Limit {
+    /// Passes `count` through, or refuses it with a message that states the limit.
+    pub fn check(self, count: u64) -> Result<usize> {
+        ensure!(count <= self.most, "{count} {} are more than the limit of {}", self.what, self.most);
+        Ok(usize::try_from(count)?)
+    }
+}
+
+/// The size of any input file.
+pub const FILE_BYTES: Limit = Limit { most: 4 << 30, what: "bytes" };
+/// Triangles in memory. A mesh that instances share counts once.
+pub const TRIANGLES: Limit = Limit { most: 100_000_000, what: "triangles" };
+/// Vertices in memory.
+pub const VERTICES: Limit = Limit { most: 300_000_000, what: "vertices" };
+/// Instances in a scene.
+pub const INSTANCES: Limit = Limit { most: 10_000_000, what: "instances" };
+/// Corners of one concave polygon: cutting it up can take quadratic time.
+pub const CONCAVE_CORNERS: Limit = Limit { most: 100_000, what: "corners of a concave polygon" };
+/// Values that the accessors of a glTF file declare with no bytes behind them.
+pub const IMPLIED_VALUES: Limit = Limit { most: 10_000_000, what: "values without stored data" };
+/// Bodies alive at once.
+pub const BODIES: Limit = Limit { most: 10_000_000, what: "bodies" };
+/// Pairs of bodies that overlap at once.
+pub const PAIRS: Limit = Limit { most: 100_000_000, what: "overlapping pairs" };
+/// Pixels of a picture.
+pub const PIXELS: Limit = Limit { most: 1 << 26, what: "pixels" };

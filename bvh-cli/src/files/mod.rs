@@ -1,0 +1,76 @@
+//! Mesh files: OBJ, PLY, STL, OFF, glTF and GLB. Only geometry is read.
+//!
+//! A file loads whole or not at all, and an error names the file, the line if there is one, and the cause.
+
+mod gltf;
+pub mod limits;
+mod model;
+mod obj;
+mod off;
+mod ply;
+mod polygons;
+mod stl;
+pub(crate) mod text;
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+
+pub use model::{Instance, Model, Skipped, TriangleMesh};
+
+/// The extensions that [`load`] understands, in lower case.
+pub const EXTENSIONS: [&str; 6] = ["obj", "ply", "stl", "off", "gltf", "glb"];
+
+/// Reads a mesh file, choosing the format by its extension.
+pub fn load(path: &Path) -> Result<Model> {
+    read(path).and_then(|bytes| parse(&bytes, path)).with_context(|| path.display().to_string())
+}
+
+/// Reads a mesh file as one mesh, with every instance copied into place.
+pub fn load_mesh(path: &Path) -> Result<TriangleMesh> {
+    load(path)?.flatten().with_context(|| path.display().to_string())
+}
+
+/// Parses the contents of the mesh file at `path`, which gives the format and the folder of glTF buffers.
+pub fn parse(bytes: &[u8], path: &Path) -> Result<Model> {
+    ensure!(!bytes.is_empty(), "the file is empty");
+    ensure!(
+        !bytes.starts_with(b"version https://git-lfs"),
+        "this is a Git LFS pointer, not the mesh; fetch it with `git lfs pull`"
+    );
+    let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    let model = match extension.as_str() {
+        "obj" => obj::parse(&text::decode(bytes)),
+        "off" => off::parse(&text::decode(bytes)),
+        "ply" => ply::parse(bytes),
+        "stl" => stl::parse(bytes),
+        "gltf" | "glb" => gltf::parse(bytes, path.parent().unwrap_or(Path::new(""))),
+        other => bail!("the format `.{other}` is not supported; use one of .{}", EXTENSIONS.join(", .")),
+    }?;
+    if model.triangle_count() == 0 {
+        match model.skipped.describe() {
+            Some(skipped) => bail!("the file holds no triangles ({skipped})"),
+            None => bail!("the file holds no triangles"),
+        }
+    }
+    Ok(model)
+}
+
+/// The bytes of a file that is within the size limit.
+pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
+    let file = File::open(path).context("cannot open the file")?;
+    let size = file.metadata()?.len();
+    limits::FILE_BYTES.check(size)?;
+    read_all(file, size as usize)
+}
+
+/// Everything that `source` gives, up to the size limit. `expected` is a hint of how much that is.
+pub(crate) fn read_all(source: impl Read, expected: usize) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    bytes.try_reserve_exact(expected).context("the file does not fit in memory")?;
+    source.take(limits::FILE_BYTES.most + 1).read_to_end(&mut bytes).context("cannot read the file")?;
+    limits::FILE_BYTES.check(bytes.len() as u64)?;
+    Ok(bytes)
+}

@@ -1,0 +1,138 @@
+//! What a mesh file holds, whatever its format.
+
+use anyhow::{Result, ensure};
+use glam::{DAffine3, Vec3};
+use rustc_hash::FxHashMap;
+
+use super::limits;
+
+/// Indexed triangles. Every index is in range and every coordinate is finite.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct TriangleMesh {
+    /// Positions.
+    pub vertices: Vec<Vec3>,
+    /// Three indices into `vertices` for each triangle, in file order.
+    pub triangles: Vec<[u32; 3]>,
+}
+
+impl TriangleMesh {
+    /// The corners of triangle number `triangle`.
+    pub fn corners(&self, triangle: usize) -> [Vec3; 3] {
+        self.triangles[triangle].map(|index| self.vertices[index as usize])
+    }
+
+    /// The same triangles over vertices that are all distinct and all used.
+    pub fn welded(&self) -> Self {
+        Self::from_corners((0..self.triangles.len()).map(|triangle| self.corners(triangle)))
+    }
+
+    /// A mesh of these triangles in which equal corners share a vertex.
+    pub fn from_corners(triangles: impl Iterator<Item = [Vec3; 3]>) -> Self {
+        let mut vertices = Vec::new();
+        let mut known = FxHashMap::default();
+        let mut index_of = |corner: Vec3| {
+            *known.entry(corner.to_array().map(f32::to_bits)).or_insert_with(|| {
+                vertices.push(corner);
+                vertices.len() as u32 - 1
+            })
+        };
+        let triangles = triangles.map(|corners| corners.map(&mut index_of)).collect();
+        Self { vertices, triangles }
+    }
+
+    /// Adds a transformed copy of `other`. Front faces stay front faces under a mirror.
+    pub fn append(&mut self, other: &Self, transform: &DAffine3) -> Result<()> {
+        let base = self.vertices.len();
+        self.vertices
+            .extend(other.vertices.iter().map(|v| transform.transform_point3(v.as_dvec3()).as_vec3()));
+        ensure!(
+            self.vertices[base..].iter().all(|vertex| vertex.is_finite()),
+            "a transform moves vertices beyond the range of f32"
+        );
+        let mirrored = transform.matrix3.determinant() < 0.0;
+        self.triangles.extend(
+            other.triangles.iter().map(|&[a, b, c]| {
+                if mirrored { [a, c, b] } else { [a, b, c] }.map(|index| index + base as u32)
+            }),
+        );
+        Ok(())
+    }
+}
+
+/// One placement of a mesh in the world.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Instance {
+    /// An index into [`Model::meshes`].
+    pub mesh: usize,
+    /// From the mesh's coordinates to the world's. It may be singular.
+    pub transform: DAffine3,
+}
+
+/// What a file holds besides triangles.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Skipped {
+    /// Point primitives.
+    pub points: u64,
+    /// Line primitives.
+    pub lines: u64,
+    /// Statements that are no part of the format.
+    pub unknown: u64,
+}
+
+impl Skipped {
+    /// The counts in words, unless all are zero.
+    pub fn describe(&self) -> Option<String> {
+        let parts: Vec<_> =
+            [(self.points, "point"), (self.lines, "line"), (self.unknown, "unknown statement")]
+                .into_iter()
+                .filter(|&(count, _)| count > 0)
+                .map(|(count, noun)| format!("{count} {noun}{}", if count == 1 { "" } else { "s" }))
+                .collect();
+        (!parts.is_empty()).then(|| format!("skipped {}", parts.join(", ")))
+    }
+}
+
+/// Meshes and their placements. Triangles are numbered through the instances, in order.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Model {
+    /// Each mesh once.
+    pub meshes: Vec<TriangleMesh>,
+    /// Where the meshes stand.
+    pub instances: Vec<Instance>,
+    /// What was passed over.
+    pub skipped: Skipped,
+}
+
+impl From<TriangleMesh> for Model {
+    fn from(mesh: TriangleMesh) -> Self {
+        let instances = vec![Instance { mesh: 0, transform: DAffine3::IDENTITY }];
+        Self { meshes: vec![mesh], instances, skipped: Skipped::default() }
+    }
+}
+
+impl Model {
+    /// The number of triangles, counting every instance.
+    pub fn triangle_count(&self) -> u64 {
+        self.total(|mesh| mesh.triangles.len())
+    }
+
+    /// One mesh with every instance copied into place. Triangles keep their numbers.
+    pub fn flatten(mut self) -> Result<TriangleMesh> {
+        if let [Instance { mesh, transform }] = self.instances[..]
+            && transform == DAffine3::IDENTITY
+        {
+            return Ok(self.meshes.swap_remove(mesh));
+        }
+        let mut flat = TriangleMesh::default();
+        flat.triangles.try_reserve_exact(limits::TRIANGLES.check(self.triangle_count())?)?;
+        flat.vertices.try_reserve_exact(limits::VERTICES.check(self.total(|mesh| mesh.vertices.len()))?)?;
+        for instance in &self.instances {
+            flat.append(&self.meshes[instance.mesh], &instance.transform)?;
+        }
+        Ok(flat)
+    }
+
+    fn total(&self, count: impl Fn(&TriangleMesh) -> usize) -> u64 {
+        self.instances.iter().map(|instance| count(&self.meshes[instance.mesh]) as u64).sum()
+    }
+}
