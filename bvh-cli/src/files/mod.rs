@@ -30,7 +30,7 @@ pub fn load(path: &Path) -> Result<Model> {
 
 /// Reads a mesh file as one mesh, with every instance copied into place.
 pub fn load_mesh(path: &Path) -> Result<TriangleMesh> {
-    load(path)?.flatten().with_context(|| path.display().to_string())
+    Ok(load(path)?.flatten().with_context(|| path.display().to_string())?.map(|vertex| vertex.as_vec3()))
 }
 
 /// Parses the contents of the mesh file at `path`, which gives the format and the folder of glTF buffers.

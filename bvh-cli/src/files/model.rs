@@ -1,37 +1,46 @@
 //! What a mesh file holds, whatever its format.
 
 use anyhow::{Result, ensure};
-use glam::{DAffine3, Vec3};
+use glam::{DAffine3, DVec3, Vec3};
 use rustc_hash::FxHashMap;
 
 use super::limits;
 
-/// Indexed triangles. Every index is in range and every coordinate is finite.
+/// Indexed triangles. Every index is in range and every coordinate is a finite `f32` once rounded.
+///
+/// Files are read in double precision, so that coordinates round once, to whichever scalar is used.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct TriangleMesh {
+pub struct TriangleMesh<V = Vec3> {
     /// Positions.
-    pub vertices: Vec<Vec3>,
+    pub vertices: Vec<V>,
     /// Three indices into `vertices` for each triangle, in file order.
     pub triangles: Vec<[u32; 3]>,
 }
 
-impl TriangleMesh {
+impl<V: Copy> TriangleMesh<V> {
     /// The corners of triangle number `triangle`.
-    pub fn corners(&self, triangle: usize) -> [Vec3; 3] {
+    pub fn corners(&self, triangle: usize) -> [V; 3] {
         self.triangles[triangle].map(|index| self.vertices[index as usize])
     }
 
+    /// The same triangles over converted vertices.
+    pub fn map<W>(self, convert: impl FnMut(V) -> W) -> TriangleMesh<W> {
+        TriangleMesh { vertices: self.vertices.into_iter().map(convert).collect(), triangles: self.triangles }
+    }
+}
+
+impl TriangleMesh<DVec3> {
     /// The same triangles over vertices that are all distinct and all used.
     pub fn welded(&self) -> Self {
         Self::from_corners((0..self.triangles.len()).map(|triangle| self.corners(triangle)))
     }
 
     /// A mesh of these triangles in which equal corners share a vertex.
-    pub fn from_corners(triangles: impl Iterator<Item = [Vec3; 3]>) -> Self {
+    pub fn from_corners(triangles: impl Iterator<Item = [DVec3; 3]>) -> Self {
         let mut vertices = Vec::new();
         let mut known = FxHashMap::default();
-        let mut index_of = |corner: Vec3| {
-            *known.entry(corner.to_array().map(f32::to_bits)).or_insert_with(|| {
+        let mut index_of = |corner: DVec3| {
+            *known.entry(corner.to_array().map(f64::to_bits)).or_insert_with(|| {
                 vertices.push(corner);
                 vertices.len() as u32 - 1
             })
@@ -43,10 +52,9 @@ impl TriangleMesh {
     /// Adds a transformed copy of `other`. Front faces stay front faces under a mirror.
     pub fn append(&mut self, other: &Self, transform: &DAffine3) -> Result<()> {
         let base = self.vertices.len();
-        self.vertices
-            .extend(other.vertices.iter().map(|v| transform.transform_point3(v.as_dvec3()).as_vec3()));
+        self.vertices.extend(other.vertices.iter().map(|&vertex| transform.transform_point3(vertex)));
         ensure!(
-            self.vertices[base..].iter().all(|vertex| vertex.is_finite()),
+            self.vertices[base..].iter().all(|vertex| vertex.as_vec3().is_finite()),
             "a transform moves vertices beyond the range of f32"
         );
         let mirrored = transform.matrix3.determinant() < 0.0;
@@ -96,15 +104,15 @@ impl Skipped {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Model {
     /// Each mesh once.
-    pub meshes: Vec<TriangleMesh>,
+    pub meshes: Vec<TriangleMesh<DVec3>>,
     /// Where the meshes stand.
     pub instances: Vec<Instance>,
     /// What was passed over.
     pub skipped: Skipped,
 }
 
-impl From<TriangleMesh> for Model {
-    fn from(mesh: TriangleMesh) -> Self {
+impl From<TriangleMesh<DVec3>> for Model {
+    fn from(mesh: TriangleMesh<DVec3>) -> Self {
         let instances = vec![Instance { mesh: 0, transform: DAffine3::IDENTITY }];
         Self { meshes: vec![mesh], instances, skipped: Skipped::default() }
     }
@@ -117,7 +125,7 @@ impl Model {
     }
 
     /// One mesh with every instance copied into place. Triangles keep their numbers.
-    pub fn flatten(mut self) -> Result<TriangleMesh> {
+    pub fn flatten(mut self) -> Result<TriangleMesh<DVec3>> {
         if let [Instance { mesh, transform }] = self.instances[..]
             && transform == DAffine3::IDENTITY
         {
@@ -132,7 +140,7 @@ impl Model {
         Ok(flat)
     }
 
-    fn total(&self, count: impl Fn(&TriangleMesh) -> usize) -> u64 {
+    fn total(&self, count: impl Fn(&TriangleMesh<DVec3>) -> usize) -> u64 {
         self.instances.iter().map(|instance| count(&self.meshes[instance.mesh]) as u64).sum()
     }
 }

@@ -2,14 +2,14 @@
 
 use anyhow::Result;
 use earcut::Earcut;
-use glam::{DVec3, Vec3};
+use glam::DVec3;
 
 use super::{Model, Skipped, TriangleMesh, limits};
 
 /// Vertices and the polygons over them.
 #[derive(Default)]
 pub(super) struct Polygons {
-    pub vertices: Vec<Vec3>,
+    pub vertices: Vec<DVec3>,
     pub skipped: Skipped,
     /// Each polygon as a fan around its first corner.
     triangles: Vec<[u32; 3]>,
@@ -37,7 +37,7 @@ impl Polygons {
     pub fn finish(self) -> Result<Model> {
         let Self { vertices, mut skipped, mut triangles, fans } = self;
         limits::VERTICES.check(vertices.len() as u64)?;
-        let at = |index: u32| vertices[index as usize].as_dvec3();
+        let at = |index: u32| vertices[index as usize];
         let mut earcut = Earcut::new();
         for (first, count) in fans {
             let fan = &mut triangles[first as usize..][..count as usize];

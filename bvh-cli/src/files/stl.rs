@@ -38,7 +38,7 @@ fn parse_binary(bytes: &[u8]) -> Result<Model> {
     if let Some(triangle) = triangles.clone().position(|corners| !corners.iter().all(|v| v.is_finite())) {
         bail!("triangle {triangle} has a coordinate that is not finite");
     }
-    Ok(TriangleMesh::from_corners(triangles).into())
+    Ok(TriangleMesh::from_corners(triangles.map(|corners| corners.map(|v| v.as_dvec3()))).into())
 }
 
 fn parse_text(text: &str) -> Result<Model> {

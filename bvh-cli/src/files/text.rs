@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::str::SplitAsciiWhitespace;
 
 use anyhow::{Context, Result, bail};
-use glam::Vec3;
+use glam::DVec3;
 
 /// Bytes as text: UTF-8 unless a byte-order mark says otherwise. Stray bytes become U+FFFD.
 pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, str> {
@@ -81,16 +81,16 @@ pub(crate) fn quoted(word: &str) -> String {
 }
 
 /// The next three words as a position.
-pub(super) fn position(words: &mut SplitAsciiWhitespace) -> Result<Vec3> {
-    let mut coordinate = || -> Result<f32> {
+pub(super) fn position(words: &mut SplitAsciiWhitespace) -> Result<DVec3> {
+    let mut coordinate = || -> Result<f64> {
         let word = words.next().context("a vertex needs three coordinates")?;
-        match word.parse::<f32>() {
-            Ok(value) if value.is_finite() => Ok(value),
+        match word.parse::<f64>() {
+            Ok(value) if (value as f32).is_finite() => Ok(value),
             Ok(_) => bail!("the coordinate {} is not a finite 32-bit number", quoted(word)),
             Err(_) => bail!("the coordinate {} is not a number", quoted(word)),
         }
     };
-    Ok(Vec3::new(coordinate()?, coordinate()?, coordinate()?))
+    Ok(DVec3::new(coordinate()?, coordinate()?, coordinate()?))
 }
 
 /// The next word as a whole number that is not negative.

@@ -51,7 +51,12 @@ pub(super) fn triangle_count(document: &Document, mesh: &Mesh) -> Result<u64> {
     mesh.primitives.iter().map(|primitive| Ok(count(primitive)?.map_or(0, |(_, count)| count as u64))).sum()
 }
 
-pub(super) fn read(data: &Data, mesh: &Mesh, pose: &Pose, skipped: &mut Skipped) -> Result<TriangleMesh> {
+pub(super) fn read(
+    data: &Data,
+    mesh: &Mesh,
+    pose: &Pose,
+    skipped: &mut Skipped,
+) -> Result<TriangleMesh<DVec3>> {
     let mut whole = TriangleMesh::default();
     for (number, primitive) in mesh.primitives.iter().enumerate() {
         if let Some((topology, count)) = topology(data.document, primitive, skipped)? {
@@ -63,7 +68,7 @@ pub(super) fn read(data: &Data, mesh: &Mesh, pose: &Pose, skipped: &mut Skipped)
 }
 
 fn append(
-    whole: &mut TriangleMesh,
+    whole: &mut TriangleMesh<DVec3>,
     data: &Data,
     primitive: &Primitive,
     topology: Topology,
@@ -140,7 +145,7 @@ impl<'a> Positions<'a> {
         Ok(Self { rest: data.values(accessor)?, targets, influences, joints: &pose.joints })
     }
 
-    fn get(&self, vertex: usize) -> Result<glam::Vec3> {
+    fn get(&self, vertex: usize) -> Result<DVec3> {
         let mut position = DVec3::from(self.rest.get(vertex)?);
         for (weight, offsets) in &self.targets {
             position += *weight * DVec3::from(offsets.get(vertex)?);
@@ -155,8 +160,8 @@ impl<'a> Positions<'a> {
                 }
             }
         }
-        let position = if total > 0.0 { skinned / total } else { position }.as_vec3();
-        ensure!(position.is_finite(), "vertex {vertex} has a coordinate that is not finite");
+        let position = if total > 0.0 { skinned / total } else { position };
+        ensure!(position.as_vec3().is_finite(), "vertex {vertex} has a coordinate that is not finite");
         Ok(position)
     }
 }

@@ -5,7 +5,7 @@ mod header;
 use std::str::SplitAsciiWhitespace;
 
 use anyhow::{Context, Result, bail, ensure};
-use glam::Vec3;
+use glam::DVec3;
 
 use super::polygons::Polygons;
 use super::text::{self, Lines, quoted};
@@ -51,11 +51,9 @@ impl Source for Words<'_, '_> {
         Ok(())
     }
 
-    fn value(&mut self, of: Type) -> Result<f64> {
+    fn value(&mut self, _: Type) -> Result<f64> {
         let word = self.words.next().context("the line has fewer values than the header declares")?;
-        // Going through f64 would round a float twice.
-        let value = if matches!(of, Type::F32) { word.parse::<f32>().map(f64::from) } else { word.parse() };
-        value.ok().with_context(|| format!("{} is not a number", quoted(word)))
+        word.parse().ok().with_context(|| format!("{} is not a number", quoted(word)))
     }
 }
 
@@ -152,7 +150,7 @@ struct Reader {
 impl Reader {
     fn record(&mut self, element: &Element, roles: &[Role], source: &mut impl Source) -> Result<()> {
         source.start_record()?;
-        let mut position = Vec3::ZERO;
+        let mut position = DVec3::ZERO;
         for (property, role) in element.properties.iter().zip(roles) {
             let length = property.length.map_or(Ok(1.0), |of| source.value(of))?;
             ensure!(f64::from(length as u32) == length, "{length} is not the length of a list");
@@ -160,12 +158,12 @@ impl Reader {
             match *role {
                 Role::Corners if element.name == "face" => self.face(values)?,
                 Role::Corners => self.strips(values)?,
-                Role::Coordinate(axis) => position[axis] = source.value(property.value)? as f32,
+                Role::Coordinate(axis) => position[axis] = source.value(property.value)?,
                 Role::Other => values.into_iter().try_for_each(|value| value.map(drop))?,
             }
         }
         if element.name == "vertex" {
-            ensure!(position.is_finite(), "a coordinate is not a finite 32-bit number");
+            ensure!(position.as_vec3().is_finite(), "a coordinate is not a finite 32-bit number");
             self.polygons.vertices.push(position);
         }
         Ok(())
