@@ -1,0 +1,60 @@
+//! Rays and what they hit.
+
+use crate::number::{Number, Point};
+
+/// The points `origin + t * direction` for `t` from `tmin` to `tmax`, both included.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[repr(C)]
+pub struct Ray<S: Number = f32> {
+    /// Where `t` is zero.
+    pub origin: S::Vector,
+    /// The least `t` that counts.
+    pub tmin: S,
+    /// Of any length but zero; `t` is in units of it.
+    pub direction: S::Vector,
+    /// The greatest `t` that counts.
+    pub tmax: S,
+}
+
+impl<S: Number> Ray<S> {
+    /// A ray from `t` = 0 with no far limit.
+    #[inline]
+    pub fn new<P: Point<Scalar = S>>(origin: P, direction: P) -> Self {
+        let (origin, direction) = (origin.into().into(), direction.into().into());
+        Self { origin, tmin: S::ZERO, direction, tmax: S::UNLIMITED }
+    }
+
+    /// The same ray between other limits.
+    #[inline]
+    #[must_use]
+    pub fn between(self, tmin: S, tmax: S) -> Self {
+        Self { tmin, tmax, ..self }
+    }
+
+    /// Whether the ray can hit anything: its origin is within [`Number::LIMIT`], its direction is finite and not
+    /// zero, and `tmin <= tmax`. Any other ray misses at once.
+    #[inline(always)]
+    pub fn is_valid(&self) -> bool {
+        let ([ox, oy, oz], [dx, dy, dz]) = (self.origin.into(), self.direction.into());
+        let finite = |value: S| (S::MIN <= value) & (value <= S::MAX);
+        (ox.is_within_limit() & oy.is_within_limit() & oz.is_within_limit())
+            & (finite(dx) & finite(dy) & finite(dz))
+            & ((dx != S::ZERO) | (dy != S::ZERO) | (dz != S::ZERO))
+            & (self.tmin <= self.tmax)
+    }
+}
+
+/// Where a ray meets a triangle.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Hit<S: Number = f32> {
+    /// How far along the ray, in units of its direction.
+    pub t: S,
+    /// The triangle's number in the caller's mesh.
+    pub triangle: u32,
+    /// The weight of the triangle's second corner.
+    pub u: S,
+    /// The weight of its third corner; the first has `1 - u - v`.
+    pub v: S,
+    /// A positive multiple of the normal; most callers never pay for the square root.
+    pub(crate) perpendicular: [S; 3],
+}

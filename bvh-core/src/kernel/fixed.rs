@@ -1,0 +1,1 @@
+//! Q16.16 rays against nodes and triangles.

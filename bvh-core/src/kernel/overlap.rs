@@ -1,0 +1,55 @@
+//! A box against a node: integer comparisons only.
+
+use fearless_simd::{i16x8, prelude::*};
+
+use super::{Key, Lanes, Probe};
+use crate::{
+    geometry::Aabb,
+    grid::{Grid, GridBox},
+    node::{LANES, Node},
+    number::Number,
+    vector::{baseline, is_plain},
+};
+
+/// Wants the children whose boxes overlap a box.
+#[derive(Clone)]
+pub(crate) struct BoxProbe<S: Number> {
+    aabb: Aabb<S>,
+    /// For each axis: the greatest minimum and the greatest negated maximum that still overlap.
+    ceilings: [[[i16; LANES]; 2]; 3],
+}
+
+impl<S: Number> BoxProbe<S> {
+    #[inline(always)]
+    pub(crate) fn new(aabb: &Aabb<S>) -> Self {
+        Self { aabb: *aabb, ceilings: [[[0; LANES]; 2]; 3] }
+    }
+}
+
+impl<S: Number> Probe for BoxProbe<S> {
+    const ORDERED: bool = false;
+
+    #[inline(always)]
+    fn enter(&mut self, grid: &Grid) {
+        let GridBox([min, negated_max]) = grid.quantize(&self.aabb);
+        self.ceilings = core::array::from_fn(|axis| [[-negated_max[axis]; LANES], [-min[axis]; LANES]]);
+    }
+
+    #[inline(always)]
+    fn test(&self, node: &Node, _: Key) -> Lanes {
+        let simd = baseline();
+        let mask = if is_plain(simd) {
+            let within = |axis: usize, lane: usize| {
+                (0..2).all(|half| node.rows[axis][half][lane] <= self.ceilings[axis][half][0])
+            };
+            let overlaps = |lane| within(0, lane) && within(2, lane) && within(1, lane);
+            (0..LANES).fold(0, |mask, lane| mask | u32::from(overlaps(lane)) << lane)
+        } else {
+            let row = |row: [[i16; LANES]; 2]| i16x8::load_array(simd, bytemuck::must_cast(row));
+            let beyond = |axis: usize| row(node.rows[axis]).simd_gt(row(self.ceilings[axis]));
+            let halves = (beyond(0) | beyond(1) | beyond(2)).to_bitmask() as u32;
+            !(halves | halves >> LANES) & 0xf
+        };
+        Lanes { mask, keys: [0; LANES] }
+    }
+}

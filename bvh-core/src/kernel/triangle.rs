@@ -1,0 +1,213 @@
+//! An `f32` ray against triangles: the shear test of Woop, Benthin and Wald, "Watertight Ray/Triangle
+//! Intersection" (2013).
+//!
+//! Corners are moved and sheared so that the ray runs down the z axis. A shared corner lands on the same point
+//! for each of its triangles, and an edge function has the true sign or is zero, so nothing slips between
+//! neighbours. Nothing is fused: every level gives the same bits.
+
+use core::ops::{Add, Div, Mul, Sub};
+
+use fearless_simd::prelude::*;
+
+use super::Crossing;
+use crate::{
+    geometry::{Corners, Ray},
+    number::power_of_two,
+};
+
+/// Weights are trusted while the products that cancel in them are under 32 times their sum. Slivers and
+/// triangles seen edge-on fail that, and are done again in `f64`, where the products are exact.
+const CANCELLATION: f32 = power_of_two(-5);
+/// Below this, products may have lost bits to underflow.
+const TINY: f32 = power_of_two(-100);
+
+/// One number, or a vector of them: the test is written once for both.
+pub(crate) trait Real:
+    Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Div<Output = Self>
+{
+}
+
+impl<T: Copy + Add<Output = T> + Sub<Output = T> + Mul<Output = T> + Div<Output = T>> Real for T {}
+
+/// A ray along its own axes: x, y, then the one along which it runs fastest.
+#[derive(Clone, Copy)]
+pub(crate) struct Aim<T> {
+    pub(crate) origin: [T; 3],
+    /// Steps in x and y for each step in z.
+    pub(crate) slope: [T; 2],
+    /// Steps in z for each unit of `t`.
+    pub(crate) speed: T,
+}
+
+impl<T: Real> Aim<T> {
+    #[inline(always)]
+    fn project(&self, [x, y, z]: [T; 3]) -> [T; 3] {
+        let z = z - self.origin[2];
+        [x - self.origin[0] - self.slope[0] * z, y - self.origin[1] - self.slope[1] * z, z]
+    }
+
+    /// `corners` are along the ray's axes.
+    #[inline(always)]
+    pub(crate) fn sight(&self, [a, b, c]: Corners<T>) -> Sighting<T> {
+        Sighting::new([self.project(a), self.project(b), self.project(c)])
+    }
+}
+
+/// A triangle as a ray sees it.
+pub(crate) struct Sighting<T> {
+    corners: Corners<T>,
+    /// The first product of each edge function, which bounds its rounding error.
+    products: [T; 3],
+    /// Each corner's weight, times twice the triangle's signed area.
+    pub(crate) edges: [T; 3],
+}
+
+impl<T: Real> Sighting<T> {
+    #[inline(always)]
+    fn new(corners: Corners<T>) -> Self {
+        let [a, b, c] = corners;
+        let products = [c[0] * b[1], a[0] * c[1], b[0] * a[1]];
+        let edges = [products[0] - c[1] * b[0], products[1] - a[1] * c[0], products[2] - b[1] * a[0]];
+        Self { corners, products, edges }
+    }
+
+    #[inline(always)]
+    fn area(&self) -> T {
+        self.edges[0] + self.edges[1] + self.edges[2]
+    }
+
+    #[inline(always)]
+    pub(crate) fn crossing(&self, speed: T) -> Crossing<T> {
+        let [a, b, c] = self.corners;
+        let (u, v) = (self.edges[1] / self.area(), self.edges[2] / self.area());
+        Crossing { t: (a[2] + (u * (b[2] - a[2]) + v * (c[2] - a[2]))) / speed, u, v }
+    }
+
+    /// The lanes where the ray passes outside an edge. A NaN from overflow never rules a lane out.
+    #[inline(always)]
+    pub(crate) fn outside<I: Simd>(&self) -> T::Mask
+    where
+        T: SimdFloat<I, Element = f32>,
+    {
+        let [a, b, c] = self.edges;
+        let zero = T::splat(a.token(), 0.0);
+        a.min(b).min(c).simd_lt(zero) & a.max(b).max(c).simd_gt(zero)
+    }
+
+    /// The lanes whose [`Self::crossing`] stands; the others need [`Shear::cross`].
+    #[inline(always)]
+    pub(crate) fn trusted<I: Simd>(&self) -> T::Mask
+    where
+        T: SimdFloat<I, Element = f32>,
+    {
+        let ([a, b, c], area) = (self.products, self.area().abs());
+        ((a.abs() + b.abs() + (c.abs() + area)) * CANCELLATION + TINY).simd_lt(area)
+    }
+}
+
+impl<T: Real + PartialOrd + Default> Sighting<T> {
+    #[inline(always)]
+    fn is_outside(&self) -> bool {
+        let ([a, b, c], zero) = (self.edges, T::default());
+        (a < zero || b < zero || c < zero) && (a > zero || b > zero || c > zero)
+    }
+}
+
+impl Sighting<f32> {
+    #[inline(always)]
+    fn is_trusted(&self) -> bool {
+        let ([a, b, c], area) = (self.products, self.area().abs());
+        (a.abs() + b.abs() + (c.abs() + area)) * CANCELLATION + TINY < area
+    }
+
+    /// The same corners, with edge functions whose signs are exact.
+    #[inline]
+    pub(crate) fn exact(&self) -> Sighting<f64> {
+        Sighting::new(self.corners.map(|corner| corner.map(f64::from)))
+    }
+
+    #[cold]
+    fn exact_crossing(&self, speed: f32) -> Option<Crossing<f32>> {
+        let exact = self.exact();
+        if exact.is_outside() || exact.area() == 0.0 {
+            return None;
+        }
+        let Crossing { t, u, v } = exact.crossing(speed.into());
+        Some(Crossing { t: t as f32, u: u as f32, v: v as f32 })
+    }
+}
+
+/// A world axis. As an enum, it indexes three coordinates with no check.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Axis {
+    X,
+    Y,
+    Z,
+}
+
+/// A ray made ready for triangles.
+#[derive(Clone, Copy)]
+pub struct Shear {
+    /// The world axes that are the ray's x, y and z: a rotation of the three.
+    pub(crate) axes: [Axis; 3],
+    pub(crate) aim: Aim<f32>,
+}
+
+impl Shear {
+    #[inline(always)]
+    pub(crate) fn new(ray: &Ray) -> Self {
+        let size = ray.direction.abs();
+        // Looked up, not branched on: the axis of a scattered ray cannot be predicted.
+        let longest = usize::from(size.y > size.x) | usize::from(size.z > size.x.max(size.y)) << 1;
+        let axes = Self::AXES[longest];
+        let direction = Self::along(axes, ray.direction.as_ref());
+        let slope = [direction[0] / direction[2], direction[1] / direction[2]];
+        Self { axes, aim: Aim { origin: Self::along(axes, ray.origin.as_ref()), slope, speed: direction[2] } }
+    }
+
+    /// The ray's axes, by its longest one.
+    pub(crate) const AXES: [[Axis; 3]; 4] = {
+        use Axis::*;
+        [[Y, Z, X], [Z, X, Y], [X, Y, Z], [X, Y, Z]]
+    };
+
+    #[inline(always)]
+    fn along([x, y, z]: [Axis; 3], point: &[f32; 3]) -> [f32; 3] {
+        [point[x as usize], point[y as usize], point[z as usize]]
+    }
+
+    #[inline(always)]
+    pub(crate) fn sight(&self, [a, b, c]: &Corners<f32>) -> Sighting<f32> {
+        self.aim.sight([Self::along(self.axes, a), Self::along(self.axes, b), Self::along(self.axes, c)])
+    }
+
+    /// Where the ray's whole line crosses a triangle. This defines the answer; the vector kernels match it.
+    #[inline(always)]
+    pub(crate) fn cross(&self, corners: &Corners<f32>) -> Option<Crossing<f32>> {
+        let sighting = self.sight(corners);
+        if sighting.is_outside() {
+            None
+        } else if sighting.is_trusted() {
+            Some(sighting.crossing(self.aim.speed))
+        } else {
+            sighting.exact_crossing(self.aim.speed)
+        }
+    }
+}
+
+/// A positive multiple of `(b - a) × (c - a)`.
+#[inline(always)]
+pub(crate) fn perpendicular(corners: &Corners<f32>) -> [f32; 3] {
+    let [a, b, c] = [corners[0].into(), corners[1].into(), glam::Vec3::from(corners[2])];
+    let cross: glam::Vec3 = glam::Vec3::cross(b - a, c - a);
+    let size = cross.abs().element_sum();
+    if size > TINY && size < f32::MAX { cross.into() } else { rescaled_perpendicular(corners) }
+}
+
+/// For triangles whose area overflows or vanishes in `f32`.
+#[cold]
+fn rescaled_perpendicular(corners: &Corners<f32>) -> [f32; 3] {
+    let [a, b, c] = corners.map(glam::Vec3::from);
+    let unit = |edge: glam::Vec3| edge / edge.abs().max_element().max(f32::MIN_POSITIVE);
+    unit(b - a).cross(unit(c - a)).into()
+}

@@ -1,0 +1,20 @@
+//! Triangle meshes: a layer on the tree that borrows the caller's vertices and indices.
+
+mod batch;
+mod leaf;
+mod rays;
+mod source;
+mod tree;
+mod triangles;
+mod view;
+
+pub use batch::BATCH_SCRATCH_BYTES;
+pub(crate) use rays::MeshRays;
+pub use source::{Index, Mesh};
+pub use tree::*;
+pub use view::MeshView;
+#[allow(unused_imports)]
+pub(crate) use {
+    source::Indices,
+    triangles::{PACKED_PADDING, PACKED_WORDS, Tag, Triangles},
+};

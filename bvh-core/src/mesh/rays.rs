@@ -1,0 +1,133 @@
+//! One ray against a mesh.
+
+use core::ops::ControlFlow;
+
+use fearless_simd::{Simd, SimdFloat, f32x4, f32x8};
+
+use super::{MeshView, leaf::Nearest};
+use crate::{
+    geometry::{Hit, Ray},
+    kernel::{RayMath, RayProbe, slab::Slab, triangle::Shear},
+    vector::{dispatch, has_wide_vectors, is_plain},
+    walk::{Meter, Watch},
+};
+
+impl<S: MeshRays> MeshView<'_, S> {
+    /// The nearest hit, and of equally near ones the lowest-numbered triangle. Triangles are two-sided, and no ray
+    /// passes between two that share an edge.
+    #[inline]
+    pub fn closest_hit(&self, ray: &Ray<S>) -> Option<Hit<S>> {
+        S::closest_hit(self, ray)
+    }
+
+    /// Whether the ray hits anything. It is faster than [`Self::closest_hit`], and agrees with it.
+    #[inline]
+    pub fn any_hit(&self, ray: &Ray<S>) -> bool {
+        S::any_hit(self, ray)
+    }
+}
+
+impl<S: MeshRays> MeshView<'_, S, &Meter> {
+    /// The nearest hit, as without a meter.
+    pub fn closest_hit(&self, ray: &Ray<S>) -> Option<Hit<S>> {
+        closest_hit_by_lane(self, ray)
+    }
+
+    /// Whether the ray hits anything, as without a meter.
+    pub fn any_hit(&self, ray: &Ray<S>) -> bool {
+        any_hit_by_lane(self, ray)
+    }
+}
+
+/// A scalar's fastest way to trace a mesh. By default it tests one triangle at a time.
+pub trait MeshRays: RayMath {
+    #[inline]
+    fn closest_hit(view: &MeshView<'_, Self>, ray: &Ray<Self>) -> Option<Hit<Self>> {
+        closest_hit_by_lane(view, ray)
+    }
+
+    #[inline]
+    fn any_hit(view: &MeshView<'_, Self>, ray: &Ray<Self>) -> bool {
+        any_hit_by_lane(view, ray)
+    }
+}
+
+fn closest_hit_by_lane<S: RayMath>(view: &MeshView<'_, S, impl Watch>, ray: &Ray<S>) -> Option<Hit<S>> {
+    let line = ray.is_valid().then(|| S::line(ray))?;
+    let (mut best, mut tmax, mut lowest) = (None, ray.tmax, u32::MAX);
+    view.search(&mut S::MeshProbe::new(ray, [S::ZERO; 3]), |probe, triangle, corners| {
+        if let Some(crossing) = S::cross(&line, corners, ray.tmin, tmax)
+            && (crossing.t < tmax || triangle < lowest)
+        {
+            (best, tmax, lowest) = (Some(Hit::new(triangle, corners, crossing)), crossing.t, triangle);
+            probe.shorten(tmax);
+        }
+        ControlFlow::<()>::Continue(())
+    });
+    best
+}
+
+fn any_hit_by_lane<S: RayMath>(view: &MeshView<'_, S, impl Watch>, ray: &Ray<S>) -> bool {
+    let Some(line) = ray.is_valid().then(|| S::line(ray)) else { return false };
+    let found = view.search(&mut S::MeshProbe::new(ray, [S::ZERO; 3]), |_, _, corners| {
+        match S::cross(&line, corners, ray.tmin, ray.tmax) {
+            Some(_) => ControlFlow::Break(()),
+            None => ControlFlow::Continue(()),
+        }
+    });
+    found.is_some()
+}
+
+impl MeshRays for f32 {
+    fn closest_hit(view: &MeshView<'_>, ray: &Ray) -> Option<Hit> {
+        dispatch!(simd => if is_plain(simd) {
+            closest_hit_by_lane(view, ray)
+        } else {
+            trace::<_, false>(simd, view, ray)?.hit(&view.triangles)
+        })
+    }
+
+    fn any_hit(view: &MeshView<'_>, ray: &Ray) -> bool {
+        dispatch!(simd => if is_plain(simd) {
+            any_hit_by_lane(view, ray)
+        } else {
+            trace::<_, true>(simd, view, ray).is_some()
+        })
+    }
+}
+
+#[inline(always)]
+fn trace<I: Simd, const ANY: bool>(simd: I, view: &MeshView<'_>, ray: &Ray) -> Option<Nearest> {
+    if has_wide_vectors(simd) {
+        trace_with::<I, f32x8<I>, ANY>(simd, view, ray)
+    } else {
+        trace_with::<I, f32x4<I>, ANY>(simd, view, ray)
+    }
+}
+
+#[inline(always)]
+fn trace_with<I: Simd, V: SimdFloat<I, Element = f32>, const ANY: bool>(
+    simd: I,
+    view: &MeshView<'_>,
+    ray: &Ray,
+) -> Option<Nearest> {
+    if !ray.is_valid() {
+        return None;
+    }
+    let shear = Shear::new(ray);
+    let mut nearest = Nearest::within(ray.tmax);
+    view.hierarchy.walk(
+        &mut Slab::<I, false>::on(simd, ray, [0.0; 3]),
+        (),
+        #[inline(always)]
+        |probe, leaf, _| {
+            nearest.test_leaf::<I, V, ANY>(simd, &view.triangles, leaf, &shear, ray.tmin);
+            if ANY && nearest.is_found() {
+                return ControlFlow::Break(());
+            }
+            probe.set_tmax(nearest.t());
+            ControlFlow::Continue(())
+        },
+    );
+    nearest.is_found().then_some(nearest)
+}

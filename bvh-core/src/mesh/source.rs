@@ -1,0 +1,159 @@
+//! The caller's vertices and indices.
+
+use bytemuck::Pod;
+
+use crate::{
+    error::Error,
+    geometry::{Aabb, Corners},
+    node::INDEX_LIMIT,
+    number::{Number, Point},
+};
+
+/// A type that vertex indices are stored in: `u16` or `u32`.
+pub trait Index: Pod + Ord + Into<u32> {
+    #[doc(hidden)]
+    fn erase(indices: &[Self]) -> Indices<'_>;
+}
+
+#[derive(Clone, Copy)]
+pub enum Indices<'a> {
+    Short(&'a [u16]),
+    Long(&'a [u32]),
+}
+
+impl Index for u16 {
+    fn erase(indices: &[Self]) -> Indices<'_> {
+        Indices::Short(indices)
+    }
+}
+
+impl Index for u32 {
+    fn erase(indices: &[Self]) -> Indices<'_> {
+        Indices::Long(indices)
+    }
+}
+
+/// Borrowed triangles, checked: every index names a vertex, and every vertex is within [`Number::LIMIT`].
+#[derive(Clone, Copy)]
+pub struct Mesh<'a, S: Number = f32> {
+    pub(crate) coordinates: &'a [S],
+    pub(crate) vertex_stride: usize,
+    pub(crate) indices: Indices<'a>,
+    pub(crate) triangle_stride: usize,
+    triangles: usize,
+    bounds: Aabb<S>,
+}
+
+impl<'a, S: Number> Mesh<'a, S> {
+    /// The most triangles in a mesh.
+    pub const MAX_TRIANGLES: usize = INDEX_LIMIT / 2;
+
+    /// Checks `vertices` and `triangles`, in one pass over each. Triangles keep their positions as their numbers.
+    ///
+    /// # Errors
+    /// [`Error::InvalidVertex`], [`Error::IndexOutOfRange`], or [`Error::Full`] past [`Self::MAX_TRIANGLES`].
+    pub fn new<P: Point<Scalar = S>, I: Index>(
+        vertices: &'a [P],
+        triangles: &'a [[I; 3]],
+    ) -> Result<Self, Error> {
+        let coordinates = bytemuck::try_cast_slice(vertices).map_err(|_| Error::InvalidStride)?;
+        Self::strided(coordinates, 3, triangles.as_flattened(), 3)
+    }
+
+    /// Like [`Self::new`], for interleaved data: a vertex starts every `vertex_stride` coordinates, and a
+    /// triangle every `triangle_stride` indices. The last of each needs only its first three.
+    ///
+    /// # Errors
+    /// As [`Self::new`], and [`Error::InvalidStride`].
+    #[inline]
+    pub fn strided<I: Index>(
+        coordinates: &'a [S],
+        vertex_stride: usize,
+        indices: &'a [I],
+        triangle_stride: usize,
+    ) -> Result<Self, Error> {
+        let vertices = records(coordinates.len(), vertex_stride)?;
+        let triangles = records(indices.len(), triangle_stride)?;
+        if triangles > Self::MAX_TRIANGLES {
+            return Err(Error::Full { capacity: Self::MAX_TRIANGLES });
+        }
+        let mut bounds = Aabb::empty();
+        for (vertex, &[x, y, z]) in triples(coordinates, vertex_stride).enumerate() {
+            if !(x.is_within_limit() & y.is_within_limit() & z.is_within_limit()) {
+                return Err(Error::InvalidVertex { vertex: vertex as u32 });
+            }
+            bounds = bounds.union(&Aabb::new([x, y, z], [x, y, z]));
+        }
+        let stray = |&[a, b, c]: &[I; 3]| a.max(b).max(c).into() as usize >= vertices;
+        if let Some(triangle) = triples(indices, triangle_stride).position(stray) {
+            return Err(Error::IndexOutOfRange { triangle: triangle as u32 });
+        }
+        Ok(Self {
+            coordinates,
+            vertex_stride,
+            indices: I::erase(indices),
+            triangle_stride,
+            triangles,
+            bounds,
+        })
+    }
+
+    /// The number of triangles.
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.triangles
+    }
+
+    /// Whether there are no triangles.
+    pub fn is_empty(&self) -> bool {
+        self.triangles == 0
+    }
+
+    /// The box around all vertices; [`Aabb::empty`] if there are none.
+    pub fn bounds(&self) -> Aabb<S> {
+        self.bounds
+    }
+
+    /// A triangle's corners; `None` past the last.
+    #[inline]
+    pub fn triangle(&self, triangle: u32) -> Option<[S::Vector; 3]> {
+        let [a, b, c] = self.corners(triangle).filter(|_| (triangle as usize) < self.triangles)?;
+        Some([a.into(), b.into(), c.into()])
+    }
+
+    #[inline(always)]
+    pub(crate) fn vertex_indices(&self, triangle: u32) -> Option<[u32; 3]> {
+        let start = (triangle as usize).wrapping_mul(self.triangle_stride);
+        Some(match self.indices {
+            Indices::Short(indices) => {
+                let &[a, b, c] = indices.get(start..)?.first_chunk()?;
+                [a.into(), b.into(), c.into()]
+            }
+            Indices::Long(indices) => *indices.get(start..)?.first_chunk()?,
+        })
+    }
+
+    #[inline(always)]
+    pub(crate) fn vertex(&self, index: u32) -> Option<&'a [S; 3]> {
+        self.coordinates.get((index as usize).wrapping_mul(self.vertex_stride)..)?.first_chunk()
+    }
+
+    #[inline(always)]
+    pub(crate) fn corners(&self, triangle: u32) -> Option<Corners<S>> {
+        let [a, b, c] = self.vertex_indices(triangle)?;
+        Some([*self.vertex(a)?, *self.vertex(b)?, *self.vertex(c)?])
+    }
+}
+
+fn records(len: usize, stride: usize) -> Result<usize, Error> {
+    if stride < 3 || matches!(len % stride, 1 | 2) {
+        Err(Error::InvalidStride)
+    } else {
+        Ok(len.div_ceil(stride))
+    }
+}
+
+#[inline(always)]
+fn triples<T>(values: &[T], stride: usize) -> impl Iterator<Item = &[T; 3]> {
+    values.chunks(stride.max(3)).filter_map(<[T]>::first_chunk)
+}

@@ -1,0 +1,116 @@
+//! How a tree's leaves lead to triangles.
+
+use bytemuck::{Pod, Zeroable};
+
+use super::Mesh;
+use crate::{
+    geometry::Corners,
+    node::{Leaf, MAX_LEAF},
+    number::Number,
+};
+
+/// The words of a packed triangle: nine coordinates and a [`Tag`].
+pub(crate) const PACKED_WORDS: usize = 10;
+/// Words after the last packed leaf, so that any leaf can be read as if it were full.
+pub(crate) const PACKED_PADDING: usize = PACKED_WORDS * MAX_LEAF;
+
+/// A triangle's number, shifted up by one bit that says whether spatial splits put it in several leaves. Tags
+/// sort as numbers do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Pod, Zeroable)]
+#[repr(transparent)]
+pub(crate) struct Tag(pub(crate) u32);
+
+impl Tag {
+    #[inline(always)]
+    pub(crate) const fn whole(triangle: u32) -> Self {
+        Self(triangle << 1)
+    }
+
+    #[inline(always)]
+    pub(crate) const fn triangle(self) -> u32 {
+        self.0 >> 1
+    }
+
+    #[inline(always)]
+    pub(crate) const fn is_split(self) -> bool {
+        self.0 & 1 == 1
+    }
+}
+
+/// The triangles in the tree's order.
+#[derive(Clone, Copy)]
+pub(crate) enum Triangles<'a, S: Number> {
+    /// A leaf of `n` triangles starts at word `10 * first` and has ten rows of `n` words: x of the three corners,
+    /// then y, then z, then the tags. No lane is padded: vectors read on into the next row and mask it off.
+    Packed(&'a [u32]),
+    /// A tag for each position. With no tags, the mesh itself is in the tree's order.
+    Indexed(&'a [Tag], Mesh<'a, S>),
+}
+
+impl<S: Number> Triangles<'_, S> {
+    /// The positions that leaves may name.
+    pub(crate) fn len(&self) -> usize {
+        match self {
+            Self::Packed(words) => words.len().saturating_sub(PACKED_PADDING) / PACKED_WORDS,
+            Self::Indexed([], mesh) => mesh.len(),
+            Self::Indexed(tags, _) => tags.len(),
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn tag(&self, leaf: Leaf, lane: usize) -> Option<Tag> {
+        match self {
+            Self::Packed(words) => {
+                Some(Tag(packed_rows(words, leaf)?[9 * leaf.count.min(MAX_LEAF) + lane % MAX_LEAF]))
+            }
+            Self::Indexed(tags, _) => tag_at(tags, leaf.first + lane),
+        }
+    }
+
+    /// The triangle in `leaf`'s `lane`.
+    #[inline(always)]
+    pub(crate) fn get(&self, leaf: Leaf, lane: usize) -> Option<(Tag, Corners<S>)> {
+        match self {
+            Self::Packed(words) => {
+                let rows = packed_rows(words, leaf)?;
+                let word = |row: usize| rows[row * leaf.count.min(MAX_LEAF) + lane % MAX_LEAF];
+                let corner = |at: usize| [word(at), word(3 + at), word(6 + at)];
+                let corners = bytemuck::try_cast([corner(0), corner(1), corner(2)]).ok()?;
+                Some((Tag(word(9)), corners))
+            }
+            Self::Indexed(tags, mesh) => {
+                let tag = tag_at(tags, leaf.first + lane)?;
+                Some((tag, mesh.corners(tag.triangle())?))
+            }
+        }
+    }
+}
+
+#[inline(always)]
+pub(super) fn tag_at(tags: &[Tag], position: usize) -> Option<Tag> {
+    if tags.is_empty() { Some(Tag::whole(position as u32)) } else { tags.get(position).copied() }
+}
+
+#[inline(always)]
+pub(super) fn packed_rows(words: &[u32], leaf: Leaf) -> Option<&[u32; PACKED_PADDING]> {
+    let start = leaf.first * PACKED_WORDS;
+    words.get(start..start + PACKED_PADDING)?.try_into().ok()
+}
+
+/// Writes a triangle to `leaf`'s `lane`.
+#[inline(always)]
+pub(crate) fn pack<S: Number>(
+    words: &mut [u32],
+    leaf: Leaf,
+    lane: usize,
+    tag: Tag,
+    corners: Corners<S>,
+) -> Option<()> {
+    let rows = words.get_mut(leaf.first * PACKED_WORDS..)?.first_chunk_mut::<PACKED_PADDING>()?;
+    let corners: Corners<u32> = bytemuck::try_cast(corners).ok()?;
+    for row in 0..PACKED_WORDS {
+        let word = if row < 9 { corners[row % 3][row / 3] } else { tag.0 };
+        rows[row * leaf.count.min(MAX_LEAF) + lane % MAX_LEAF] = word;
+    }
+    Some(())
+}

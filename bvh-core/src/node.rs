@@ -1,0 +1,183 @@
+//! The node: four children's boxes and links in one cache line.
+
+use core::ops::Range;
+
+use bytemuck::{Pod, Zeroable};
+
+use crate::grid::{Grid, GridBox};
+
+/// The children of a node.
+pub(crate) const LANES: usize = 4;
+/// The most items in a leaf.
+pub(crate) const MAX_LEAF: usize = 8;
+/// One more than the greatest index of a node or an item.
+pub(crate) const INDEX_LIMIT: usize = 1 << (32 - TAG_BITS);
+
+const TAG_BITS: u32 = 4;
+const TAG_LEAVE: u32 = 13;
+const TAG_SUBGRID: u32 = 14;
+const TAG_NODE: u32 = 15;
+
+/// An index in the high 28 bits and a tag in the low four: 0 for nothing, 1 to 8 for a leaf of that many
+/// items, 14 for a subgrid and 15 for a node.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
+#[repr(transparent)]
+pub struct Link(pub(crate) u32);
+
+/// What a [`Link`] points at.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Target {
+    Nothing,
+    Leaf(Leaf),
+    Node(usize),
+    /// The slot in the node arena that holds a [`Subgrid`].
+    Subgrid(usize),
+    /// Only on a walk's stack: the end of a subgrid, with the link of the one to go back to, if any.
+    Leave(Link),
+}
+
+impl Link {
+    pub(crate) const EMPTY: Self = Self(0);
+
+    #[inline(always)]
+    pub(crate) const fn node(index: usize) -> Self {
+        Self((index as u32) << TAG_BITS | TAG_NODE)
+    }
+
+    #[inline(always)]
+    pub(crate) const fn leaf(first: usize, count: usize) -> Self {
+        Self((first as u32) << TAG_BITS | count as u32)
+    }
+
+    #[inline(always)]
+    pub(crate) const fn subgrid(slot: usize) -> Self {
+        Self((slot as u32) << TAG_BITS | TAG_SUBGRID)
+    }
+
+    /// The marker that returns a walk to `outer`: a subgrid's link, or `EMPTY` for the tree's own grid.
+    #[inline(always)]
+    pub(crate) const fn leave(outer: Self) -> Self {
+        let slot = if outer.0 == 0 { 0 } else { outer.index() as u32 + 1 };
+        Self(slot << TAG_BITS | TAG_LEAVE)
+    }
+
+    #[inline(always)]
+    pub(crate) const fn index(self) -> usize {
+        (self.0 >> TAG_BITS) as usize
+    }
+
+    #[inline(always)]
+    const fn tag(self) -> u32 {
+        self.0 & ((1 << TAG_BITS) - 1)
+    }
+
+    #[inline(always)]
+    pub(crate) const fn is_node(self) -> bool {
+        self.tag() == TAG_NODE
+    }
+
+    #[inline(always)]
+    pub(crate) const fn as_leaf(self) -> Option<Leaf> {
+        if self.tag().wrapping_sub(1) < MAX_LEAF as u32 {
+            Some(Leaf { first: self.index(), count: self.tag() as usize })
+        } else {
+            None
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) const fn target(self) -> Target {
+        if let Some(leaf) = self.as_leaf() {
+            return Target::Leaf(leaf);
+        }
+        match self.tag() {
+            TAG_NODE => Target::Node(self.index()),
+            TAG_SUBGRID => Target::Subgrid(self.index()),
+            TAG_LEAVE if self.index() == 0 => Target::Leave(Self::EMPTY),
+            TAG_LEAVE => Target::Leave(Self::subgrid(self.index() - 1)),
+            _ => Target::Nothing,
+        }
+    }
+}
+
+/// A run of one to [`MAX_LEAF`] positions in a tree's items.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Leaf {
+    pub(crate) first: usize,
+    pub(crate) count: usize,
+}
+
+impl Leaf {
+    #[inline(always)]
+    pub(crate) fn positions(self) -> Range<usize> {
+        self.first..self.first + self.count
+    }
+}
+
+/// An unused lane has [`GridBox::EMPTY`] and [`Link::EMPTY`].
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub struct Node {
+    /// For each axis: the four minima, then the four maxima negated.
+    pub(crate) rows: [[[i16; LANES]; 2]; 3],
+    pub(crate) links: [Link; LANES],
+}
+
+impl Node {
+    pub(crate) const EMPTY: Self = Self { rows: [[[i16::MAX; LANES]; 2]; 3], links: [Link::EMPTY; LANES] };
+
+    #[inline(always)]
+    pub(crate) fn bounds(&self, lane: usize) -> GridBox {
+        let code = |axis: usize, half: usize| self.rows[axis][half][lane % LANES];
+        GridBox([[code(0, 0), code(1, 0), code(2, 0), 0], [code(0, 1), code(1, 1), code(2, 1), 0]])
+    }
+
+    #[inline(always)]
+    pub(crate) fn set_bounds(&mut self, lane: usize, bounds: &GridBox) {
+        for (axis, row) in self.rows.iter_mut().enumerate() {
+            row[0][lane % LANES] = bounds.0[0][axis];
+            row[1][lane % LANES] = bounds.0[1][axis];
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn set(&mut self, lane: usize, bounds: &GridBox, link: Link) {
+        self.set_bounds(lane, bounds);
+        self.links[lane % LANES] = link;
+    }
+
+    /// The box around all four children.
+    #[inline(always)]
+    pub(crate) fn union(&self) -> GridBox {
+        let least = |axis: usize, half: usize| {
+            let [a, b, c, d] = self.rows[axis][half];
+            a.min(b).min(c.min(d))
+        };
+        GridBox([[least(0, 0), least(1, 0), least(2, 0), 0], [least(0, 1), least(1, 1), least(2, 1), 0]])
+    }
+}
+
+/// A subtree on a finer grid of its own, stored in a node's slot. The grid holds every item below it whole.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Subgrid {
+    pub(crate) grid: Grid,
+    /// Always a node.
+    pub(crate) root: Link,
+    unused: [u32; 7],
+}
+
+impl Subgrid {
+    pub(crate) fn new(grid: Grid, root: Link) -> Self {
+        Self { grid, root, unused: [0; 7] }
+    }
+
+    #[inline(always)]
+    pub(crate) fn in_slot(slot: &Node) -> &Self {
+        bytemuck::must_cast_ref(slot)
+    }
+
+    pub(crate) fn into_slot(self) -> Node {
+        bytemuck::must_cast(self)
+    }
+}

@@ -1,0 +1,10 @@
+//! Volume, distance and sweep queries.
+
+pub(crate) use math::QueryMath;
+
+mod math {
+    /// The arithmetic of distance and sweep queries, which each scalar does its own way.
+    pub trait QueryMath: crate::Number {}
+
+    impl QueryMath for f32 {}
+}

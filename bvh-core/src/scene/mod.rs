@@ -1,0 +1,1 @@
+//! Two-level scenes: instances of shared meshes.

@@ -1,0 +1,1 @@
+//! Shapes that queries ask about. They know no tree.

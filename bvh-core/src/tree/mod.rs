@@ -1,0 +1,1 @@
+//! The editable tree of boxes.

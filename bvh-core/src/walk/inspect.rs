@@ -1,0 +1,166 @@
+//! Going through every node in order, trusting nothing: for validation, figures and pictures.
+
+use core::ops::Range;
+
+use super::{Hierarchy, MAX_DEPTH, Stack};
+use crate::{
+    error::Flaw,
+    geometry::Aabb,
+    grid::{Grid, GridBox},
+    node::{LANES, Leaf, Link, Node, Subgrid, Target},
+    number::Number,
+};
+
+/// A node, as [`Hierarchy::for_each_node`] shows it.
+pub struct NodeInfo<'a> {
+    /// Its place in memory, in nodes.
+    pub index: usize,
+    /// The nodes and changes of grid above it; 0 at the root.
+    pub depth: usize,
+    pub(crate) node: &'a Node,
+    pub(crate) grid: &'a Grid,
+}
+
+/// One of a node's children.
+#[derive(Clone, Debug)]
+pub struct Child<S: Number = f32> {
+    /// Its box, as rounded outward to the grid.
+    pub bounds: Aabb<S>,
+    /// What is in the box.
+    pub content: Content,
+}
+
+/// What a child holds.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Content {
+    /// More nodes.
+    Subtree,
+    /// The items at these positions in the tree's own order.
+    Leaf(Range<usize>),
+}
+
+impl NodeInfo<'_> {
+    /// The box around the node's children.
+    pub fn bounds<S: Number>(&self) -> Aabb<S> {
+        self.grid.bounds(&self.node.union())
+    }
+
+    /// Its one to four children.
+    pub fn children<S: Number>(&self) -> impl Iterator<Item = Child<S>> {
+        let used = self.node.links.iter().enumerate().filter(|(_, link)| **link != Link::EMPTY);
+        used.map(|(lane, link)| Child {
+            bounds: self.grid.bounds(&self.node.bounds(lane)),
+            content: link.as_leaf().map_or(Content::Subtree, |leaf| Content::Leaf(leaf.positions())),
+        })
+    }
+}
+
+/// What [`Hierarchy::tour`] meets.
+pub(crate) enum Stop<'a> {
+    Node(NodeInfo<'a>),
+    /// A leaf, its box, and the grid of that box.
+    Leaf(Leaf, GridBox, &'a Grid),
+}
+
+#[derive(Clone, Copy)]
+struct Frame<'a> {
+    node: &'a Node,
+    grid: &'a Grid,
+    depth: u8,
+    next_lane: u8,
+}
+
+impl<'a> Hierarchy<'a> {
+    /// Shows `visit` every node, parents before their children.
+    pub fn for_each_node(&self, mut visit: impl FnMut(&NodeInfo<'a>)) {
+        // A flawed tree is shown as far as its flaw; `validate` is what reports it.
+        let _ = self.tour(
+            |_, _, _, _| true,
+            |stop| {
+                if let Stop::Node(info) = stop {
+                    visit(&info);
+                }
+                Ok(())
+            },
+        );
+    }
+
+    /// The box around everything, as rounded to the grid; `None` for an empty tree.
+    pub fn bounds<S: Number>(&self) -> Option<Aabb<S>> {
+        let root = self.nodes.get(self.root.index()).filter(|_| self.root.is_node())?;
+        Some(self.grid.bounds(&root.union())).filter(Aabb::is_valid)
+    }
+
+    /// Checks links, grids, depth and that parents enclose their children, and hands `check_leaf` each leaf
+    /// from first to last. It takes linear time and no scratch, whatever the nodes hold.
+    pub(crate) fn validate<S: Number>(
+        &self,
+        mut check_leaf: impl FnMut(Leaf, &GridBox, &Grid) -> Result<(), Flaw>,
+    ) -> Result<(), Flaw> {
+        if !self.grid.is_valid::<S>() {
+            return Err(Flaw::BadGrid);
+        }
+        let encloses = |outer_grid: &Grid, outer: &GridBox, grid: &Grid, inner: &GridBox| {
+            if core::ptr::eq(outer_grid, grid) {
+                return outer.contains(inner);
+            }
+            // Lines of the coarser grid are lines of the finer one too, so this rounds nothing away.
+            grid.is_valid::<S>() && outer.contains(&outer_grid.quantize(&grid.bounds::<S>(inner)))
+        };
+        self.tour(encloses, |stop| match stop {
+            Stop::Node(_) => Ok(()),
+            Stop::Leaf(leaf, bounds, grid) => check_leaf(leaf, &bounds, grid),
+        })
+    }
+
+    /// Goes depth first, lanes in order. `encloses` judges each parent's box against its child's.
+    pub(crate) fn tour(
+        &self,
+        encloses: impl Fn(&Grid, &GridBox, &Grid, &GridBox) -> bool,
+        mut visit: impl FnMut(Stop<'a>) -> Result<(), Flaw>,
+    ) -> Result<(), Flaw> {
+        if self.root == Link::EMPTY {
+            return Ok(());
+        }
+        let mut slots = Stack::<Frame<'a>, MAX_DEPTH>::slots();
+        let mut path = Stack::new(&mut slots);
+        let mut unvisited = self.nodes.len();
+        let mut open = |link: Link, grid: &'a Grid, depth: u8| {
+            let node = self.nodes.get(link.index()).filter(|_| link.is_node()).ok_or(Flaw::BadLink)?;
+            unvisited = unvisited.checked_sub(1).ok_or(Flaw::BadLink)?;
+            if usize::from(depth) >= MAX_DEPTH {
+                return Err(Flaw::TooDeep);
+            }
+            let info = NodeInfo { index: link.index(), depth: depth.into(), node, grid };
+            Ok((Frame { node, grid, depth, next_lane: 0 }, info))
+        };
+        let (root, info) = open(self.root, self.grid, 0)?;
+        visit(Stop::Node(info))?;
+        path.push(root);
+        while let Some(frame) = path.pop() {
+            let lane = usize::from(frame.next_lane);
+            let Some(&link) = frame.node.links.get(lane) else { continue };
+            path.push(Frame { next_lane: frame.next_lane + 1, ..frame });
+            let bounds = frame.node.bounds(lane % LANES);
+            let (child, info) = match link.target() {
+                Target::Nothing if link == Link::EMPTY && GridBox::EMPTY.contains(&bounds) => continue,
+                Target::Nothing | Target::Leave(_) => return Err(Flaw::BadLink),
+                Target::Leaf(leaf) => {
+                    visit(Stop::Leaf(leaf, bounds, frame.grid))?;
+                    continue;
+                }
+                Target::Node(_) => open(link, frame.grid, frame.depth + 1)?,
+                Target::Subgrid(slot) => {
+                    let inner = Subgrid::in_slot(self.nodes.get(slot).ok_or(Flaw::BadLink)?);
+                    open(inner.root, &inner.grid, frame.depth + 2)?
+                }
+            };
+            if !encloses(frame.grid, &bounds, child.grid, &child.node.union()) {
+                return Err(Flaw::ChildOutside);
+            }
+            visit(Stop::Node(info))?;
+            path.push(child);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,142 @@
+//! The one walk that every query on one tree takes.
+
+mod inspect;
+mod meter;
+mod stack;
+mod stats;
+
+use core::ops::ControlFlow;
+
+pub use inspect::{Child, Content, NodeInfo};
+pub use meter::{Meter, RanOut, Visits, Watch};
+pub(crate) use stack::Stack;
+pub use stats::Stats;
+
+use crate::{
+    grid::Grid,
+    kernel::{Key, Lanes, Probe},
+    node::{LANES, Leaf, Link, Node, Subgrid, Target},
+};
+
+/// The most nodes on a path from the root, a change of grid counting as one. Builds, edits and the image loader
+/// all keep to it, so a walk's fixed stack cannot overflow.
+pub const MAX_DEPTH: usize = 32;
+
+/// Each level leaves at most three siblings waiting.
+pub(crate) const STACK_ENTRIES: usize = (LANES - 1) * MAX_DEPTH + 1;
+
+/// A child that waits for its turn.
+#[derive(Clone, Copy)]
+pub(crate) struct Entry {
+    pub(crate) link: Link,
+    pub(crate) key: Key,
+}
+
+/// The nodes of a tree, without its items.
+#[derive(Clone, Copy)]
+pub struct Hierarchy<'a> {
+    pub(crate) nodes: &'a [Node],
+    pub(crate) grid: &'a Grid,
+    /// A node, or nothing for an empty tree.
+    pub(crate) root: Link,
+}
+
+impl<'a> Hierarchy<'a> {
+    pub(crate) const EMPTY: Self =
+        Self { nodes: &[], grid: &Grid { exponent: [0; 4], base: [0; 4] }, root: Link::EMPTY };
+
+    /// The grid and the root of a subgrid's link, or the tree's own for [`Link::EMPTY`].
+    #[inline(always)]
+    pub(crate) fn subtree(&self, subgrid: Link) -> (&'a Grid, Link) {
+        match self.nodes.get(subgrid.index()).map(Subgrid::in_slot) {
+            Some(inner) if subgrid != Link::EMPTY => (&inner.grid, inner.root),
+            _ => (self.grid, self.root),
+        }
+    }
+
+    /// Hands `visit` each leaf that `probe` wants, with its key, until it breaks or `watch` runs out.
+    #[inline(always)]
+    pub(crate) fn walk<P: Probe, B>(
+        &self,
+        probe: &mut P,
+        watch: impl Watch,
+        mut visit: impl FnMut(&mut P, Leaf, Key) -> ControlFlow<B>,
+    ) -> Option<B> {
+        let mut slots = Stack::<Entry, STACK_ENTRIES>::slots();
+        let mut waiting = Stack::new(&mut slots);
+        let mut subgrid = Link::EMPTY;
+        let mut current = Entry { link: self.root, key: 0 };
+        loop {
+            probe.enter(self.subtree(subgrid).0);
+            // Leaves only to change grid, so the probe's constants stay in registers.
+            loop {
+                if current.link.is_node() {
+                    let node = self.nodes.get(current.link.index())?;
+                    watch.node().then_some(())?;
+                    let lanes = probe.test(node, current.key);
+                    if lanes.mask != 0 {
+                        current = first_of::<P>(node, &lanes, &mut waiting);
+                        continue;
+                    }
+                } else if let Some(leaf) = current.link.as_leaf() {
+                    watch.items(leaf.count).then_some(())?;
+                    if let ControlFlow::Break(value) = visit(probe, leaf, current.key) {
+                        return Some(value);
+                    }
+                } else if current.link != Link::EMPTY {
+                    break;
+                }
+                current = loop {
+                    let entry = waiting.pop()?;
+                    if !P::ORDERED || entry.key <= probe.limit() {
+                        break entry;
+                    }
+                };
+            }
+            if let Target::Leave(outer) = current.link.target() {
+                (subgrid, current.link) = (outer, Link::EMPTY);
+            } else {
+                waiting.push(Entry { link: Link::leave(subgrid), key: Key::MIN });
+                (subgrid, current.link) = (current.link, self.subtree(current.link).1);
+            }
+        }
+    }
+}
+
+/// The wanted child to visit first. The others go on the stack, the next one on top.
+#[inline(always)]
+fn first_of<P: Probe>(node: &Node, lanes: &Lanes, waiting: &mut Stack<'_, Entry, STACK_ENTRIES>) -> Entry {
+    let mut mask = lanes.mask;
+    let next = |mask: &mut u32| {
+        let lane = mask.trailing_zeros() as usize % LANES;
+        *mask &= *mask - 1;
+        Entry { link: node.links[lane], key: lanes.keys[lane] }
+    };
+    let sorted = |a: Entry, b: Entry| {
+        let swap = P::ORDERED && b.key < a.key;
+        (core::hint::select_unpredictable(swap, b, a), core::hint::select_unpredictable(swap, a, b))
+    };
+    let a = next(&mut mask);
+    if mask == 0 {
+        return a;
+    }
+    let (a, b) = sorted(a, next(&mut mask));
+    if mask == 0 {
+        waiting.push(b);
+        return a;
+    }
+    let (a, c) = sorted(a, next(&mut mask));
+    let (b, c) = sorted(b, c);
+    if mask == 0 {
+        waiting.push(c);
+        waiting.push(b);
+        return a;
+    }
+    let (a, d) = sorted(a, next(&mut mask));
+    let (b, d) = sorted(b, d);
+    let (c, d) = sorted(c, d);
+    waiting.push(d);
+    waiting.push(c);
+    waiting.push(b);
+    a
+}

@@ -1,0 +1,42 @@
+//! A fixed stack whose slots are never cleared and whose length stays in a register.
+//!
+//! Clearing the slots would cost a microcontroller a sixth of a ray.
+#![allow(unsafe_code)]
+
+use core::mem::MaybeUninit;
+
+pub(crate) struct Stack<'a, T, const N: usize> {
+    /// Those below `len` have been written.
+    slots: &'a mut [MaybeUninit<T>; N],
+    len: usize,
+}
+
+impl<'a, T: Copy, const N: usize> Stack<'a, T, N> {
+    #[inline(always)]
+    pub(crate) const fn slots() -> [MaybeUninit<T>; N] {
+        [const { MaybeUninit::uninit() }; N]
+    }
+
+    #[inline(always)]
+    pub(crate) fn new(slots: &'a mut [MaybeUninit<T>; N]) -> Self {
+        Self { slots, len: 0 }
+    }
+
+    /// Callers size the stack from the depth bound, so there is always room.
+    #[inline(always)]
+    pub(crate) fn push(&mut self, value: T) {
+        debug_assert!(self.len < N, "the tree is deeper than its bound");
+        if let Some(slot) = self.slots.get_mut(self.len) {
+            slot.write(value);
+            self.len += 1;
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn pop(&mut self) -> Option<T> {
+        let slot = self.slots.get(self.len.wrapping_sub(1))?;
+        self.len -= 1;
+        // SAFETY: the slot was below `len`, and only `push` raises `len`, after writing.
+        Some(unsafe { slot.assume_init() })
+    }
+}
