@@ -1,9 +1,11 @@
 //! One query against one node, or against the triangles of one leaf.
 
-mod fixed;
+pub(crate) mod fixed;
 mod overlap;
 pub(crate) mod slab;
 pub(crate) mod triangle;
+
+use core::cmp::Ordering;
 
 pub(crate) use overlap::BoxProbe;
 
@@ -75,6 +77,12 @@ pub trait RayMath: Number {
 
     /// The watertight, two-sided triangle test, between `tmin` and `tmax`. Edges and corners count.
     fn cross(line: &Self::Line, corners: &Corners<Self>, tmin: Self, tmax: Self) -> Option<Crossing<Self>>;
+
+    /// Which of two triangles that [`Self::cross`] gave the same `t` comes first, where `t` is too coarse to say.
+    #[inline(always)]
+    fn break_tie(_: &Self::Line, _first: &Corners<Self>, _second: &Corners<Self>) -> Ordering {
+        Ordering::Equal
+    }
 
     /// A positive multiple of `(b - a) × (c - a)`.
     fn perpendicular(corners: &Corners<Self>) -> [Self; 3];

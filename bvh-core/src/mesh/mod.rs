@@ -1,6 +1,7 @@
 //! Triangle meshes: a layer on the tree that borrows the caller's vertices and indices.
 
 mod batch;
+mod by_lane;
 mod leaf;
 mod rays;
 mod source;

@@ -4,12 +4,16 @@ use core::ops::ControlFlow;
 
 use fearless_simd::{Simd, SimdFloat, f32x4, f32x8};
 
-use super::{MeshView, leaf::Nearest};
+use super::{
+    MeshView,
+    by_lane::{any_hit_by_lane, closest_hit_by_lane},
+    leaf::Nearest,
+};
 use crate::{
     geometry::{Hit, Ray},
-    kernel::{RayMath, RayProbe, slab::Slab, triangle::Shear},
+    kernel::{RayMath, slab::Slab, triangle::Shear},
     vector::{dispatch, has_wide_vectors, is_plain},
-    walk::{Meter, Watch},
+    walk::Meter,
 };
 
 impl<S: MeshRays> MeshView<'_, S> {
@@ -52,31 +56,7 @@ pub trait MeshRays: RayMath {
     }
 }
 
-fn closest_hit_by_lane<S: RayMath>(view: &MeshView<'_, S, impl Watch>, ray: &Ray<S>) -> Option<Hit<S>> {
-    let line = ray.is_valid().then(|| S::line(ray))?;
-    let (mut best, mut tmax, mut lowest) = (None, ray.tmax, u32::MAX);
-    view.search(&mut S::MeshProbe::new(ray, [S::ZERO; 3]), |probe, triangle, corners| {
-        if let Some(crossing) = S::cross(&line, corners, ray.tmin, tmax)
-            && (crossing.t < tmax || triangle < lowest)
-        {
-            (best, tmax, lowest) = (Some(Hit::new(triangle, corners, crossing)), crossing.t, triangle);
-            probe.shorten(tmax);
-        }
-        ControlFlow::<()>::Continue(())
-    });
-    best
-}
-
-fn any_hit_by_lane<S: RayMath>(view: &MeshView<'_, S, impl Watch>, ray: &Ray<S>) -> bool {
-    let Some(line) = ray.is_valid().then(|| S::line(ray)) else { return false };
-    let found = view.search(&mut S::MeshProbe::new(ray, [S::ZERO; 3]), |_, _, corners| {
-        match S::cross(&line, corners, ray.tmin, ray.tmax) {
-            Some(_) => ControlFlow::Break(()),
-            None => ControlFlow::Continue(()),
-        }
-    });
-    found.is_some()
-}
+impl MeshRays for fixed::types::I16F16 {}
 
 impl MeshRays for f32 {
     fn closest_hit(view: &MeshView<'_>, ray: &Ray) -> Option<Hit> {

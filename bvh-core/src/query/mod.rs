@@ -7,4 +7,5 @@ mod math {
     pub trait QueryMath: crate::Number {}
 
     impl QueryMath for f32 {}
+    impl QueryMath for crate::I16F16 {}
 }

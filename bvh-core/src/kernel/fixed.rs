@@ -1,1 +1,0 @@
-//! Q16.16 rays against nodes and triangles.
