@@ -50,18 +50,17 @@ fn edits_replay_to_the_stated_boxes_within_the_pair_capacity() {
         for frame in 0..40 {
             for edit in workload.edits(frame) {
                 match edit {
-                    Edit::Insert { id, min, max, .. } => {
-                        assert!(boxes[id as usize].replace((min, max)).is_none())
+                    Edit::Insert { id, bounds, .. } => {
+                        assert!(boxes[id as usize].replace(bounds).is_none())
                     }
-                    Edit::Move { id, min, max } => assert!(boxes[id as usize].replace((min, max)).is_some()),
+                    Edit::Move { id, bounds } => assert!(boxes[id as usize].replace(bounds).is_some()),
                     Edit::Remove { id } => assert!(boxes[id as usize].take().is_some()),
                 }
             }
             let stated: Vec<_> = (0..bodies).map(|id| workload.bounds(id, frame)).collect();
             assert!(boxes.iter().flatten().eq(&stated), "{kind:?} frame {frame}");
             let pairs = (0..bodies).flat_map(|a| (0..a).map(move |b| (a, b))).filter(|&(a, b)| {
-                let (first, second) = (stated[a as usize], stated[b as usize]);
-                (first.0.cmple(second.1) & second.0.cmple(first.1)).all()
+                stated[a as usize].overlaps(&stated[b as usize])
                     && [a, b].iter().any(|&id| workload.mobility(id) == Mobility::Dynamic)
             });
             assert!(pairs.count() <= workload.pair_capacity(), "{kind:?}");

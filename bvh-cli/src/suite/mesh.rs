@@ -1,5 +1,6 @@
 //! Generated meshes of any size.
 
+use bvh_core::Aabb;
 use glam::{Vec3, vec3};
 
 use super::patch::{Form, Patch};
@@ -95,15 +96,17 @@ impl GeneratedMesh {
         match self.kind {
             MeshKind::Terrain => Stage {
                 camera: Camera::new(vec3(-26.0, 17.0, 30.0), vec3(-6.0, -3.0, 6.0)),
-                ..Stage::framing(-TERRAIN_HALF_SIZE, TERRAIN_HALF_SIZE)
+                ..Stage::framing(Aabb::new(-TERRAIN_HALF_SIZE, TERRAIN_HALF_SIZE))
             },
             MeshKind::Room => Stage {
                 camera: Camera::new(vec3(0.9, 1.9, 7.2), vec3(-0.1, 1.7, -1.0)),
                 light: vec3(-14.0, 40.0, 20.0),
-                ..Stage::framing(vec3(-5.0, 0.0, -8.0), vec3(5.0, 5.0, 8.0))
+                ..Stage::framing(Aabb::new(vec3(-5.0, 0.0, -8.0), vec3(5.0, 5.0, 8.0)))
             },
-            MeshKind::Knot | MeshKind::Plain => Stage::framing(vec3(-1.0, -1.0, -0.4), vec3(1.0, 1.0, 0.4)),
-            MeshKind::Sphere | MeshKind::Soup => Stage::framing(Vec3::NEG_ONE, Vec3::ONE),
+            MeshKind::Knot | MeshKind::Plain => {
+                Stage::framing(Aabb::new(vec3(-1.0, -1.0, -0.4), vec3(1.0, 1.0, 0.4)))
+            }
+            MeshKind::Sphere | MeshKind::Soup => Stage::framing(Aabb::new(Vec3::NEG_ONE, Vec3::ONE)),
         }
     }
 

@@ -14,6 +14,6 @@ mod workload;
 
 pub use mesh::{GeneratedMesh, MeshKind};
 pub use random::Random;
-pub use rays::{Ray, RayKind, SurfacePoint};
+pub use rays::{RayKind, SurfacePoint};
 pub use stage::{Camera, Stage, tiled_pixels};
 pub use workload::{Edit, Mobility, Workload, WorkloadKind};

@@ -1,31 +1,10 @@
 //! The sets of rays that benchmarks trace.
 
+use bvh_core::Ray;
 use glam::Vec3;
 
 use super::stage::TILE;
 use super::{Random, Stage};
-
-/// A ray from `origin` to `origin + t_max * direction`.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Ray {
-    /// Where it starts.
-    pub origin: Vec3,
-    /// Which way it goes.
-    pub direction: Vec3,
-    /// Where it ends, in units of the direction.
-    pub t_max: f32,
-}
-
-impl Ray {
-    /// A ray with no end.
-    pub const fn new(origin: Vec3, direction: Vec3) -> Self {
-        Self { origin, direction, t_max: f32::INFINITY }
-    }
-
-    const fn until(self, t_max: f32) -> Self {
-        Self { t_max, ..self }
-    }
-}
 
 /// A set of rays with its own degree of coherence.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -99,14 +78,16 @@ impl Stage {
             RayKind::Shadow => Some(self.shadow_ray(points.next()?)),
             RayKind::Bounce => Some(self.bounce_ray(points.next()?, &mut random)),
             RayKind::Occlusion => Some(self.occlusion_ray(points.next()?, &mut random)),
-            RayKind::Random => Some(Ray::new(random.point(self.min, self.max), random.direction())),
+            RayKind::Random => {
+                Some(Ray::new(random.point(self.bounds.min, self.bounds.max), random.direction()))
+            }
         })
     }
 
     /// The ray from `point` that reaches the light at `t = 1`.
     pub fn shadow_ray(&self, point: &SurfacePoint) -> Ray {
         let origin = self.lifted(point);
-        Ray::new(origin, self.light - origin).until(1.0)
+        Ray::new(origin, self.light - origin).between(0.0, 1.0)
     }
 
     /// A cosine-distributed ray from `point`.
@@ -116,7 +97,7 @@ impl Stage {
 
     /// A bounce ray that ends after a tenth of the stage.
     pub fn occlusion_ray(&self, point: &SurfacePoint, random: &mut Random) -> Ray {
-        self.bounce_ray(point, random).until(self.size() / 10.0)
+        self.bounce_ray(point, random).between(0.0, self.size() / 10.0)
     }
 
     /// `point` moved off its surface by more than the rounding error of a hit.

@@ -1,8 +1,7 @@
 //! Where a scene is seen and lit from.
 
+use bvh_core::{Aabb, Ray};
 use glam::{Vec3, vec3};
-
-use super::Ray;
 
 /// A pinhole camera, upright about the y axis.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -61,22 +60,20 @@ pub struct Stage {
     pub camera: Camera,
     /// The point light that shadow rays aim at.
     pub light: Vec3,
-    /// The lower corner of the region of interest, which may leave out a huge ground.
-    pub min: Vec3,
-    /// The upper corner of that region.
-    pub max: Vec3,
+    /// The region of interest, which may leave out a huge ground.
+    pub bounds: Aabb,
 }
 
 impl Stage {
-    /// A stage that sees and lights the box from `min` to `max` from outside.
-    pub fn framing(min: Vec3, max: Vec3) -> Self {
-        let (centre, size) = ((min + max) / 2.0, min.distance(max));
+    /// A stage that sees and lights `bounds` from outside.
+    pub fn framing(bounds: Aabb) -> Self {
+        let (centre, size) = ((bounds.min + bounds.max) / 2.0, bounds.min.distance(bounds.max));
         let camera = Camera::new(centre + vec3(0.35, 0.35, 0.75) * size, centre);
-        Self { camera, light: centre + vec3(-1.0, 2.0, 1.5) * size, min, max }
+        Self { camera, light: centre + vec3(-1.0, 2.0, 1.5) * size, bounds }
     }
 
     /// The diagonal of the region of interest.
     pub fn size(&self) -> f32 {
-        self.min.distance(self.max)
+        self.bounds.min.distance(self.bounds.max)
     }
 }

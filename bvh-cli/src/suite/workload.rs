@@ -1,5 +1,6 @@
 //! Moving boxes for broad phases. A body's box is a function of its number and the frame, so a workload has no state.
 
+use bvh_core::Aabb;
 use glam::{Vec3, vec3};
 
 use super::Random;
@@ -85,9 +86,9 @@ pub enum Mobility {
 #[allow(missing_docs, reason = "the fields are the same in every variant")]
 pub enum Edit {
     /// A new body.
-    Insert { id: u32, min: Vec3, max: Vec3, mobility: Mobility },
+    Insert { id: u32, bounds: Aabb, mobility: Mobility },
     /// A body's new box.
-    Move { id: u32, min: Vec3, max: Vec3 },
+    Move { id: u32, bounds: Aabb },
     /// A body leaves.
     Remove { id: u32 },
 }
@@ -141,11 +142,11 @@ impl Workload {
             let replaced = frame > 0 && self.generation(id, frame) != self.generation(id, frame - 1);
             let inserted = frame == 0 || replaced;
             let placed = (inserted || self.moves(id, frame)).then(|| {
-                let (min, max) = self.bounds(id, frame);
+                let bounds = self.bounds(id, frame);
                 if inserted {
-                    Edit::Insert { id, min, max, mobility: self.mobility(id) }
+                    Edit::Insert { id, bounds, mobility: self.mobility(id) }
                 } else {
-                    Edit::Move { id, min, max }
+                    Edit::Move { id, bounds }
                 }
             });
             replaced.then_some(Edit::Remove { id }).into_iter().chain(placed)
@@ -158,7 +159,7 @@ impl Workload {
     }
 
     /// The box of body `id` after the edits of `frame`.
-    pub fn bounds(&self, id: u32, frame: u32) -> (Vec3, Vec3) {
+    pub fn bounds(&self, id: u32, frame: u32) -> Aabb {
         let mut random = self.random(id, self.generation(id, frame));
         let (centre, size) = match self.kind {
             WorkloadKind::Pile => {
@@ -184,7 +185,7 @@ impl Workload {
                 (self.swarm_origin(id, frame) + self.place_in_swarm(id, frame, &mut random), size)
             }
         };
-        (centre - size / 2.0, centre + size / 2.0)
+        Aabb::new(centre - size / 2.0, centre + size / 2.0)
     }
 
     fn random(&self, id: u32, draw: u32) -> Random {
