@@ -1,0 +1,181 @@
+//! An image's first 32 bytes, and the checksum over all of it.
+
+use core::fmt;
+
+use super::ImageError;
+use crate::{build::Layout, grid::Grid, node::Node, number::Number};
+
+/// The first bytes of every image.
+pub const MAGIC: [u8; 4] = *b"\x89BVH";
+/// The version of the format that this library reads and writes.
+pub const VERSION: u8 = 1;
+
+pub(super) const HEADER_BYTES: usize = 32;
+const CHECKSUM_WORD: usize = 7;
+
+/// The order of the bytes in an image's numbers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub enum ByteOrder {
+    /// Least significant first: x86, Arm, RISC-V and WebAssembly.
+    Little,
+    /// Most significant first: PowerPC.
+    Big,
+}
+
+impl ByteOrder {
+    /// That of the processor that this code runs on.
+    pub const NATIVE: Self = if cfg!(target_endian = "big") { Self::Big } else { Self::Little };
+
+    /// Turns a word in this order into a native one, or back.
+    fn convert(self, word: u32) -> u32 {
+        if self == Self::NATIVE { word } else { word.swap_bytes() }
+    }
+}
+
+impl fmt::Display for ByteOrder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Little => "little-endian",
+            Self::Big => "big-endian",
+        })
+    }
+}
+
+/// The type of an image's coordinates.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub enum ScalarKind {
+    /// `f32`.
+    Float,
+    /// [`I16F16`](crate::I16F16).
+    Fixed,
+}
+
+impl ScalarKind {
+    pub(super) fn of<S: Number>() -> Self {
+        // Only floats have an infinity.
+        if bytemuck::bytes_of(&S::UNLIMITED) == bytemuck::bytes_of(&S::MAX) {
+            Self::Fixed
+        } else {
+            Self::Float
+        }
+    }
+}
+
+impl fmt::Display for ScalarKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Float => "f32",
+            Self::Fixed => "Q16.16",
+        })
+    }
+}
+
+/// What an image's header says.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Info {
+    /// The byte order that it was baked for.
+    pub byte_order: ByteOrder,
+    /// The type of its coordinates.
+    pub scalar: ScalarKind,
+    /// How its triangles are stored.
+    pub layout: Layout,
+    /// The number of triangles.
+    pub triangles: u32,
+    pub(super) root: u32,
+    pub(super) nodes: u32,
+    /// The length of the leaves' section.
+    pub(super) words: u32,
+    /// Zero for [`Layout::Fast`], which stores no mesh.
+    pub(super) vertices: u32,
+}
+
+impl Info {
+    /// Reads the header at the start of `bytes`, which may be in either byte order and at any address. It does not
+    /// check the rest.
+    ///
+    /// # Errors
+    /// [`ImageError::NotAnImage`], [`ImageError::Version`], [`ImageError::Length`] or [`ImageError::Corrupt`].
+    pub fn read(bytes: &[u8]) -> Result<Self, ImageError> {
+        let words = bytes.as_chunks::<4>().0;
+        if words.first() != Some(&MAGIC) {
+            return Err(ImageError::NotAnImage);
+        }
+        let &[_, [version, byte_order, scalar, layout], triangles, root, nodes, words, vertices, _] =
+            words.first_chunk().ok_or(ImageError::Length { expected: HEADER_BYTES as u64 })?;
+        if version != VERSION {
+            return Err(ImageError::Version(version));
+        }
+        let byte_order = choose(byte_order, [ByteOrder::Little, ByteOrder::Big])?;
+        let number = |word| byte_order.convert(u32::from_ne_bytes(word));
+        Ok(Self {
+            byte_order,
+            scalar: choose(scalar, [ScalarKind::Float, ScalarKind::Fixed])?,
+            layout: choose(layout, [Layout::Fast, Layout::Compact])?,
+            triangles: number(triangles),
+            root: number(root),
+            nodes: number(nodes),
+            words: number(words),
+            vertices: number(vertices),
+        })
+    }
+
+    /// The length of the whole image.
+    pub fn bytes(&self) -> u64 {
+        let index_bytes = self.indices() * if self.has_short_indices() { 2 } else { 4 };
+        (HEADER_BYTES + size_of::<Grid>()) as u64
+            + u64::from(self.nodes) * size_of::<Node>() as u64
+            + u64::from(self.words) * 4
+            + u64::from(self.vertices) * 12
+            + ((index_bytes + 3) & !3)
+    }
+
+    pub(super) fn indices(&self) -> u64 {
+        if self.layout == Layout::Compact { 3 * u64::from(self.triangles) } else { 0 }
+    }
+
+    pub(super) fn has_short_indices(&self) -> bool {
+        self.vertices <= 1 << 16
+    }
+
+    /// Reads the header of an image that must be whole and unchanged.
+    pub(super) fn read_sealed(image: &[u8]) -> Result<Self, ImageError> {
+        let info = Self::read(image)?;
+        if image.len() as u64 != info.bytes() {
+            return Err(ImageError::Length { expected: info.bytes() });
+        }
+        let words = image.as_chunks().0;
+        if words.get(CHECKSUM_WORD) == Some(&checksum(words)) { Ok(info) } else { Err(ImageError::Corrupt) }
+    }
+
+    /// Writes the header and the checksum to an image that is otherwise complete.
+    pub(super) fn seal(&self, image: &mut [u8]) -> Option<()> {
+        let words = image.as_chunks_mut().0;
+        let number = |number| self.byte_order.convert(number).to_ne_bytes();
+        let kinds = [
+            VERSION,
+            (self.byte_order == ByteOrder::Big).into(),
+            (self.scalar == ScalarKind::Fixed).into(),
+            (self.layout == Layout::Compact).into(),
+        ];
+        let [triangles, root, nodes, leaves, vertices] =
+            [self.triangles, self.root, self.nodes, self.words, self.vertices].map(number);
+        *words.first_chunk_mut()? = [MAGIC, kinds, triangles, root, nodes, leaves, vertices];
+        *words.get_mut(CHECKSUM_WORD)? = checksum(words);
+        Some(())
+    }
+}
+
+fn choose<T: Copy>(code: u8, choices: [T; 2]) -> Result<T, ImageError> {
+    choices.get(usize::from(code)).copied().ok_or(ImageError::Corrupt)
+}
+
+/// Each step is one to one, so a change within any one word always shows.
+fn checksum(words: &[[u8; 4]]) -> [u8; 4] {
+    let others = words.iter().take(CHECKSUM_WORD).chain(words.iter().skip(CHECKSUM_WORD + 1));
+    let step = |sum: u32, word: &[u8; 4]| {
+        (sum ^ u32::from_le_bytes(*word)).wrapping_mul(0x9e37_79b1).rotate_left(15)
+    };
+    others.fold(0, step).to_le_bytes()
+}

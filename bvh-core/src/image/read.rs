@@ -1,0 +1,69 @@
+//! Checking an image, and borrowing its parts.
+
+use super::{ByteOrder, ImageError, Info, ScalarKind, header::HEADER_BYTES};
+use crate::{
+    build::Layout,
+    mesh::{Mesh, MeshView, Triangles},
+    node::Link,
+    number::Number,
+    storage::take,
+    walk::Hierarchy,
+};
+
+/// Checks `image` and returns a view that queries it in place. It takes linear time and no scratch, and whatever
+/// it accepts is safe to query.
+///
+/// # Errors
+/// The first [`ImageError`] found.
+pub fn load<S: Number>(image: &[u8]) -> Result<MeshView<'_, S>, ImageError> {
+    let info = Info::read_sealed(image)?;
+    if info.byte_order != ByteOrder::NATIVE {
+        return Err(ImageError::ByteOrder(info.byte_order));
+    }
+    if info.scalar != ScalarKind::of::<S>() {
+        return Err(ImageError::Scalar(info.scalar));
+    }
+    if !image.as_ptr().cast::<u32>().is_aligned() {
+        return Err(ImageError::Misaligned);
+    }
+    let view = borrow(image, &info).ok_or(ImageError::Corrupt)?;
+    view.validate().map_err(ImageError::Tree)?;
+    Ok(view)
+}
+
+impl<S: Number> MeshView<'_, S> {
+    /// Hands `visit` each triangle's number and corners, in no set order: the way to get a mesh back out of an
+    /// image. A triangle that spatial splits put in several leaves comes once for each.
+    pub fn for_each_triangle(&self, mut visit: impl FnMut(u32, [S::Vector; 3])) {
+        self.hierarchy.for_each_node(|info| {
+            for leaf in info.node.links.into_iter().filter_map(Link::as_leaf) {
+                for (tag, corners) in (0..leaf.count).filter_map(|lane| self.triangles.get(leaf, lane)) {
+                    visit(tag.triangle(), corners.map(Into::into));
+                }
+            }
+        });
+    }
+}
+
+fn borrow<'a, S: Number>(image: &'a [u8], info: &Info) -> Option<MeshView<'a, S>> {
+    let rest = &mut image.get(HEADER_BYTES..)?;
+    let grid = take(rest, 1)?.first()?;
+    let hierarchy = Hierarchy { grid, nodes: take(rest, info.nodes as usize)?, root: Link(info.root) };
+    let words = take::<u32>(rest, info.words as usize)?;
+    let coordinates = take::<[S; 3]>(rest, info.vertices as usize)?.as_flattened();
+    let triangles = match info.layout {
+        Layout::Fast if coordinates.is_empty() => Triangles::Packed(words),
+        Layout::Fast => return None,
+        Layout::Compact => {
+            let mesh = if info.has_short_indices() {
+                Mesh::strided(coordinates, 3, take::<u16>(rest, info.indices() as usize)?, 3)
+            } else {
+                Mesh::strided(coordinates, 3, take::<u32>(rest, info.indices() as usize)?, 3)
+            };
+            Triangles::Indexed(bytemuck::must_cast_slice(words), mesh.ok()?)
+        }
+    };
+    // Validation takes a step for each triangle, so their number must be backed by bytes.
+    let len = info.triangles as usize;
+    (len <= triangles.len()).then_some(MeshView { hierarchy, triangles, len, watch: () })
+}
