@@ -1,0 +1,7 @@
+//! What the comparisons share: options, scenes, timing and tables.
+
+pub mod contest;
+pub mod options;
+pub mod our_rays;
+pub mod scenes;
+pub mod table;
