@@ -13,6 +13,8 @@ pub mod storage;
 
 mod vector;
 
+mod quads;
+
 mod number;
 
 mod geometry;

@@ -131,10 +131,24 @@ pub(crate) fn is_plain(simd: impl Simd) -> bool {
     matches!(simd.level(), Level::Fallback(_))
 }
 
-/// Whether one register holds eight floats or more. A constant.
+/// Whether the target has vectors at all.
+pub(crate) const HAS_VECTORS: bool = !matches!(Level::baseline(), Level::Fallback(_));
+
+/// Asks for the cache line at `address`, which need not be valid.
 #[inline(always)]
-pub(crate) fn has_wide_vectors<I: Simd>(_: I) -> bool {
-    <I::f32s as fearless_simd::SimdBase<I>>::LEN >= 8
+pub(crate) fn prefetch<T>(address: *const T) {
+    #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+    {
+        use core::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        fearless_simd::kernel!(
+            #[inline(always)]
+            fn ask(simd: Sse2, address: *const i8) {
+                _mm_prefetch::<_MM_HINT_T0>(address);
+            }
+        );
+        ask(baseline(), address.cast());
+    }
+    let _ = address;
 }
 
 cfg_select! {

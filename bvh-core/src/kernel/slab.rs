@@ -83,8 +83,7 @@ impl<I: Simd, const OPEN: bool> Slab<I, OPEN> {
 
     #[inline(always)]
     fn depths(&self, codes: &[i16; LANES], axis: usize, offset: f32) -> f32x4<I> {
-        let codes: i16x8<I> = u64x2::splat(self.simd, bytemuck::must_cast(*codes)).bitcast();
-        let codes: f32x4<I> = codes.widen().0.to_float();
+        let codes = widen(self.simd, codes);
         let depths = codes.mul_add(self.step[axis], offset);
         if !OPEN {
             return depths;
@@ -172,6 +171,13 @@ impl<I: Simd, const OPEN: bool> Probe for Slab<I, OPEN> {
     fn limit(&self) -> Key {
         (self.end.to_bits() as Key).max(0)
     }
+}
+
+/// Four codes as floats.
+#[inline(always)]
+pub(crate) fn widen<I: Simd>(simd: I, codes: &[i16; LANES]) -> f32x4<I> {
+    let codes: i16x8<I> = u64x2::splat(simd, bytemuck::must_cast(*codes)).bitcast();
+    codes.widen().0.to_float()
 }
 
 #[inline(always)]

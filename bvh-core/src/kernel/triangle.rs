@@ -53,6 +53,19 @@ impl<T: Real> Aim<T> {
     }
 }
 
+impl Aim<f32> {
+    /// The same ray in every lane.
+    #[inline(always)]
+    pub(crate) fn splat<I: Simd, V: SimdFloat<I, Element = f32>>(&self, simd: I) -> Aim<V> {
+        let Self { origin: [x, y, z], slope: [slope_x, slope_y], speed } = *self;
+        Aim {
+            origin: [V::splat(simd, x), V::splat(simd, y), V::splat(simd, z)],
+            slope: [V::splat(simd, slope_x), V::splat(simd, slope_y)],
+            speed: V::splat(simd, speed),
+        }
+    }
+}
+
 /// A triangle as a ray sees it.
 pub(crate) struct Sighting<T> {
     corners: Corners<T>,

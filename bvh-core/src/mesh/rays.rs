@@ -2,17 +2,17 @@
 
 use core::ops::ControlFlow;
 
-use fearless_simd::{Simd, SimdFloat, f32x4, f32x8};
+use fearless_simd::Simd;
 
 use super::{
-    MeshView,
+    MeshView, batch,
     by_lane::{any_hit_by_lane, closest_hit_by_lane},
-    leaf::Nearest,
+    leaf::{Answer, Nearest},
 };
 use crate::{
     geometry::{Hit, Ray},
     kernel::{RayMath, slab::Slab, triangle::Shear},
-    vector::{dispatch, has_wide_vectors, is_plain},
+    vector::{dispatch, is_plain},
     walk::Meter,
 };
 
@@ -54,45 +54,53 @@ pub trait MeshRays: RayMath {
     fn any_hit(view: &MeshView<'_, Self>, ray: &Ray<Self>) -> bool {
         any_hit_by_lane(view, ray)
     }
+
+    /// `hits` is as long as `rays`.
+    fn closest_hits(
+        view: &MeshView<'_, Self>,
+        rays: &[Ray<Self>],
+        hits: &mut [Option<Hit<Self>>],
+        _: &mut [u8],
+    ) {
+        one_at_a_time(view, rays, hits, Self::closest_hit);
+    }
+
+    /// `hits` is as long as `rays`.
+    fn any_hits(view: &MeshView<'_, Self>, rays: &[Ray<Self>], hits: &mut [bool], _: &mut [u8]) {
+        one_at_a_time(view, rays, hits, Self::any_hit);
+    }
+}
+
+fn one_at_a_time<V, R, A>(view: &V, rays: &[R], answers: &mut [A], trace: impl Fn(&V, &R) -> A) {
+    rays.iter().zip(answers).for_each(|(ray, answer)| *answer = trace(view, ray));
 }
 
 impl MeshRays for fixed::types::I16F16 {}
 
 impl MeshRays for f32 {
     fn closest_hit(view: &MeshView<'_>, ray: &Ray) -> Option<Hit> {
-        dispatch!(simd => if is_plain(simd) {
-            closest_hit_by_lane(view, ray)
-        } else {
-            trace::<_, false>(simd, view, ray)?.hit(&view.triangles)
-        })
+        dispatch!(simd => if is_plain(simd) { closest_hit_by_lane(view, ray) } else { trace(simd, view, ray) })
     }
 
     fn any_hit(view: &MeshView<'_>, ray: &Ray) -> bool {
-        dispatch!(simd => if is_plain(simd) {
-            any_hit_by_lane(view, ray)
-        } else {
-            trace::<_, true>(simd, view, ray).is_some()
-        })
+        dispatch!(simd => if is_plain(simd) { any_hit_by_lane(view, ray) } else { trace(simd, view, ray) })
+    }
+
+    fn closest_hits(view: &MeshView<'_>, rays: &[Ray], hits: &mut [Option<Hit>], scratch: &mut [u8]) {
+        batch::trace(view, rays, hits, scratch)
+            .unwrap_or_else(|| one_at_a_time(view, rays, hits, Self::closest_hit));
+    }
+
+    fn any_hits(view: &MeshView<'_>, rays: &[Ray], hits: &mut [bool], scratch: &mut [u8]) {
+        batch::trace(view, rays, hits, scratch)
+            .unwrap_or_else(|| one_at_a_time(view, rays, hits, Self::any_hit));
     }
 }
 
 #[inline(always)]
-fn trace<I: Simd, const ANY: bool>(simd: I, view: &MeshView<'_>, ray: &Ray) -> Option<Nearest> {
-    if has_wide_vectors(simd) {
-        trace_with::<I, f32x8<I>, ANY>(simd, view, ray)
-    } else {
-        trace_with::<I, f32x4<I>, ANY>(simd, view, ray)
-    }
-}
-
-#[inline(always)]
-fn trace_with<I: Simd, V: SimdFloat<I, Element = f32>, const ANY: bool>(
-    simd: I,
-    view: &MeshView<'_>,
-    ray: &Ray,
-) -> Option<Nearest> {
+fn trace<I: Simd, A: Answer>(simd: I, view: &MeshView<'_>, ray: &Ray) -> A {
     if !ray.is_valid() {
-        return None;
+        return A::MISS;
     }
     let shear = Shear::new(ray);
     let mut nearest = Nearest::within(ray.tmax);
@@ -101,13 +109,13 @@ fn trace_with<I: Simd, V: SimdFloat<I, Element = f32>, const ANY: bool>(
         (),
         #[inline(always)]
         |probe, leaf, _| {
-            nearest.test_leaf::<I, V, ANY>(simd, &view.triangles, leaf, &shear, ray.tmin);
-            if ANY && nearest.is_found() {
+            nearest.test_leaf::<I, A, false>(simd, &view.triangles, leaf, &shear, ray.tmin);
+            if A::ANY && nearest.is_found() {
                 return ControlFlow::Break(());
             }
-            probe.set_tmax(nearest.t());
+            probe.set_tmax(nearest.t);
             ControlFlow::Continue(())
         },
     );
-    nearest.is_found().then_some(nearest)
+    nearest.answer(&view.triangles)
 }

@@ -21,6 +21,9 @@ pub(crate) const PACKED_PADDING: usize = PACKED_WORDS * MAX_LEAF;
 pub(crate) struct Tag(pub(crate) u32);
 
 impl Tag {
+    /// Above every triangle's.
+    pub(crate) const NONE: Self = Self(u32::MAX);
+
     #[inline(always)]
     pub(crate) const fn whole(triangle: u32) -> Self {
         Self(triangle << 1)

@@ -1,16 +1,39 @@
 //! Many rays against a mesh in one call.
+//!
+//! Runs of rays that travel together go down the tree as one [`bundle`]. All others go into a [`flight`], where
+//! dozens take turns, so that no step waits for memory or for a guessed branch.
 
-use super::{MeshRays, MeshView};
+mod bundle;
+mod flight;
+mod frustum;
+mod queue;
+mod slot;
+
+use bundle::{BUNDLE, Outcome};
+use fearless_simd::Simd;
+use flight::{Flight, Room};
+
+use super::{MeshRays, MeshView, leaf::Answer};
 use crate::{
     error::Error,
     geometry::{Hit, Ray},
+    storage::{ALIGN, aligned, take_mut},
+    vector::{HAS_VECTORS, dispatch, is_plain},
 };
 
-/// The scratch that a batch call needs, however many rays it has.
-pub const BATCH_SCRATCH_BYTES: usize = 96 << 10;
+/// The scratch that a batch call needs, however many rays it has; none on chips with no vectors. What it holds
+/// before and after the call does not matter.
+pub const BATCH_SCRATCH_BYTES: usize = if HAS_VECTORS { size_of::<Room>() + ALIGN } else { 0 };
+
+/// Fewer rays than this are faster one at a time.
+const LEAST_BATCH: usize = 12;
+/// The most runs that go by before bundles, having not paid, are tried again.
+const LONGEST_PAUSE: usize = 63;
 
 impl<S: MeshRays> MeshView<'_, S> {
-    /// Writes each ray's [`closest_hit`](Self::closest_hit) to the same position in `hits`.
+    /// Writes each ray's [`closest_hit`](Self::closest_hit) to the same position in `hits`, several times faster.
+    ///
+    /// Any order of rays will do. Camera and shadow rays go fastest in tiles of 8 × 8 pixels.
     ///
     /// # Errors
     /// [`Error::OutputTooShort`], or [`Error::ScratchTooSmall`] below [`BATCH_SCRATCH_BYTES`].
@@ -20,28 +43,76 @@ impl<S: MeshRays> MeshView<'_, S> {
         hits: &mut [Option<Hit<S>>],
         scratch: &mut [u8],
     ) -> Result<(), Error> {
-        check(rays.len(), hits.len(), scratch)?;
-        rays.iter().zip(hits).for_each(|(ray, hit)| *hit = self.closest_hit(ray));
+        S::closest_hits(self, rays, checked(rays.len(), hits, scratch)?, scratch);
         Ok(())
     }
 
-    /// Writes each ray's [`any_hit`](Self::any_hit) to the same position in `hits`.
+    /// Writes each ray's [`any_hit`](Self::any_hit) to the same position in `hits`, like [`Self::closest_hits`].
     ///
     /// # Errors
     /// As [`Self::closest_hits`].
     pub fn any_hits(&self, rays: &[Ray<S>], hits: &mut [bool], scratch: &mut [u8]) -> Result<(), Error> {
-        check(rays.len(), hits.len(), scratch)?;
-        rays.iter().zip(hits).for_each(|(ray, hit)| *hit = self.any_hit(ray));
+        S::any_hits(self, rays, checked(rays.len(), hits, scratch)?, scratch);
         Ok(())
     }
 }
 
-fn check(rays: usize, results: usize, scratch: &[u8]) -> Result<(), Error> {
-    if results < rays {
-        Err(Error::OutputTooShort { needed: rays })
-    } else if scratch.len() < BATCH_SCRATCH_BYTES {
-        Err(Error::ScratchTooSmall { needed: BATCH_SCRATCH_BYTES })
-    } else {
-        Ok(())
+/// The part of `answers` that `rays` fill.
+pub(crate) fn checked<'a, A>(
+    rays: usize,
+    answers: &'a mut [A],
+    scratch: &[u8],
+) -> Result<&'a mut [A], Error> {
+    scratch.get(..BATCH_SCRATCH_BYTES).ok_or(Error::ScratchTooSmall { needed: BATCH_SCRATCH_BYTES })?;
+    answers.get_mut(..rays).ok_or(Error::OutputTooShort { needed: rays })
+}
+
+/// Answers all `rays`, or gives `None` if they are better traced one at a time.
+#[inline(always)]
+pub(super) fn trace<A: Answer>(
+    view: &MeshView<'_>,
+    rays: &[Ray],
+    answers: &mut [A],
+    scratch: &mut [u8],
+) -> Option<()> {
+    if !HAS_VECTORS || rays.len() < LEAST_BATCH || rays.len() > u32::MAX as usize || view.is_empty() {
+        return None;
     }
+    let room = take_mut::<Room>(&mut aligned(scratch), 1)?.first_mut()?;
+    dispatch!(simd => if is_plain(simd) { None } else { trace_runs(simd, view, rays, answers, room) })
+}
+
+#[inline(always)]
+fn trace_runs<I: Simd, A: Answer>(
+    simd: I,
+    view: &MeshView<'_>,
+    rays: &[Ray],
+    answers: &mut [A],
+    room: &mut Room,
+) -> Option<()> {
+    let mut flight = Flight::new(simd, view, rays, room);
+    let (mut pause, mut wait) = (0, 0);
+    for start in (0..rays.len()).step_by(BUNDLE) {
+        if wait > 0 {
+            wait -= 1;
+        } else if let Some(run) = rays.get(start..)?.first_chunk().filter(|run| bundle::looks_coherent(run)) {
+            let answers = answers.get_mut(start..)?.first_chunk_mut()?;
+            let outcome = simd.vectorize(
+                #[inline(always)]
+                || bundle::trace(simd, view, run, answers),
+            );
+            pause = match outcome {
+                Outcome::Cheap => 0,
+                Outcome::Costly | Outcome::Abandoned => (2 * pause + 1).min(LONGEST_PAUSE),
+                Outcome::Unsuited => pause,
+            };
+            // One costly run is an edge of something; only several say that the rays are too far apart.
+            wait = pause / 4;
+            if matches!(outcome, Outcome::Cheap | Outcome::Costly) {
+                continue;
+            }
+        }
+        flight.advance(start..rays.len().min(start + BUNDLE), answers)?;
+    }
+    flight.advance(0..0, answers)
 }
