@@ -5,13 +5,14 @@ use crate::number::{Number, Point};
 /// The points `origin + t * direction` for `t` from `tmin` to `tmax`, both included.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[repr(C)]
-pub struct Ray<S: Number = f32> {
+// `V` is never anything else. Without it, rustc 1.95 crashes on `Ray { tmax, ..ray }` inside a closure.
+pub struct Ray<S: Number = f32, V = <S as Number>::Vector> {
     /// Where `t` is zero.
-    pub origin: S::Vector,
+    pub origin: V,
     /// The least `t` that counts.
     pub tmin: S,
     /// Of any length but zero; `t` is in units of it.
-    pub direction: S::Vector,
+    pub direction: V,
     /// The greatest `t` that counts.
     pub tmax: S,
 }

@@ -1,0 +1,69 @@
+//! A mesh that owns its data, and brute-force rays against it.
+
+use bvh_cli::suite::{GeneratedMesh, MeshKind};
+use bvh_core::{Hit, Mesh, MeshTree, Ray, Vec3, build::BuildOptions};
+
+/// Vertices and triangles.
+#[derive(Clone, Debug, Default)]
+pub struct Model {
+    /// The vertices.
+    pub vertices: Vec<Vec3>,
+    /// Three vertex indices for each triangle.
+    pub triangles: Vec<[u32; 3]>,
+}
+
+impl Model {
+    /// A generated mesh of about so many triangles.
+    pub fn generated(kind: MeshKind, triangles: u32) -> Self {
+        let mesh = GeneratedMesh::new(kind, triangles);
+        Self { vertices: mesh.vertices().collect(), triangles: mesh.triangles().collect() }
+    }
+
+    /// Triangles that share no vertices.
+    pub fn from_corners(corners: impl IntoIterator<Item = [[f32; 3]; 3]>) -> Self {
+        let vertices: Vec<Vec3> = corners.into_iter().flatten().map(Vec3::from).collect();
+        let triangles = (0..vertices.len() as u32 / 3).map(|at| [3 * at, 3 * at + 1, 3 * at + 2]).collect();
+        Self { vertices, triangles }
+    }
+
+    /// The same triangles with every vertex moved.
+    #[must_use]
+    pub fn mapped(&self, place: impl Fn(Vec3) -> Vec3) -> Self {
+        Self {
+            vertices: self.vertices.iter().copied().map(place).collect(),
+            triangles: self.triangles.clone(),
+        }
+    }
+
+    /// Each triangle's corners.
+    pub fn corners(&self) -> impl Iterator<Item = [Vec3; 3]> {
+        self.triangles.iter().map(|triangle| triangle.map(|index| self.vertices[index as usize]))
+    }
+
+    /// The model, borrowed and checked.
+    pub fn mesh(&self) -> Mesh<'_> {
+        Mesh::new(&self.vertices, &self.triangles).expect("a valid mesh")
+    }
+
+    /// Each ray's closest hit by the library's own triangle test, with nothing culled: each triangle is alone in a
+    /// tree but for one with no area, which stretches its leaf's box over everything.
+    pub fn closest_hits_by_brute_force(&self, rays: &[Ray]) -> Vec<Option<Hit>> {
+        let far = Vec3::splat(2_f32.powi(70));
+        let mut best: Vec<Option<Hit>> = vec![None; rays.len()];
+        for (triangle, [a, b, c]) in (0..).zip(self.corners()) {
+            let vertices = [a, b, c, -far, far];
+            let mesh = Mesh::new(&vertices, &[[0_u32, 1, 2], [3, 3, 4]]).expect("a valid mesh");
+            let tree = MeshTree::from_mesh(&mesh, &BuildOptions::default()).expect("valid options");
+            let view = tree.view(&mesh).expect("the same mesh");
+            for (ray, best) in rays.iter().zip(&mut best) {
+                if let Some(mut hit) =
+                    view.closest_hit(ray).filter(|hit| best.is_none_or(|best| hit.t < best.t))
+                {
+                    hit.triangle = triangle;
+                    *best = Some(hit);
+                }
+            }
+        }
+        best
+    }
+}
