@@ -3,6 +3,7 @@
 //! This crate knows nothing of ours. It is compiled for the host's CPU, and every timed loop over a peer is
 //! inside it, so that the peers' inlined code gets those features too.
 
+pub mod brute_force;
 pub mod bvh_crate;
 pub mod embree;
 pub mod native;

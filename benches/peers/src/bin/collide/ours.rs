@@ -1,0 +1,5 @@
+//! Our broad phase.
+
+use crate::Contestant;
+
+pub const CONTESTANTS: [Contestant; 0] = [];

@@ -1,0 +1,5 @@
+//! Our editable tree.
+
+use crate::Contestant;
+
+pub const CONTESTANTS: [Contestant; 0] = [];
