@@ -158,7 +158,14 @@ impl GridBox {
         self.to_vector(simd).simd_gt(other.to_vector(simd)).to_bitmask() & 0x77 == 0
     }
 
+    #[inline(always)]
+    pub(crate) fn overlaps(&self, other: &Self) -> bool {
+        let Self([min, negated_max]) = other;
+        self.contains(&Self([negated_max.map(i16::wrapping_neg), min.map(i16::wrapping_neg)]))
+    }
+
     /// Whether the box lies on the grid.
+    #[inline(always)]
     pub(crate) fn is_bounded(&self) -> bool {
         Self([[UNBOUNDED + 1; 4]; 2]).contains(self)
     }

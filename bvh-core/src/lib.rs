@@ -51,5 +51,6 @@ pub use heapless;
 pub use mesh::{Mesh, MeshTree, MeshView};
 pub use number::{Number, Point};
 pub use scalar::Scalar;
+pub use tree::{Tree, TreeView};
 pub use vector::VectorLevel;
 pub use walk::{Child, Content, Hierarchy, MAX_DEPTH, Meter, NodeInfo, RanOut, Stats, Visits, Watch};

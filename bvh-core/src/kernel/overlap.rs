@@ -11,12 +11,40 @@ use crate::{
     vector::{baseline, is_plain},
 };
 
+/// For each axis: the greatest minimum and the greatest negated maximum that still overlap a box.
+type Ceilings = [[[i16; LANES]; 2]; 3];
+
+#[inline(always)]
+fn ceilings(GridBox([min, negated_max]): &GridBox) -> Ceilings {
+    core::array::from_fn(|axis| [[-negated_max[axis]; LANES], [-min[axis]; LANES]])
+}
+
+#[inline(always)]
+fn lanes_under(node: &Node, ceilings: &Ceilings) -> u32 {
+    let simd = baseline();
+    if is_plain(simd) {
+        let within =
+            |axis: usize, lane: usize| (0..2).all(|half| node.rows[axis][half][lane] <= ceilings[axis][half][0]);
+        let overlaps = |lane| within(0, lane) && within(2, lane) && within(1, lane);
+        return (0..LANES).fold(0, |mask, lane| mask | u32::from(overlaps(lane)) << lane);
+    }
+    let row = |row: [[i16; LANES]; 2]| i16x8::load_array(simd, bytemuck::must_cast(row));
+    let beyond = |axis: usize| row(node.rows[axis]).simd_gt(row(ceilings[axis]));
+    let halves = (beyond(0) | beyond(1) | beyond(2)).to_bitmask() as u32;
+    !(halves | halves >> LANES) & 0xf
+}
+
+/// Bit `i` is set if lane `i` overlaps `bounds`, which is not empty.
+#[inline(always)]
+pub(crate) fn overlapping_lanes(node: &Node, bounds: &GridBox) -> u32 {
+    lanes_under(node, &ceilings(bounds))
+}
+
 /// Wants the children whose boxes overlap a box.
 #[derive(Clone)]
 pub(crate) struct BoxProbe<S: Number> {
     aabb: Aabb<S>,
-    /// For each axis: the greatest minimum and the greatest negated maximum that still overlap.
-    ceilings: [[[i16; LANES]; 2]; 3],
+    ceilings: Ceilings,
 }
 
 impl<S: Number> BoxProbe<S> {
@@ -31,25 +59,11 @@ impl<S: Number> Probe for BoxProbe<S> {
 
     #[inline(always)]
     fn enter(&mut self, grid: &Grid) {
-        let GridBox([min, negated_max]) = grid.quantize(&self.aabb);
-        self.ceilings = core::array::from_fn(|axis| [[-negated_max[axis]; LANES], [-min[axis]; LANES]]);
+        self.ceilings = ceilings(&grid.quantize(&self.aabb));
     }
 
     #[inline(always)]
     fn test(&self, node: &Node, _: Key) -> Lanes {
-        let simd = baseline();
-        let mask = if is_plain(simd) {
-            let within = |axis: usize, lane: usize| {
-                (0..2).all(|half| node.rows[axis][half][lane] <= self.ceilings[axis][half][0])
-            };
-            let overlaps = |lane| within(0, lane) && within(2, lane) && within(1, lane);
-            (0..LANES).fold(0, |mask, lane| mask | u32::from(overlaps(lane)) << lane)
-        } else {
-            let row = |row: [[i16; LANES]; 2]| i16x8::load_array(simd, bytemuck::must_cast(row));
-            let beyond = |axis: usize| row(node.rows[axis]).simd_gt(row(self.ceilings[axis]));
-            let halves = (beyond(0) | beyond(1) | beyond(2)).to_bitmask() as u32;
-            !(halves | halves >> LANES) & 0xf
-        };
-        Lanes { mask, keys: [0; LANES] }
+        Lanes { mask: lanes_under(node, &self.ceilings), keys: [0; LANES] }
     }
 }

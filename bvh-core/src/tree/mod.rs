@@ -1,1 +1,208 @@
-//! The editable tree of boxes.
+//! The editable tree: boxes, each with an integer, that come, go and move.
+//!
+//! ```
+//! use bvh_core::{Aabb, inline_tree};
+//! use core::ops::ControlFlow;
+//!
+//! let mut tree = <inline_tree!(64)>::new();
+//! let barrel = tree.insert(&Aabb::new([0.0; 3], [1.0; 3]), 7)?;
+//! tree.update(barrel, &Aabb::new([4.0; 3], [5.0; 3]))?;
+//! let found = tree.view().overlapping(&Aabb::new([5.0; 3], [6.0; 3]), |item| ControlFlow::Break(item.value));
+//! assert_eq!(found, Some(7));
+//! # Ok::<(), bvh_core::Error>(())
+//! ```
+
+mod arena;
+mod branches;
+mod compact;
+mod edit;
+mod insert;
+mod pairs;
+mod upkeep;
+mod view;
+
+use core::marker::PhantomData;
+
+pub use arena::{Handle, MAX_ITEMS, bytes};
+pub use view::{Item, TreeView};
+
+use self::arena::Arena;
+use crate::{
+    error::{Error, Flaw},
+    geometry::Aabb,
+    number::Number,
+    storage::{Inline, Lent, Storage},
+};
+
+/// The type of a [`Tree`] with inline storage for a number of items, and optionally a scalar.
+#[macro_export]
+macro_rules! inline_tree {
+    ($items:expr) => { $crate::inline_tree!($items, f32) };
+    ($items:expr, $scalar:ty) => {
+        $crate::Tree<$crate::storage::Inline<{ $items }, { $crate::tree::bytes($items) }>, $scalar>
+    };
+}
+
+/// A tree of boxes that can be edited at any time. Queries go through [`Self::view`].
+///
+/// An edit takes logarithmic time on average. Now and then one takes linear time, when the tree finds that it
+/// has decayed or that its items have left its grid, and rebuilds itself.
+#[derive(Clone)]
+pub struct Tree<M, S = f32> {
+    storage: M,
+    scalar: PhantomData<S>,
+}
+
+impl<const ITEMS: usize, const BYTES: usize, S> Tree<Inline<ITEMS, BYTES>, S> {
+    /// An empty tree, all zeros. [`inline_tree!`] names its type.
+    #[allow(clippy::new_without_default, reason = "`Default` would invite passing an arena by value")]
+    pub const fn new() -> Self {
+        const { assert!(ITEMS <= MAX_ITEMS && BYTES >= bytes(ITEMS), "too few bytes for so many items") }
+        Self { storage: Inline::EMPTY, scalar: PhantomData }
+    }
+}
+
+impl<'a, S> Tree<Lent<'a>, S> {
+    /// An empty tree for `capacity` items in `memory`, which [`bytes`] sizes.
+    ///
+    /// # Errors
+    /// [`Error::StorageTooSmall`], or [`Error::Full`] beyond [`MAX_ITEMS`].
+    pub fn lent(memory: &'a mut [u8], capacity: usize) -> Result<Self, Error> {
+        if capacity > MAX_ITEMS {
+            return Err(Error::Full { capacity: MAX_ITEMS });
+        }
+        let needed = bytes(capacity);
+        let memory = memory.get_mut(..needed).ok_or(Error::StorageTooSmall { needed })?;
+        Ok(Self { storage: Lent::new(memory, capacity), scalar: PhantomData })
+    }
+}
+
+#[cfg(feature = "alloc")]
+impl<S: Number> Tree<crate::storage::Heap, S> {
+    /// An empty tree on the heap, with room for `capacity` items, or [`MAX_ITEMS`] if that is less.
+    pub fn with_capacity(capacity: usize) -> Self {
+        let capacity = capacity.min(MAX_ITEMS);
+        Self { storage: crate::storage::Heap::new(bytes(capacity), capacity), scalar: PhantomData }
+    }
+
+    /// Allocates a tree for just `boxes`, and [builds](Self::build) it.
+    ///
+    /// # Errors
+    /// [`Error::InvalidBox`], or [`Error::Full`] beyond [`MAX_ITEMS`].
+    pub fn from_boxes(boxes: &[Aabb<S>]) -> Result<Self, Error> {
+        let mut tree = Self::with_capacity(boxes.len());
+        tree.build(boxes).map(|()| tree)
+    }
+}
+
+impl<M: Storage, S: Number> Tree<M, S> {
+    /// The most items that fit.
+    pub fn capacity(&self) -> usize {
+        self.storage.capacity()
+    }
+
+    /// The number of items.
+    pub fn len(&self) -> usize {
+        self.view().len()
+    }
+
+    /// Whether there are no items.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The tree, borrowed for queries.
+    #[inline]
+    pub fn view(&self) -> TreeView<'_, S> {
+        arena::view(self.storage.bytes(), self.capacity()).unwrap_or(TreeView::EMPTY)
+    }
+
+    /// Replaces all items by `boxes`, grouped by the surface-area heuristic. Each box's position becomes its
+    /// value and its [`Handle::index`]; [`TreeView::item_at`] gives its handle.
+    ///
+    /// # Errors
+    /// [`Error::Full`] or [`Error::InvalidBox`].
+    pub fn build(&mut self, boxes: &[Aabb<S>]) -> Result<(), Error> {
+        self.arena()?.build(boxes)
+    }
+
+    /// Adds an item.
+    ///
+    /// # Errors
+    /// [`Error::Full`], or [`Error::InvalidBox`] naming `value`.
+    #[inline]
+    pub fn insert(&mut self, bounds: &Aabb<S>, value: u32) -> Result<Handle, Error> {
+        self.arena()?.insert(bounds, value)
+    }
+
+    /// Takes an item out, and gives its value.
+    ///
+    /// # Errors
+    /// [`Error::StaleHandle`].
+    #[inline]
+    pub fn remove(&mut self, handle: Handle) -> Result<u32, Error> {
+        self.arena()?.remove(handle)
+    }
+
+    /// Gives an item a new box, near or far.
+    ///
+    /// # Errors
+    /// [`Error::StaleHandle`], or [`Error::InvalidBox`] naming the item's value.
+    #[inline]
+    pub fn update(&mut self, handle: Handle, bounds: &Aabb<S>) -> Result<(), Error> {
+        self.arena()?.update(handle, bounds)
+    }
+
+    /// Gives each item the box at its [`Handle::index`], in one pass over the nodes.
+    ///
+    /// # Errors
+    /// [`Error::InvalidBox`] naming the value of an item whose box is invalid or beyond the end of `boxes`.
+    pub fn refit(&mut self, boxes: &[Aabb<S>]) -> Result<(), Error> {
+        self.arena()?.refit(boxes)
+    }
+
+    /// [Updates](Self::update) these items, all or none, and touches only the nodes above them.
+    ///
+    /// # Errors
+    /// [`Error::StaleHandle`] or [`Error::InvalidBox`].
+    pub fn refit_moved(&mut self, moved: &[(Handle, Aabb<S>)]) -> Result<(), Error> {
+        self.arena()?.refit_moved(moved)
+    }
+
+    /// Groups the items afresh by the surface-area heuristic. Handles stay valid.
+    pub fn rebuild(&mut self) {
+        if let Ok(mut arena) = self.arena() {
+            arena.rebuild(upkeep::Effort::Thorough);
+        }
+    }
+
+    /// Merges nodes that have room, and puts them all in depth-first order with no gaps. Handles stay valid.
+    pub fn compact(&mut self) {
+        if let Ok(mut arena) = self.arena() {
+            arena.branches.compact();
+        }
+    }
+
+    /// Removes every item. Their handles go stale.
+    pub fn clear(&mut self) {
+        if let Ok(mut arena) = self.arena() {
+            arena.clear();
+        }
+    }
+
+    /// Checks that parents enclose their children, leaves enclose their items, each item appears once and the
+    /// depth is within its bound. It takes linear time and no scratch.
+    ///
+    /// # Errors
+    /// The first [`Flaw`] found.
+    pub fn validate(&self) -> Result<(), Flaw> {
+        self.view().validate()
+    }
+
+    /// Every constructor makes sure of the bytes, so this never fails.
+    #[inline(always)]
+    fn arena(&mut self) -> Result<Arena<'_, S>, Error> {
+        let capacity = self.capacity();
+        Arena::cut(self.storage.bytes_mut(), capacity).ok_or(Error::Full { capacity: 0 })
+    }
+}

@@ -1,0 +1,176 @@
+//! An editable tree, borrowed for queries.
+
+use core::ops::ControlFlow;
+
+use super::{Handle, arena::Slot};
+use crate::{
+    error::{Error, Flaw},
+    geometry::{Aabb, Ray},
+    grid::Grid,
+    kernel::{BoxProbe, Key, Probe, RayMath, RayProbe},
+    node::Node,
+    number::Number,
+    walk::{Hierarchy, Meter, Watch},
+};
+
+/// One of a tree's items.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Item<S: Number = f32> {
+    /// What edits name it by.
+    pub handle: Handle,
+    /// The integer that it was inserted with.
+    pub value: u32,
+    /// Its box, exactly as given.
+    pub bounds: Aabb<S>,
+}
+
+/// A [`Tree`](super::Tree), borrowed for queries. It is cheap to copy and, unless [metered](Self::metered), can
+/// be shared between threads.
+#[derive(Clone, Copy)]
+pub struct TreeView<'a, S: Number = f32, W = ()> {
+    /// Each leaf is one item, and its position is that item's index. Items may lie off the grid.
+    pub(crate) hierarchy: Hierarchy<'a>,
+    pub(super) boxes: &'a [[[S; 3]; 2]],
+    pub(super) slots: &'a [Slot],
+    pub(super) len: usize,
+    pub(crate) watch: W,
+}
+
+impl<S: Number> TreeView<'_, S> {
+    pub(crate) const EMPTY: Self = Self { hierarchy: Hierarchy::EMPTY, boxes: &[], slots: &[], len: 0, watch: () };
+}
+
+impl<'a, S: Number, W: Watch> TreeView<'a, S, W> {
+    /// The number of items.
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Whether there are no items.
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// The nodes, for figures and pictures. A leaf's position is its item's [`Handle::index`].
+    pub fn hierarchy(&self) -> Hierarchy<'a> {
+        self.hierarchy
+    }
+
+    /// The bytes that queries range over, gaps left by edits included.
+    pub fn bytes(&self) -> usize {
+        let an_item = size_of::<Slot>() + size_of::<Aabb<S>>();
+        size_of::<Grid>() + self.hierarchy.nodes.len() * size_of::<Node>() + self.slots.len() * an_item
+    }
+
+    /// The same view, with its queries counted or limited by `meter`.
+    pub fn metered<'m>(&self, meter: &'m Meter) -> TreeView<'a, S, &'m Meter> {
+        self.watched(meter)
+    }
+
+    #[inline(always)]
+    pub(crate) fn watched<V: Watch>(&self, watch: V) -> TreeView<'a, S, V> {
+        TreeView { hierarchy: self.hierarchy, boxes: self.boxes, slots: self.slots, len: self.len, watch }
+    }
+
+    /// The item that `handle` names.
+    ///
+    /// # Errors
+    /// [`Error::StaleHandle`].
+    #[inline]
+    pub fn get(&self, handle: Handle) -> Result<Item<S>, Error> {
+        self.item_at(handle.index()).filter(|item| item.handle == handle).ok_or(Error::StaleHandle)
+    }
+
+    /// The item with this [`Handle::index`], if there is one.
+    #[inline(always)]
+    pub fn item_at(&self, index: usize) -> Option<Item<S>> {
+        let (slot, &[min, max]) = (self.slots.get(index).filter(|slot| slot.is_used())?, self.boxes.get(index)?);
+        let handle = Handle { index: index as u32, generation: slot.generation };
+        Some(Item { handle, value: slot.value, bounds: Aabb::new(min, max) })
+    }
+
+    /// Every item, by index.
+    pub fn items(&self) -> impl Iterator<Item = Item<S>> + use<'a, S, W> {
+        let view = *self;
+        (0..self.slots.len()).filter_map(move |index| view.item_at(index))
+    }
+
+    /// Hands `visit` each item whose box overlaps `bounds`, until it breaks. An invalid box overlaps nothing.
+    #[inline]
+    pub fn overlapping<B>(
+        &self,
+        bounds: &Aabb<S>,
+        mut visit: impl FnMut(&Item<S>) -> ControlFlow<B>,
+    ) -> Option<B> {
+        let [min, max] = bounds.corners();
+        (0..3).all(|axis| min[axis] <= max[axis]).then_some(())?;
+        self.search(&mut BoxProbe::new(bounds), |_, item, _| {
+            if item.bounds.overlaps(bounds) { visit(item) } else { ControlFlow::Continue(()) }
+        })
+    }
+
+    /// Hands `visit` the item of each leaf that `probe` wants, with the leaf's key.
+    #[inline(always)]
+    pub(crate) fn search<P: Probe, B>(
+        &self,
+        probe: &mut P,
+        mut visit: impl FnMut(&mut P, &Item<S>, Key) -> ControlFlow<B>,
+    ) -> Option<B> {
+        self.hierarchy.walk(
+            probe,
+            self.watch,
+            #[inline(always)]
+            |probe, leaf, key| match self.item_at(leaf.first) {
+                Some(item) => visit(probe, &item, key),
+                None => ControlFlow::Continue(()),
+            },
+        )
+    }
+
+    pub(super) fn validate(&self) -> Result<(), Flaw> {
+        // With no scratch to tick items off in, the leaves' scrambled sum must equal the slots'.
+        let scrambled = |item: &Item<S>| {
+            let spread = (u64::from(item.handle.index) + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+            (spread ^ spread >> 29).wrapping_mul(spread | 1)
+        };
+        let mut sum = self.items().fold(0_u64, |sum, item| sum.wrapping_add(scrambled(&item)));
+        let mut leaves = 0;
+        self.hierarchy.validate::<S>(|leaf, bounds, grid| {
+            let item = self.item_at(leaf.first).filter(|_| leaf.count == 1).ok_or(Flaw::ItemsDiffer)?;
+            (leaves, sum) = (leaves + 1, sum.wrapping_sub(scrambled(&item)));
+            if bounds.contains(&grid.quantize(&item.bounds)) { Ok(()) } else { Err(Flaw::ItemOutside) }
+        })?;
+        if leaves == self.len && sum == 0 { Ok(()) } else { Err(Flaw::ItemsDiffer) }
+    }
+}
+
+impl<S: RayMath, W: Watch> TreeView<'_, S, W> {
+    /// The first item that `ray` hits, and its `t`; the lowest index on a tie. `hit` tests what an item stands
+    /// for, which lies in its box, against the ray as shortened so far. It may be asked about near misses too.
+    #[inline]
+    pub fn closest_hit_with(
+        &self,
+        ray: &Ray<S>,
+        mut hit: impl FnMut(&Item<S>, &Ray<S>) -> Option<S>,
+    ) -> Option<(Item<S>, S)> {
+        let (mut ray, mut best) = (Some(*ray).filter(Ray::is_valid)?, None::<Item<S>>);
+        self.search(&mut S::OpenProbe::new(&ray, [S::ZERO; 3]), |probe, item, _| {
+            if let Some(t) = hit(item, &ray).filter(|&t| ray.tmin <= t && t <= ray.tmax)
+                && (t < ray.tmax || best.is_none_or(|best| item.handle < best.handle))
+            {
+                (best, ray.tmax) = (Some(*item), t);
+                probe.shorten(t);
+            }
+            ControlFlow::<()>::Continue(())
+        });
+        Some((best?, ray.tmax))
+    }
+
+    /// Hands `visit` each item whose box `ray` meets, and some near misses, until it breaks. Nearer ones tend
+    /// to come first.
+    #[inline]
+    pub fn along_ray<B>(&self, ray: &Ray<S>, mut visit: impl FnMut(&Item<S>) -> ControlFlow<B>) -> Option<B> {
+        ray.is_valid().then_some(())?;
+        self.search(&mut S::OpenProbe::new(ray, [S::ZERO; 3]), |_, item, _| visit(item))
+    }
+}
