@@ -51,6 +51,7 @@ pub use heapless;
 pub use mesh::{Mesh, MeshTree, MeshView};
 pub use number::{Number, Point};
 pub use scalar::Scalar;
+pub use scene::{Scene, SceneView};
 pub use tree::{Tree, TreeView};
 pub use vector::VectorLevel;
 pub use walk::{Child, Content, Hierarchy, MAX_DEPTH, Meter, NodeInfo, RanOut, Stats, Visits, Watch};

@@ -118,12 +118,52 @@ pub(crate) fn level() -> Level {
 
 /// Compiles `$body` once for each level and runs the one in use. All that it calls with `$simd` must be
 /// `#[inline(always)]`, closures too, or it is compiled without the level's instructions.
+///
+/// Wide vectors are very slow to compile for the levels that lack them, so a kernel can name other code for those:
+/// `plain =>` for no vectors, or `basic =>` for no vectors and for SSE2, which has no byte shuffle.
 macro_rules! dispatch {
     ($simd:ident => $body:expr) => {
         fearless_simd::dispatch!($crate::vector::level(), $simd => $body)
     };
+    ($simd:ident => $body:expr, plain => $plain:expr) => {
+        dispatch!($simd => $body, basic => match $crate::vector::level() {
+            #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+            fearless_simd::Level::Sse2(level) => dispatch!(@on level, $simd => $body),
+            _ => $plain,
+        })
+    };
+    ($simd:ident => $body:expr, basic => $basic:expr) => {
+        match $crate::vector::level() {
+            #[cfg(all(any(target_arch = "x86", target_arch = "x86_64"), any(feature = "std", target_feature = "avx512f")))]
+            fearless_simd::Level::Avx512(level) => dispatch!(@on level, $simd => $body),
+            #[cfg(all(any(target_arch = "x86", target_arch = "x86_64"), any(feature = "std", target_feature = "avx2")))]
+            fearless_simd::Level::Avx2(level) => dispatch!(@on level, $simd => $body),
+            #[cfg(all(any(target_arch = "x86", target_arch = "x86_64"), any(feature = "std", target_feature = "sse4.2")))]
+            fearless_simd::Level::Sse4_2(level) => dispatch!(@on level, $simd => $body),
+            #[cfg(target_arch = "aarch64")]
+            fearless_simd::Level::Neon(level) => dispatch!(@on level, $simd => $body),
+            #[cfg(all(target_arch = "wasm32", target_feature = "simd128"))]
+            fearless_simd::Level::WasmSimd128(level) => dispatch!(@on level, $simd => $body),
+            _ => $basic,
+        }
+    };
+    (@on $level:ident, $simd:ident => $body:expr) => {
+        fearless_simd::Simd::vectorize($level, #[inline(always)] || {
+            let $simd = $level;
+            $body
+        })
+    };
 }
 pub(crate) use dispatch;
+
+/// An array of `$body` for each `$value`, written out. Loops, `map` and `from_fn` are not always unrolled or
+/// inlined, and then vectors go through memory and lose the level's instructions.
+macro_rules! each {
+    ($name:pat in [$($value:expr),+] => $body:expr) => {
+        [$({ let $name = $value; $body }),+]
+    };
+}
+pub(crate) use each;
 
 /// Whether `simd` stands for no vectors, where a loop over lanes with early exits is faster. A constant.
 #[inline(always)]

@@ -186,7 +186,7 @@ fn a_ray_lists_boxes_of_every_magnitude() {
     let ray = Ray::new([0.0, 0.5, 0.5], [1.0, 0.0, 0.0]);
     for tree in built_and_inserted(&boxes) {
         let mut values = Vec::new();
-        tree.view().along_ray(&ray, |item| {
+        tree.view().all_hits(&ray, |item, _| {
             values.push(item.value);
             GO_ON
         });

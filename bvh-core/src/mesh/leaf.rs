@@ -168,7 +168,7 @@ impl Nearest {
 
 /// The positions of the bits that are set, lowest first.
 #[inline(always)]
-pub(super) fn set_bits(mut bits: u32) -> impl Iterator<Item = usize> {
+pub(crate) fn set_bits(mut bits: u32) -> impl Iterator<Item = usize> {
     core::iter::from_fn(move || {
         let lowest = (bits != 0).then_some(bits.trailing_zeros() as usize);
         bits &= bits.wrapping_sub(1);
@@ -178,7 +178,7 @@ pub(super) fn set_bits(mut bits: u32) -> impl Iterator<Item = usize> {
 
 /// A leaf's triangles, one a lane, along `axes`. Lanes past its end hold anything.
 #[inline(always)]
-pub(super) fn load<I: Simd>(
+pub(crate) fn load<I: Simd>(
     simd: I,
     triangles: &Triangles<'_, f32>,
     leaf: Leaf,

@@ -10,6 +10,7 @@ mod triangles;
 mod view;
 
 pub use batch::BATCH_SCRATCH_BYTES;
+pub(crate) use leaf::{load, set_bits};
 pub(crate) use rays::MeshRays;
 pub use source::{Index, Mesh};
 pub use tree::*;

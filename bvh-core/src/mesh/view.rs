@@ -2,13 +2,12 @@
 
 use core::ops::ControlFlow;
 
-use super::triangles::{Tag, Triangles};
+use super::triangles::Triangles;
 use crate::{
     error::Flaw,
     geometry::{Aabb, Corners},
     grid::Grid,
-    kernel::{BoxProbe, Key, Lanes, Probe},
-    node::Node,
+    kernel::Probe,
     number::Number,
     walk::{Hierarchy, Meter, Watch},
 };
@@ -117,67 +116,5 @@ impl<'a, S: Number, W: Watch> MeshView<'a, S, W> {
                 ControlFlow::Continue(())
             },
         )
-    }
-
-    /// Hands `visit` each triangle in the leaves that `probe` wants exactly once, with its leaf's key.
-    #[inline(always)]
-    pub(crate) fn enumerate<P: Probe + Clone, B>(
-        &self,
-        probe: &P,
-        mut visit: impl FnMut(u32, &Corners<S>, Key) -> ControlFlow<B>,
-    ) -> Option<B> {
-        self.hierarchy.walk(
-            &mut probe.clone(),
-            self.watch,
-            #[inline(always)]
-            |_, leaf, key| {
-                for lane in 0..leaf.count {
-                    if let Some((tag, corners)) = self.triangles.get(leaf, lane)
-                        && !(tag.is_split() && self.comes_earlier(probe, tag, &corners, leaf.first + lane))
-                    {
-                        visit(tag.triangle(), &corners, key)?;
-                    }
-                }
-                ControlFlow::Continue(())
-            },
-        )
-    }
-
-    /// Whether `probe` also reaches this split triangle at a position before `position`. Asking the tree again
-    /// takes the place of remembering what was reported.
-    #[cold]
-    fn comes_earlier<P: Probe + Clone>(
-        &self,
-        probe: &P,
-        tag: Tag,
-        corners: &Corners<S>,
-        position: usize,
-    ) -> bool {
-        let mut both = Both(probe.clone(), BoxProbe::new(&Aabb::around(*corners)));
-        let earlier = self.hierarchy.walk(&mut both, self.watch, |_, leaf, _| {
-            let is_earlier = |lane| {
-                leaf.first + lane < position
-                    && self.triangles.get(leaf, lane).is_some_and(|other| other.0 == tag)
-            };
-            if (0..leaf.count).any(is_earlier) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-        });
-        earlier.is_some()
-    }
-}
-
-/// Wants what two probes both want, with the first one's keys.
-struct Both<A, B>(A, B);
-
-impl<A: Probe, B: Probe> Probe for Both<A, B> {
-    const ORDERED: bool = false;
-
-    fn enter(&mut self, grid: &Grid) {
-        self.0.enter(grid);
-        self.1.enter(grid);
-    }
-
-    fn test(&self, node: &Node, key: Key) -> Lanes {
-        let lanes = self.0.test(node, key);
-        Lanes { mask: lanes.mask & self.1.test(node, 0).mask, ..lanes }
     }
 }

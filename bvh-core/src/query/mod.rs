@@ -1,11 +1,48 @@
-//! Volume, distance and sweep queries.
+//! Volume, distance and sweep queries, and rays with more than a first hit.
+//!
+//! The queries are methods of [`MeshView`](crate::MeshView), [`TreeView`](crate::TreeView) and
+//! [`SceneView`](crate::scene::SceneView); this module holds what they take and give. They share these habits:
+//!
+//! - One that finds many things hands each to `visit` once, in no set order, until `visit` breaks. It then
+//!   returns the value that `visit` broke with.
+//! - One that finds the best thing has a `_where` form with a filter, and gives ties to the lowest number. A filter
+//!   may be asked about things that then lose, and about one thing twice.
+//! - A shape, point or ray that is not valid finds nothing.
+//! - On a `metered` view, [`Meter::limit`](crate::Meter::limit) puts a budget on any of them.
 
-pub(crate) use math::QueryMath;
+mod boxes;
+mod custom;
+mod fixed;
+pub(crate) mod float;
+mod hits;
+mod lanes;
+mod math;
+mod mesh_pairs;
+mod nearest;
+mod overlap;
+mod surface;
+mod sweep;
+mod volume;
 
-mod math {
-    /// The arithmetic of distance and sweep queries, which each scalar does its own way.
-    pub trait QueryMath: crate::Number {}
+use core::ops::ControlFlow;
 
-    impl QueryMath for f32 {}
-    impl QueryMath for crate::I16F16 {}
+pub use hits::Faces;
+pub(crate) use hits::Passage;
+pub(crate) use math::{DistanceProbe, QueryMath};
+pub(crate) use mesh_pairs::against_mesh;
+pub use nearest::Nearest;
+pub(crate) use nearest::{k_nearest, nearest};
+pub use overlap::Triangle;
+pub(crate) use surface::Surface;
+pub use sweep::{Contact, Sweep};
+pub(crate) use sweep::{Path, sweep};
+pub use volume::Volume;
+
+/// What a visitor that never breaks returns.
+pub(crate) const GO_ON: ControlFlow<()> = ControlFlow::Continue(());
+
+/// Lets a walk's result end an outer walk.
+#[inline(always)]
+pub(crate) fn flow<B>(broke: Option<B>) -> ControlFlow<B> {
+    broke.map_or(ControlFlow::Continue(()), ControlFlow::Break)
 }

@@ -1,1 +1,225 @@
-//! Two-level scenes: instances of shared meshes.
+//! Two-level scenes: a tree of instances over the trees of shared meshes.
+//!
+//! A scene borrows no mesh. An instance names its mesh by a position in a slice of [`MeshView`]s, built or baked,
+//! which the caller keeps and passes in. So meshes can be streamed in, refitted or rebuilt between frames.
+//!
+//! ```
+//! use bvh_core::{Mesh, Ray, build::BuildOptions, glam::Affine3, inline_mesh_tree, inline_scene, mesh};
+//! use bvh_core::{Vec3, scene::Instance};
+//!
+//! let vertices = [[0.0, 0.0, 0.0], [4.0, 0.0, 0.0], [0.0, 4.0, 0.0]];
+//! let sail = Mesh::new(&vertices, &[[0_u16, 1, 2]])?;
+//! let mut tree = <inline_mesh_tree!(1)>::new();
+//! const OPTIONS: BuildOptions = BuildOptions::FAST_TRACE;
+//! tree.build(&sail, &OPTIONS, &mut [0; mesh::scratch_bytes(1, &OPTIONS)])?;
+//! let meshes = [tree.view(&sail)?];
+//!
+//! let mut scene = <inline_scene!(16)>::new();
+//! scene.add(&meshes, &Instance::new(0, Affine3::from_translation(Vec3::Z * 5.0)).with_value(7))?;
+//! let hit = scene.view(&meshes)?.closest_hit(&Ray::new([1.0, 1.0, 0.0], [0.0, 0.0, 1.0]));
+//! assert_eq!(hit.map(|hit| (hit.value, hit.t)), Some((7, 5.0)));
+//! # Ok::<(), bvh_core::Error>(())
+//! ```
+
+mod instance;
+mod queries;
+mod rays;
+mod record;
+mod view;
+
+use glam::Affine3;
+pub use instance::{Instance, Placed};
+pub use record::bytes;
+pub use view::SceneView;
+
+use self::record::{AfterRecords, Record};
+use crate::{
+    error::{Error, Flaw},
+    mesh::MeshView,
+    storage::{Inline, Lent, Storage},
+    tree::{Handle, MAX_ITEMS, Tree},
+};
+
+/// The type of a [`Scene`] with inline storage for a number of instances.
+#[macro_export]
+macro_rules! inline_scene {
+    ($instances:expr) => {
+        $crate::Scene<$crate::storage::Inline<{ $instances }, { $crate::scene::bytes($instances) }>>
+    };
+}
+
+/// Instances of meshes, which come, go and move at any time. Queries go through [`Self::view`].
+#[derive(Clone)]
+pub struct Scene<M> {
+    tree: Tree<AfterRecords<M>>,
+}
+
+impl<const ITEMS: usize, const BYTES: usize> Scene<Inline<ITEMS, BYTES>> {
+    /// An empty scene, all zeros. [`inline_scene!`] names its type.
+    #[allow(clippy::new_without_default, reason = "`Default` would invite passing an arena by value")]
+    pub const fn new() -> Self {
+        const { assert!(ITEMS <= MAX_ITEMS && BYTES >= bytes(ITEMS), "too few bytes for so many instances") }
+        Self { tree: Tree::over(AfterRecords(Inline::EMPTY)) }
+    }
+}
+
+impl<'a> Scene<Lent<'a>> {
+    /// An empty scene for `capacity` instances in `memory`, which [`bytes`] sizes.
+    ///
+    /// # Errors
+    /// [`Error::StorageTooSmall`], or [`Error::Full`] beyond [`MAX_ITEMS`].
+    pub fn lent(memory: &'a mut [u8], capacity: usize) -> Result<Self, Error> {
+        let needed =
+            (capacity <= MAX_ITEMS).then(|| bytes(capacity)).ok_or(Error::Full { capacity: MAX_ITEMS })?;
+        let memory = memory.get_mut(..needed).ok_or(Error::StorageTooSmall { needed })?;
+        Ok(Self { tree: Tree::over(AfterRecords(Lent::new(memory, capacity))) })
+    }
+}
+
+#[cfg(feature = "alloc")]
+impl Scene<crate::storage::Heap> {
+    /// An empty scene on the heap, with room for `capacity` instances, or [`MAX_ITEMS`] if that is less.
+    pub fn with_capacity(capacity: usize) -> Self {
+        let capacity = capacity.min(MAX_ITEMS);
+        Self { tree: Tree::over(AfterRecords(crate::storage::Heap::new(bytes(capacity), capacity))) }
+    }
+
+    /// Allocates a scene for just `instances`, adds them and [rebuilds](Self::rebuild). Each one's position
+    /// becomes its [`Handle::index`].
+    ///
+    /// # Errors
+    /// As [`Self::add`].
+    pub fn from_instances(meshes: &[MeshView<'_>], instances: &[Instance]) -> Result<Self, Error> {
+        let mut scene = Self::with_capacity(instances.len());
+        instances.iter().try_for_each(|instance| scene.add(meshes, instance).map(drop))?;
+        scene.rebuild();
+        Ok(scene)
+    }
+}
+
+impl<M: Storage> Scene<M> {
+    /// The most instances that fit.
+    pub fn capacity(&self) -> usize {
+        self.tree.capacity()
+    }
+
+    /// The number of instances.
+    pub fn len(&self) -> usize {
+        self.tree.len()
+    }
+
+    /// Whether there are no instances.
+    pub fn is_empty(&self) -> bool {
+        self.tree.is_empty()
+    }
+
+    /// Joins the scene with its meshes. It checks each instance, so make one view a frame, not one a query.
+    ///
+    /// # Errors
+    /// [`Error::WrongMesh`] if an instance's mesh is missing, or has changed shape and needs a [`Self::refit`].
+    pub fn view<'a>(&'a self, meshes: &'a [MeshView<'a>]) -> Result<SceneView<'a>, Error> {
+        let (tree, records) = (self.tree.view(), self.tree.storage().records());
+        let fits = |index| records.get(index).is_some_and(|record: &Record| record.fits(meshes));
+        let all_fit = tree.items().all(|item| fits(item.handle.index()));
+        all_fit.then_some(SceneView { tree, records, meshes, mask: u32::MAX }).ok_or(Error::WrongMesh)
+    }
+
+    /// The instance that `handle` names.
+    ///
+    /// # Errors
+    /// [`Error::StaleHandle`].
+    pub fn get(&self, handle: Handle) -> Result<Instance, Error> {
+        let value = self.tree.view().get(handle)?.value;
+        Ok(self.tree.storage().records().get(handle.index()).ok_or(Error::StaleHandle)?.instance(value))
+    }
+
+    /// Adds an instance. It reads only the root of its mesh's tree.
+    ///
+    /// # Errors
+    /// [`Error::Full`]; [`Error::WrongMesh`] if `meshes` is too short; [`Error::InvalidTransform`] if that is
+    /// singular, is not finite, or takes the mesh beyond [`Number::LIMIT`](crate::Number::LIMIT).
+    pub fn add(&mut self, meshes: &[MeshView<'_>], instance: &Instance) -> Result<Handle, Error> {
+        let (record, bounds) = Record::new(meshes, instance)?;
+        let handle = self.tree.insert(&bounds, instance.value)?;
+        *self.record(handle)? = record;
+        Ok(handle)
+    }
+
+    /// Takes an instance out, and gives it back.
+    ///
+    /// # Errors
+    /// [`Error::StaleHandle`].
+    pub fn remove(&mut self, handle: Handle) -> Result<Instance, Error> {
+        let instance = self.get(handle)?;
+        self.tree.remove(handle).map(|_| instance)
+    }
+
+    /// Moves an instance, near or far.
+    ///
+    /// # Errors
+    /// [`Error::StaleHandle`], [`Error::WrongMesh`] or [`Error::InvalidTransform`].
+    pub fn set_transform(
+        &mut self,
+        meshes: &[MeshView<'_>],
+        handle: Handle,
+        transform: Affine3,
+    ) -> Result<(), Error> {
+        let (record, bounds) = Record::new(meshes, &Instance { transform, ..self.get(handle)? })?;
+        self.tree.update(handle, &bounds)?;
+        *self.record(handle)? = record;
+        Ok(())
+    }
+
+    /// Changes which [`masked`](SceneView::masked) views see an instance.
+    ///
+    /// # Errors
+    /// [`Error::StaleHandle`].
+    pub fn set_mask(&mut self, handle: Handle, mask: u32) -> Result<(), Error> {
+        self.record(handle).map(|record| record.mask = mask)
+    }
+
+    /// Catches up with meshes that were refitted, rebuilt or replaced. Only their instances move in the tree.
+    ///
+    /// # Errors
+    /// [`Error::WrongMesh`] or [`Error::InvalidTransform`], as for [`Self::add`].
+    pub fn refit(&mut self, meshes: &[MeshView<'_>]) -> Result<(), Error> {
+        let outdated = |scene: &Self, index: usize| {
+            let item = scene.tree.view().item_at(index)?;
+            let record = scene.tree.storage().records().get(index).filter(|record| !record.fits(meshes))?;
+            Some((item.handle, record.instance(item.value)))
+        };
+        let indices = 0..self.tree.view().items().last().map_or(0, |item| item.handle.index() + 1);
+        for (_, instance) in indices.clone().filter_map(|index| outdated(self, index)) {
+            Record::new(meshes, &instance)?;
+        }
+        for index in indices {
+            if let Some((handle, instance)) = outdated(self, index) {
+                self.set_transform(meshes, handle, instance.transform)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Groups the instances afresh, which pays after many have been added. Handles stay valid.
+    pub fn rebuild(&mut self) {
+        self.tree.rebuild();
+    }
+
+    /// Removes every instance. Their handles go stale.
+    pub fn clear(&mut self) {
+        self.tree.clear();
+    }
+
+    /// Checks the tree of instances, as [`Tree::validate`] does.
+    ///
+    /// # Errors
+    /// The first [`Flaw`] found.
+    pub fn validate(&self) -> Result<(), Flaw> {
+        self.tree.validate()
+    }
+
+    fn record(&mut self, handle: Handle) -> Result<&mut Record, Error> {
+        self.tree.view().get(handle)?;
+        self.tree.storage_mut().records_mut().get_mut(handle.index()).ok_or(Error::StaleHandle)
+    }
+}

@@ -95,6 +95,21 @@ impl<S: Number> Tree<crate::storage::Heap, S> {
     }
 }
 
+impl<M, S> Tree<M, S> {
+    /// An empty tree in zeroed storage of enough [`bytes`].
+    pub(crate) const fn over(storage: M) -> Self {
+        Self { storage, scalar: PhantomData }
+    }
+
+    pub(crate) fn storage(&self) -> &M {
+        &self.storage
+    }
+
+    pub(crate) fn storage_mut(&mut self) -> &mut M {
+        &mut self.storage
+    }
+}
+
 impl<M: Storage, S: Number> Tree<M, S> {
     /// The most items that fit.
     pub fn capacity(&self) -> usize {

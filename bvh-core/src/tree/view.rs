@@ -5,9 +5,9 @@ use core::ops::ControlFlow;
 use super::{Handle, arena::Slot};
 use crate::{
     error::{Error, Flaw},
-    geometry::{Aabb, Ray},
+    geometry::Aabb,
     grid::Grid,
-    kernel::{BoxProbe, Key, Probe, RayMath, RayProbe},
+    kernel::{Key, Probe},
     node::Node,
     number::Number,
     walk::{Hierarchy, Meter, Watch},
@@ -95,20 +95,6 @@ impl<'a, S: Number, W: Watch> TreeView<'a, S, W> {
         (0..self.slots.len()).filter_map(move |index| view.item_at(index))
     }
 
-    /// Hands `visit` each item whose box overlaps `bounds`, until it breaks. An invalid box overlaps nothing.
-    #[inline]
-    pub fn overlapping<B>(
-        &self,
-        bounds: &Aabb<S>,
-        mut visit: impl FnMut(&Item<S>) -> ControlFlow<B>,
-    ) -> Option<B> {
-        let [min, max] = bounds.corners();
-        (0..3).all(|axis| min[axis] <= max[axis]).then_some(())?;
-        self.search(&mut BoxProbe::new(bounds), |_, item, _| {
-            if item.bounds.overlaps(bounds) { visit(item) } else { ControlFlow::Continue(()) }
-        })
-    }
-
     /// Hands `visit` the item of each leaf that `probe` wants, with the leaf's key.
     #[inline(always)]
     pub(crate) fn search<P: Probe, B>(
@@ -141,36 +127,5 @@ impl<'a, S: Number, W: Watch> TreeView<'a, S, W> {
             if bounds.contains(&grid.quantize(&item.bounds)) { Ok(()) } else { Err(Flaw::ItemOutside) }
         })?;
         if leaves == self.len && sum == 0 { Ok(()) } else { Err(Flaw::ItemsDiffer) }
-    }
-}
-
-impl<S: RayMath, W: Watch> TreeView<'_, S, W> {
-    /// The first item that `ray` hits, and its `t`; the lowest index on a tie. `hit` tests what an item stands
-    /// for, which lies in its box, against the ray as shortened so far. It may be asked about near misses too.
-    #[inline]
-    pub fn closest_hit_with(
-        &self,
-        ray: &Ray<S>,
-        mut hit: impl FnMut(&Item<S>, &Ray<S>) -> Option<S>,
-    ) -> Option<(Item<S>, S)> {
-        let (mut ray, mut best) = (Some(*ray).filter(Ray::is_valid)?, None::<Item<S>>);
-        self.search(&mut S::OpenProbe::new(&ray, [S::ZERO; 3]), |probe, item, _| {
-            if let Some(t) = hit(item, &ray).filter(|&t| ray.tmin <= t && t <= ray.tmax)
-                && (t < ray.tmax || best.is_none_or(|best| item.handle < best.handle))
-            {
-                (best, ray.tmax) = (Some(*item), t);
-                probe.shorten(t);
-            }
-            ControlFlow::<()>::Continue(())
-        });
-        Some((best?, ray.tmax))
-    }
-
-    /// Hands `visit` each item whose box `ray` meets, and some near misses, until it breaks. Nearer ones tend
-    /// to come first.
-    #[inline]
-    pub fn along_ray<B>(&self, ray: &Ray<S>, mut visit: impl FnMut(&Item<S>) -> ControlFlow<B>) -> Option<B> {
-        ray.is_valid().then_some(())?;
-        self.search(&mut S::OpenProbe::new(ray, [S::ZERO; 3]), |_, item, _| visit(item))
     }
 }

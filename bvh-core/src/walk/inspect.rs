@@ -87,8 +87,12 @@ impl<'a> Hierarchy<'a> {
 
     /// The box around everything, as rounded to the grid; `None` for an empty tree.
     pub fn bounds<S: Number>(&self) -> Option<Aabb<S>> {
-        let root = self.nodes.get(self.root.index()).filter(|_| self.root.is_node())?;
-        Some(self.grid.bounds(&root.union())).filter(Aabb::is_valid)
+        Some(self.grid.bounds(&self.root_node()?.union())).filter(Aabb::is_valid)
+    }
+
+    #[inline(always)]
+    pub(crate) fn root_node(&self) -> Option<&'a Node> {
+        self.nodes.get(self.root.index()).filter(|_| self.root.is_node())
     }
 
     /// Checks links, grids, depth and that parents enclose their children, and hands `check_leaf` each leaf

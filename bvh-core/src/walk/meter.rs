@@ -8,6 +8,11 @@ pub trait Watch: Copy {
     fn node(self) -> bool;
     /// Called before a leaf's `count` items are tested; `false` ends the query.
     fn items(self, count: usize) -> bool;
+    /// The meter, if there is one, so that a query need be compiled only once for both.
+    #[inline(always)]
+    fn meter(&self) -> Option<&Meter> {
+        None
+    }
 }
 
 impl Watch for () {
@@ -89,5 +94,27 @@ impl Watch for &Meter {
     #[inline(always)]
     fn items(self, count: usize) -> bool {
         self.add(Visits { nodes: 0, leaves: 1, items: count as u64 })
+    }
+
+    #[inline(always)]
+    fn meter(&self) -> Option<&Meter> {
+        Some(self)
+    }
+}
+
+impl Watch for Option<&Meter> {
+    #[inline(always)]
+    fn node(self) -> bool {
+        self.is_none_or(Watch::node)
+    }
+
+    #[inline(always)]
+    fn items(self, count: usize) -> bool {
+        self.is_none_or(|meter| meter.items(count))
+    }
+
+    #[inline(always)]
+    fn meter(&self) -> Option<&Meter> {
+        *self
     }
 }

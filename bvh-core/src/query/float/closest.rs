@@ -1,0 +1,46 @@
+//! The closest point of a triangle to the origin, in `f64`.
+
+use super::algebra::{Float, Triple, edges};
+use crate::number::power_of_two;
+
+/// Whether two edges are far enough from parallel for `normal`, their cross product, to mean something. A thinner
+/// triangle is as good as its edges.
+#[inline(always)]
+pub(super) fn has_area<T: Float>(normal: Triple<T>, first: Triple<T>, second: Triple<T>) -> T::Flags {
+    let sides = first.square() * second.square();
+    (sides * sides.constant(power_of_two(-80))).below(normal.square())
+}
+
+/// Rounds to 40 bits (Veltkamp's split), so that distances that differ only by rounding tie.
+#[inline(always)]
+pub(super) fn coarsened<T: Float>(squared: T) -> T {
+    let spread = squared * squared.constant(8193.0);
+    spread - (spread - squared)
+}
+
+#[inline(always)]
+fn on_edge<T: Float<Element = f64>>(start: Triple<T>, edge: Triple<T>) -> (T, Triple<T>) {
+    let length = edge.square();
+    let share = -start.dot(edge) / length.most(length.all(f64::MIN_POSITIVE));
+    let point = start + edge * share.most(length.all(0.0)).least(length.all(1.0));
+    (point.square(), point)
+}
+
+#[inline(always)]
+fn nearer<T: Float>(a: (T, Triple<T>), b: (T, Triple<T>)) -> (T, Triple<T>) {
+    (a.0.least(b.0), Triple::pick(a.0.below(b.0), a.1, b.1))
+}
+
+/// The squared distance, [`coarsened`], and the point.
+#[inline(always)]
+pub(super) fn closest<T: Float<Element = f64>>(corners: &[Triple<T>; 3]) -> (T, Triple<T>) {
+    let (&[a, b, c], [ab, bc, ca]) = (corners, edges(corners));
+    let (on_rim, rim) = nearer(nearer(on_edge(a, ab), on_edge(b, bc)), on_edge(c, ca));
+    let normal = ab.cross(bc);
+    let least_weight = a.cross(ab).dot(normal).least(b.cross(bc).dot(normal)).least(c.cross(ca).dot(normal));
+    let is_above_face = on_rim.all(0.0).at_most(least_weight) & has_area(normal, ab, bc);
+    let height = normal.dot(a);
+    let share = height / normal.square();
+    let squared = T::pick(is_above_face, height * share, on_rim);
+    (coarsened(squared), Triple::pick(is_above_face, normal * share, rim))
+}

@@ -1,0 +1,147 @@
+//! An affine transform of a mesh, and how queries get into the mesh's own space.
+//!
+//! A placed mesh's triangles are its corners transformed in `f32`. Volume, distance and sweep queries test those,
+//! in the world; only their probes go into the mesh's space, grown by more than the rounding of both ways.
+
+use bytemuck::{Pod, Zeroable};
+use glam::{Affine3, Mat3, Vec3};
+
+use super::algebra::{Float, Triple, triple};
+use crate::{
+    error::Error,
+    geometry::{Aabb, Corners, Ray},
+    number::power_of_two,
+    query::Triangle,
+    shape::is_in_range,
+    walk::Hierarchy,
+};
+
+/// The rounding of a few products and sums, as a share of their magnitudes.
+const ROUNDING: f32 = power_of_two(-20);
+/// The rounding of adding the translation, as a share of it. Far from the origin it is nearly all there is.
+const LAST_ROUNDING: f32 = power_of_two(-22);
+
+/// What rays read comes first.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Placement {
+    pub(crate) inverse: Mat3,
+    pub(crate) translation: Vec3,
+    pub(crate) linear: Mat3,
+    /// A step in the mesh's space, scaled by this, is no longer than it is in the world.
+    pub(super) stretch: Vec3,
+    /// No sum on the way from a corner to the world, before the translation, is greater than this.
+    radius: f32,
+}
+
+impl Placement {
+    /// The placement of a mesh, and a box around its placed corners.
+    pub(crate) fn new(transform: &Affine3, mesh: &Hierarchy<'_>) -> Result<(Self, Aabb), Error> {
+        let (linear, translation) = (transform.matrix3, transform.translation);
+        let wide = linear.as_dmat3();
+        let [x, y, z] = wide.to_cols_array_2d().map(Triple);
+        let (determinant, [Triple(p), Triple(q)]) = (x.dot(y.cross(z)), [y.size(), z.size()]);
+        let terms = Triple([p[1] * q[2] + p[2] * q[1], p[2] * q[0] + p[0] * q[2], p[0] * q[1] + p[1] * q[0]]);
+        // A determinant that is lost in the rounding of its own terms might as well be zero.
+        let is_regular = determinant.abs() > x.size().dot(terms) * f64::from(LAST_ROUNDING);
+        (is_regular && translation.is_finite()).then_some(()).ok_or(Error::InvalidTransform)?;
+
+        // Two lower bounds on the least eigenvalue of the Gram matrix of the unit columns.
+        let lengths = Triple([x.square().root(), y.square().root(), z.square().root()]);
+        let Triple([a, b, c]) = lengths;
+        let skew = x.dot(y).abs() / (a * b) + y.dot(z).abs() / (b * c) + z.dot(x).abs() / (c * a);
+        let shrink = (1.0 - skew).most(0.0).root().most(determinant.abs() / (1.5 * a * b * c));
+
+        let own = mesh.bounds::<f32>().unwrap_or_default();
+        let placement = Self {
+            inverse: wide.inverse().as_mat3(),
+            translation,
+            linear,
+            stretch: Vec3::from((lengths * shrink).narrow()),
+            radius: (linear.abs() * own.min.abs().max(own.max.abs())).max_element(),
+        };
+        // The root's children give a tighter box than the root when the mesh is turned.
+        let parts = mesh
+            .root_node()
+            .into_iter()
+            .flat_map(|root| (0..4).map(|lane| mesh.grid.bounds::<f32>(&root.bounds(lane))));
+        let bounds =
+            parts.filter(Aabb::is_valid).map(|part| placement.box_to_world(&part)).reduce(|a, b| a.union(&b));
+        let bounds = bounds.unwrap_or(Aabb::new(translation, translation));
+        let fits = placement.inverse.is_finite()
+            && placement.radius.is_finite()
+            && bounds.corners().into_iter().all(is_in_range);
+        fits.then_some((placement, bounds)).ok_or(Error::InvalidTransform)
+    }
+
+    pub(crate) fn transform(&self) -> Affine3 {
+        Affine3 { matrix3: self.linear, translation: self.translation }
+    }
+
+    /// The same bits as [`Affine3::transform_point3`].
+    #[inline(always)]
+    pub(super) fn point_to_world<T: Float>(&self, Triple([x, y, z]): Triple<T>) -> Triple<T> {
+        let columns = self.linear.to_cols_array_2d();
+        Triple::all(x, columns[0]) * x
+            + Triple::all(x, columns[1]) * y
+            + Triple::all(x, columns[2]) * z
+            + Triple::all(x, self.translation.to_array())
+    }
+
+    #[inline(always)]
+    pub(crate) fn corners_to_world(&self, corners: &Corners<f32>) -> Corners<f32> {
+        triple!(at => self.point_to_world(Triple(corners[at])).0).0
+    }
+
+    pub(crate) fn triangle_to_world(&self, triangle: &Triangle) -> Triangle {
+        Triangle::new(triangle.number, &self.corners_to_world(&triangle.corners.map(Into::into)))
+    }
+
+    /// How far rounding may move a corner along an axis, or a point that is `distance` from the translation.
+    #[inline(always)]
+    pub(super) fn slack(&self, distance: f32) -> f32 {
+        (distance + self.radius) * ROUNDING + self.translation.abs().max_element() * LAST_ROUNDING
+    }
+
+    /// A box around the placed corners of whatever is in `local`.
+    pub(crate) fn box_to_world(&self, local: &Aabb) -> Aabb {
+        let centre = self.transform().transform_point3(local.min.midpoint(local.max));
+        let reach = self.linear.abs() * ((local.max - local.min) * 0.5) + self.slack(0.0);
+        Aabb::new(centre - reach, centre + reach)
+    }
+
+    /// The centre and reach, in the mesh's space, of a box around whatever is placed within `reach` of `centre`.
+    #[inline(always)]
+    pub(super) fn to_local(&self, centre: Vec3, reach: Vec3) -> (Vec3, Vec3) {
+        let offset = centre - self.translation;
+        (
+            self.inverse * offset,
+            self.inverse.abs() * (reach + self.slack((offset.abs() + reach).max_element())),
+        )
+    }
+
+    /// A box around whatever is placed in `world`, which is no larger than the placed mesh.
+    pub(crate) fn box_to_local(&self, world: &Aabb) -> Aabb {
+        let middle = world.min.midpoint(world.max);
+        let (centre, reach) = self.to_local(middle, (world.max - middle).max(middle - world.min));
+        Aabb::new(centre - reach, centre + reach)
+    }
+
+    /// The ray in the mesh's space. Its `t` means the same.
+    #[inline(always)]
+    pub(crate) fn ray_to_local(&self, ray: &Ray) -> Ray {
+        Ray {
+            origin: self.inverse * (ray.origin - self.translation),
+            direction: self.inverse * ray.direction,
+            ..*ray
+        }
+    }
+
+    /// A positive multiple of a placed normal. A mirror leaves it on the same side of the surface.
+    #[inline(always)]
+    pub(crate) fn normal_to_world(&self, normal: [f32; 3]) -> [f32; 3] {
+        let normal = Vec3::from(normal);
+        (self.inverse.transpose() * (normal * normal.abs().max_element().max(f32::MIN_POSITIVE).recip()))
+            .into()
+    }
+}

@@ -1,0 +1,209 @@
+//! Volumes, points and moving shapes through both levels. Each gives what it would on one mesh of all the
+//! instances' triangles, with their corners transformed.
+
+use core::ops::ControlFlow;
+
+use glam::Affine3;
+use heapless::VecView;
+
+use super::{Placed, SceneView};
+use crate::{
+    error::Error,
+    geometry::{Aabb, Corners},
+    kernel::{RayMath, RayProbe},
+    mesh::MeshView,
+    number::Point,
+    query::{
+        self, Contact, DistanceProbe, GO_ON, Nearest, Path, QueryMath, Surface, Sweep, Triangle, Volume, flow,
+    },
+    tree::Item,
+    walk::Watch,
+};
+
+impl<W: Watch> SceneView<'_, W> {
+    /// Hands `visit` each instance whose box [touches](Volume::touches_box) `volume`, until it breaks. With a
+    /// [`Frustum`](crate::shape::Frustum), these are the ones to draw.
+    pub fn overlapping_instances<B>(
+        &self,
+        volume: &(impl Volume + ?Sized),
+        mut visit: impl FnMut(&Item) -> ControlFlow<B>,
+    ) -> Option<B> {
+        self.tree.overlapping(volume, |item| match self.open(item.handle.index()) {
+            Some(_) => visit(item),
+            None => ControlFlow::Continue(()),
+        })
+    }
+
+    /// As [`MeshView::overlapping`].
+    pub fn overlapping<B>(
+        &self,
+        volume: &(impl Volume + ?Sized),
+        mut visit: impl FnMut(&Placed<Triangle>) -> ControlFlow<B>,
+    ) -> Option<B> {
+        self.tree.overlapping(volume, |item| {
+            flow(self.open_watched(item.handle.index()).and_then(|(mesh, placement)| {
+                mesh.overlapping_placed((placement, &item.bounds), volume, |found| {
+                    visit(&Placed::new(item, *found))
+                })
+            }))
+        })
+    }
+
+    /// As [`MeshView::overlapping_mesh`], with `transform` taking `other` into the world.
+    ///
+    /// # Errors
+    /// [`Error::InvalidTransform`].
+    pub fn overlapping_mesh<B>(
+        &self,
+        other: &MeshView<'_>,
+        transform: &Affine3,
+        mut visit: impl FnMut(&Placed<Triangle>, &Triangle) -> ControlFlow<B>,
+    ) -> Result<Option<B>, Error> {
+        query::against_mesh(
+            &other.watched(self.tree.watch),
+            transform,
+            |bounds| self.overlapping(bounds, |_| ControlFlow::Break(())).is_some(),
+            |facet, theirs| self.overlapping(facet, |ours| visit(ours, theirs)),
+        )
+    }
+
+    /// As [`MeshView::nearest`]. Distances are the world's, whatever the instances' scales.
+    pub fn nearest(&self, point: impl Point<Scalar = f32>, limit: f32) -> Option<Placed<Nearest>> {
+        self.nearest_where(point, limit, |_| true)
+    }
+
+    /// As [`MeshView::nearest_where`].
+    pub fn nearest_where(
+        &self,
+        point: impl Point<Scalar = f32>,
+        limit: f32,
+        mut accept: impl FnMut(Placed<u32>) -> bool,
+    ) -> Option<Placed<Nearest>> {
+        query::nearest(self, point.into(), limit, |owner, triangle| accept(owner.with(triangle)))
+    }
+
+    /// As [`MeshView::k_nearest`].
+    pub fn k_nearest(
+        &self,
+        point: impl Point<Scalar = f32>,
+        limit: f32,
+        found: &mut VecView<Placed<Nearest>>,
+        mut accept: impl FnMut(Placed<u32>) -> bool,
+    ) {
+        query::k_nearest(self, point.into(), limit, found, |owner, triangle| accept(owner.with(triangle)));
+    }
+
+    /// As [`MeshView::sweep`]. The shape keeps its form, whatever the instances' scales.
+    pub fn sweep(
+        &self,
+        shape: &impl Sweep,
+        direction: impl Point<Scalar = f32>,
+        tmax: f32,
+    ) -> Option<Placed<Contact>> {
+        self.sweep_where(shape, direction, tmax, |_| true)
+    }
+
+    /// As [`MeshView::sweep_where`].
+    pub fn sweep_where(
+        &self,
+        shape: &impl Sweep,
+        direction: impl Point<Scalar = f32>,
+        tmax: f32,
+        accept: impl FnMut(&Placed<Contact>) -> bool,
+    ) -> Option<Placed<Contact>> {
+        query::sweep(self, shape, direction.into(), tmax, accept)
+    }
+
+    /// As [`MeshView::traverse`]. `enter` gets boxes in the world, on both levels.
+    pub fn traverse<B>(
+        &self,
+        enter: impl Fn(&Aabb) -> bool,
+        mut visit: impl FnMut(&Placed<Triangle>) -> ControlFlow<B>,
+    ) -> Option<B> {
+        self.tree.traverse(&enter, |item| {
+            flow(self.open_watched(item.handle.index()).and_then(|(mesh, placement)| {
+                mesh.traverse(
+                    |bounds| enter(&placement.box_to_world(bounds)),
+                    |triangle| visit(&Placed::new(item, placement.triangle_to_world(triangle))),
+                )
+            }))
+        })
+    }
+
+    /// As [`MeshView::minimize`]. `bound` gets boxes in the world, on both levels.
+    pub fn minimize(
+        &self,
+        bound: impl Fn(&Aabb) -> Option<f32>,
+        mut cost: impl FnMut(&Placed<Triangle>) -> Option<f32>,
+    ) -> Option<(Placed<Triangle>, f32)> {
+        let mut best = None::<(Placed<Triangle>, f32)>;
+        self.tree.minimize(&bound, |item| {
+            let (mesh, placement) = self.open_watched(item.handle.index())?;
+            let place = |triangle: &Triangle| Placed::new(item, placement.triangle_to_world(triangle));
+            let is_beaten = |value: f32| best.is_some_and(|(_, least)| least < value);
+            let (triangle, value) = mesh.minimize(
+                |bounds| bound(&placement.box_to_world(bounds)).filter(|&value| !is_beaten(value)),
+                |triangle| cost(&place(triangle)),
+            )?;
+            if best.is_none_or(|(rival, least)| (value, item.handle) < (least, rival.instance)) {
+                best = Some((place(&triangle), value));
+            }
+            Some(value)
+        });
+        best
+    }
+}
+
+impl<W: Watch> Surface<f32> for SceneView<'_, W> {
+    type Owner = Placed<()>;
+    type Owned<T> = Placed<T>;
+
+    #[inline(always)]
+    fn join<T>(owner: Placed<()>, found: T) -> Placed<T> {
+        owner.with(found)
+    }
+
+    #[inline(always)]
+    fn split<T>(placed: &Placed<T>) -> (Placed<()>, &T) {
+        (placed.with(()), &placed.found)
+    }
+
+    fn search_near(
+        &self,
+        point: [f32; 3],
+        mut limit: f64,
+        mut offer: impl FnMut(Placed<()>, f64, u32, &Corners<f32>) -> f64,
+    ) {
+        self.tree.search(&mut <f32 as QueryMath>::DistanceProbe::new(point, limit), |probe, item, _| {
+            if let Some((mesh, placement)) = self.open_watched(item.handle.index()) {
+                query::float::search_near(
+                    &mesh,
+                    Some(placement),
+                    point,
+                    limit,
+                    &mut |squared, triangle, corners| {
+                        limit = offer(Placed::new(item, ()), squared, triangle, corners);
+                        limit
+                    },
+                );
+                probe.shorten(limit);
+            }
+            GO_ON
+        });
+    }
+
+    fn search_along(&self, path: &Path<f32>, mut offer: impl FnMut(Placed<()>, u32, &Corners<f32>) -> f32) {
+        let mut tmax = path.ray.tmax;
+        self.tree.search(&mut <f32 as RayMath>::OpenProbe::new(&path.ray, path.reach), |probe, item, _| {
+            if let Some((mesh, placement)) = self.open_watched(item.handle.index()) {
+                let path = Path { ray: path.ray.between(0.0, tmax), ..*path };
+                query::float::search_along(&mesh, Some(placement), &path, |triangle, corners| {
+                    tmax = offer(Placed::new(item, ()), triangle, corners);
+                    tmax
+                });
+                probe.shorten(tmax);
+            }
+            GO_ON
+        });
+    }
+}

@@ -1,0 +1,108 @@
+//! One ray through both levels. It is taken into each mesh's own space, where its `t` means the same.
+
+use core::ops::ControlFlow;
+
+use super::{Placed, SceneView};
+use crate::{
+    geometry::{Hit, Ray},
+    kernel::{RayMath, RayProbe},
+    mesh::MeshView,
+    query::{Faces, GO_ON, float::Placement, flow},
+    walk::Watch,
+};
+
+type TopProbe = <f32 as RayMath>::OpenProbe;
+
+impl<'a, W: Watch> SceneView<'a, W> {
+    /// The nearest hit, as [`MeshView::closest_hit`] gives it.
+    pub fn closest_hit(&self, ray: &Ray) -> Option<Placed<Hit>> {
+        self.first_hit(ray, |mesh, ray, _| match self.tree.watch.meter() {
+            Some(meter) => mesh.metered(meter).closest_hit(ray),
+            None => mesh.closest_hit(ray),
+        })
+    }
+
+    /// Whether the ray hits anything.
+    pub fn any_hit(&self, ray: &Ray) -> bool {
+        let found = self.along(ray, |mesh, ray, _| {
+            let is_hit = match self.tree.watch.meter() {
+                Some(meter) => mesh.metered(meter).any_hit(ray),
+                None => mesh.any_hit(ray),
+            };
+            is_hit.then_some(())
+        });
+        found.is_some()
+    }
+
+    /// As [`MeshView::closest_hit_where`].
+    pub fn closest_hit_where(
+        &self,
+        ray: &Ray,
+        faces: Faces,
+        mut accept: impl FnMut(&Placed<Hit>) -> bool,
+    ) -> Option<Placed<Hit>> {
+        self.first_hit(ray, |mesh, ray, index| {
+            let accept = |hit: &Hit| self.place_hit(index, hit).is_some_and(|hit| accept(&hit));
+            mesh.watched(self.tree.watch).closest_hit_where(ray, faces, accept)
+        })
+    }
+
+    /// As [`MeshView::all_hits`]. Instances share no edges with each other.
+    pub fn all_hits<B>(
+        &self,
+        ray: &Ray,
+        faces: Faces,
+        mut visit: impl FnMut(&Placed<Hit>) -> ControlFlow<B>,
+    ) -> Option<B> {
+        self.along(ray, |mesh, ray, index| {
+            let visit =
+                |hit: &Hit| self.place_hit(index, hit).map_or(ControlFlow::Continue(()), |hit| visit(&hit));
+            mesh.watched(self.tree.watch).all_hits(ray, faces, visit)
+        })
+    }
+
+    /// A hit in the mesh of the instance at `index`, as callers see it.
+    #[inline(always)]
+    pub(super) fn place_hit(&self, index: usize, hit: &Hit) -> Option<Placed<Hit>> {
+        let placement: &Placement = &self.records.get(index)?.placement;
+        let hit = Hit { perpendicular: placement.normal_to_world(hit.perpendicular), ..*hit };
+        Some(Placed::new(&self.tree.item_at(index)?, hit))
+    }
+
+    /// The first of the hits that `trace` finds in the instances' meshes.
+    #[inline(always)]
+    fn first_hit(
+        &self,
+        ray: &Ray,
+        mut trace: impl FnMut(&MeshView<'a>, &Ray, usize) -> Option<Hit>,
+    ) -> Option<Placed<Hit>> {
+        let (mut ray, mut best) = (Some(*ray).filter(Ray::is_valid)?, None);
+        self.tree.hierarchy.walk(&mut TopProbe::new(&ray, [0.0; 3]), self.tree.watch, |probe, leaf, _| {
+            if let Some((mesh, placement)) = self.open(leaf.first)
+                && let Some(hit) = trace(mesh, &placement.ray_to_local(&ray), leaf.first)
+                && (hit.t < ray.tmax || best.is_none_or(|(rival, _)| leaf.first < rival))
+            {
+                (ray.tmax, best) = (hit.t, Some((leaf.first, hit)));
+                probe.shorten(hit.t);
+            }
+            GO_ON
+        });
+        best.and_then(|(index, hit)| self.place_hit(index, &hit))
+    }
+
+    /// Hands `trace` the mesh of each instance that the ray may hit, until it gives something.
+    #[inline(always)]
+    fn along<B>(
+        &self,
+        ray: &Ray,
+        mut trace: impl FnMut(&MeshView<'a>, &Ray, usize) -> Option<B>,
+    ) -> Option<B> {
+        ray.is_valid().then_some(())?;
+        self.tree.hierarchy.walk(&mut TopProbe::new(ray, [0.0; 3]), self.tree.watch, |_, leaf, _| {
+            flow(
+                self.open(leaf.first)
+                    .and_then(|(mesh, placement)| trace(mesh, &placement.ray_to_local(ray), leaf.first)),
+            )
+        })
+    }
+}

@@ -1,0 +1,73 @@
+//! A scene and its meshes, ready for queries.
+
+use super::record::Record;
+use crate::{
+    mesh::MeshView,
+    query::float::Placement,
+    tree::TreeView,
+    walk::{Hierarchy, Meter, Watch},
+};
+
+/// A [`Scene`](super::Scene) and its meshes, borrowed for queries. It is cheap to copy and, unless
+/// [metered](Self::metered), can be shared between threads.
+///
+/// It has the queries of a [`MeshView`], in the world's coordinates and with results that are
+/// [`Placed`](super::Placed). Ties go to the instance with the lowest [index](crate::tree::Handle::index).
+#[derive(Clone, Copy)]
+pub struct SceneView<'a, W = ()> {
+    pub(super) tree: TreeView<'a, f32, W>,
+    pub(super) records: &'a [Record],
+    pub(super) meshes: &'a [MeshView<'a>],
+    pub(super) mask: u32,
+}
+
+impl<'a, W: Watch> SceneView<'a, W> {
+    /// The number of instances, whatever the mask.
+    pub fn len(&self) -> usize {
+        self.tree.len()
+    }
+
+    /// Whether there are no instances.
+    pub fn is_empty(&self) -> bool {
+        self.tree.is_empty()
+    }
+
+    /// The nodes of the tree of instances, for figures and pictures.
+    pub fn hierarchy(&self) -> Hierarchy<'a> {
+        self.tree.hierarchy()
+    }
+
+    /// The bytes that queries range over, besides those of the meshes.
+    pub fn bytes(&self) -> usize {
+        self.tree.bytes() + self.len() * size_of::<Record>()
+    }
+
+    /// The same view, seeing only the instances whose masks share a bit with `mask`.
+    #[must_use]
+    pub fn masked(&self, mask: u32) -> Self {
+        Self { mask, ..*self }
+    }
+
+    /// The same view, with its queries counted or limited by `meter`, on both levels.
+    pub fn metered<'m>(&self, meter: &'m Meter) -> SceneView<'a, &'m Meter> {
+        SceneView {
+            tree: self.tree.metered(meter),
+            records: self.records,
+            meshes: self.meshes,
+            mask: self.mask,
+        }
+    }
+
+    /// The mesh of the instance at `index` and where it is, unless the mask hides it.
+    #[inline(always)]
+    pub(super) fn open(&self, index: usize) -> Option<(&'a MeshView<'a>, &'a Placement)> {
+        let record = self.records.get(index).filter(|record| record.mask & self.mask != 0)?;
+        Some((self.meshes.get(record.mesh as usize)?, &record.placement))
+    }
+
+    /// [`Self::open`], with this view's meter on the mesh.
+    #[inline(always)]
+    pub(super) fn open_watched(&self, index: usize) -> Option<(MeshView<'a, f32, W>, &'a Placement)> {
+        self.open(index).map(|(mesh, placement)| (mesh.watched(self.tree.watch), placement))
+    }
+}

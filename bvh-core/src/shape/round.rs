@@ -1,0 +1,73 @@
+//! Spheres and capsules.
+
+use glam::Vec3;
+
+use super::{is_in_range, is_length};
+use crate::{
+    geometry::Aabb,
+    number::{Number, Point},
+};
+
+/// The points within `radius` of `centre`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Sphere<S: Number = f32> {
+    /// Its centre.
+    pub centre: S::Vector,
+    /// Its radius, which may be zero.
+    pub radius: S,
+}
+
+impl<S: Number> Sphere<S> {
+    /// The sphere of `radius` around `centre`.
+    #[inline]
+    pub fn new<P: Point<Scalar = S>>(centre: P, radius: S) -> Self {
+        Self { centre: centre.into().into(), radius }
+    }
+
+    /// Whether the centre and the radius are within [`Number::LIMIT`], and the radius is not negative.
+    #[inline]
+    pub fn is_valid(&self) -> bool {
+        is_in_range(self.centre.into()) & is_length(self.radius)
+    }
+
+    /// The box around it.
+    #[inline]
+    pub fn bounds(&self) -> Aabb<S> {
+        let ([x, y, z], radius): ([S; 3], S) = (self.centre.into(), self.radius);
+        Aabb::new(
+            [x.saturating_sub(radius), y.saturating_sub(radius), z.saturating_sub(radius)],
+            [x.saturating_add(radius), y.saturating_add(radius), z.saturating_add(radius)],
+        )
+    }
+}
+
+/// The points within `radius` of the segment between two `ends`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Capsule {
+    /// The centres of its two caps.
+    pub ends: [Vec3; 2],
+    /// Its radius, which may be zero.
+    pub radius: f32,
+}
+
+impl Capsule {
+    /// The capsule of `radius` around the segment from `a` to `b`.
+    pub fn new(a: impl Into<Vec3>, b: impl Into<Vec3>, radius: f32) -> Self {
+        Self { ends: [a.into(), b.into()], radius }
+    }
+
+    /// Whether both caps are [valid](Sphere::is_valid).
+    pub fn is_valid(&self) -> bool {
+        self.caps().iter().all(Sphere::is_valid)
+    }
+
+    /// The box around it.
+    pub fn bounds(&self) -> Aabb {
+        let [a, b] = self.caps();
+        a.bounds().union(&b.bounds())
+    }
+
+    fn caps(&self) -> [Sphere; 2] {
+        [Sphere::new(self.ends[0], self.radius), Sphere::new(self.ends[1], self.radius)]
+    }
+}
