@@ -1,7 +1,9 @@
 //! A mesh that owns its data, and brute-force rays against it.
 
 use bvh_cli::suite::{GeneratedMesh, MeshKind};
-use bvh_core::{Hit, Mesh, MeshTree, Ray, Vec3, build::BuildOptions};
+use bvh_core::{Hit, Mesh, Ray, Vec3};
+
+use crate::oracle::Unculled;
 
 /// Vertices and triangles.
 #[derive(Clone, Debug, Default)]
@@ -45,25 +47,9 @@ impl Model {
         Mesh::new(&self.vertices, &self.triangles).expect("a valid mesh")
     }
 
-    /// Each ray's closest hit by the library's own triangle test, with nothing culled: each triangle is alone in a
-    /// tree but for one with no area, which stretches its leaf's box over everything.
+    /// Each ray's closest hit by the library's own triangle test, with nothing culled.
     pub fn closest_hits_by_brute_force(&self, rays: &[Ray]) -> Vec<Option<Hit>> {
-        let far = Vec3::splat(2_f32.powi(70));
-        let mut best: Vec<Option<Hit>> = vec![None; rays.len()];
-        for (triangle, [a, b, c]) in (0..).zip(self.corners()) {
-            let vertices = [a, b, c, -far, far];
-            let mesh = Mesh::new(&vertices, &[[0_u32, 1, 2], [3, 3, 4]]).expect("a valid mesh");
-            let tree = MeshTree::from_mesh(&mesh, &BuildOptions::default()).expect("valid options");
-            let view = tree.view(&mesh).expect("the same mesh");
-            for (ray, best) in rays.iter().zip(&mut best) {
-                if let Some(mut hit) =
-                    view.closest_hit(ray).filter(|hit| best.is_none_or(|best| hit.t < best.t))
-                {
-                    hit.triangle = triangle;
-                    *best = Some(hit);
-                }
-            }
-        }
-        best
+        let unculled = Unculled::new(self);
+        rays.iter().map(|ray| unculled.closest_hit(0..self.triangles.len() as u32, ray)).collect()
     }
 }

@@ -1,6 +1,5 @@
 //! Q16.16 queries against brute force in wider arithmetic.
 
-mod exact;
 mod rays;
 
 use bvh_cli::suite::{GeneratedMesh, MeshKind, Random};

@@ -1,10 +1,11 @@
 use bvh_cli::suite::{MeshKind, Random};
 use bvh_core::{Error, I16F16, Mesh, MeshView, Meter, Ray};
+use bvh_tests::oracle::exact;
 
-use crate::{LIMIT, Model, Vector, exact, near, vector, whole, within};
+use crate::{LIMIT, Model, Vector, near, vector, whole, within};
 
 fn check(model: &Model, view: &MeshView<'_, I16F16>, ray: &Ray<I16F16>) -> Option<I16F16> {
-    let (hit, expected) = (view.closest_hit(ray), exact::closest_hit(model, ray));
+    let (hit, expected) = (view.closest_hit(ray), exact::closest_hit((0..).zip(model.corners()), ray));
     let found = hit.map(|hit| (hit.triangle, hit.t.to_bits()));
     assert_eq!(found, expected.as_ref().map(|hit| (hit.triangle, hit.t)), "{ray:?}");
     assert_eq!(view.any_hit(ray), hit.is_some(), "{ray:?}");

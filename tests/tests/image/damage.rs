@@ -1,4 +1,4 @@
-//! Offsets and the checksum here follow `docs/image-format.md`, not the library.
+//! Offsets here follow `docs/image-format.md`, not the library.
 
 use bvh_core::Flaw;
 
@@ -26,11 +26,7 @@ fn word(bytes: &[u8], at: usize) -> u32 {
 fn forged(bytes: &[u8], at: usize, value: u32) -> Vec<u8> {
     let mut bytes = bytes.to_vec();
     bytes[at..at + 4].copy_from_slice(&value.to_ne_bytes());
-    let mut sum = 0_u32;
-    for at in (0..bytes.len()).step_by(4).filter(|&at| at != 28) {
-        sum = (sum ^ u32::from_le(word(&bytes, at))).wrapping_mul(0x9e37_79b1).rotate_left(15);
-    }
-    bytes[28..32].copy_from_slice(&sum.to_le_bytes());
+    bvh_tests::replay::reseal(&mut bytes);
     bytes
 }
 

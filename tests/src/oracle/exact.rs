@@ -1,16 +1,19 @@
-//! The ray oracle: signed volumes and fractions in `i128`.
+//! Q16.16 rays with no rounding: signed volumes and fractions in `i128`.
 
 use std::cmp::Ordering;
 
 use bvh_core::{I16F16, Ray};
 
-use crate::{Model, Vector};
+type Vector = [I16F16; 3];
 
 /// A hit in bits: `t` rounded down and held to the range, and the weights unrounded.
 #[derive(Debug)]
 pub struct ExactHit {
+    /// The triangle's number.
     pub triangle: u32,
+    /// The bits of `t`.
     pub t: i32,
+    /// Those of the second and third corner.
     pub weights: [f64; 2],
 }
 
@@ -30,9 +33,13 @@ fn compare((a, b): (i128, i128), (c, d): (i128, i128)) -> Ordering {
     })
 }
 
-pub fn closest_hit(model: &Model, ray: &Ray<I16F16>) -> Option<ExactHit> {
+/// The nearest of the numbered `triangles` along `ray`, and of equally near ones the first.
+pub fn closest_hit(
+    triangles: impl Iterator<Item = (u32, [Vector; 3])>,
+    ray: &Ray<I16F16>,
+) -> Option<ExactHit> {
     let (origin, direction) = (wide(ray.origin), wide(ray.direction));
-    let hits = (0..).zip(model.corners()).filter_map(|(triangle, corners)| {
+    let hits = triangles.filter_map(|(triangle, corners)| {
         let [a, b, c] = corners.map(|corner| std::array::from_fn(|axis| wide(corner)[axis] - origin[axis]));
         let sides = [volume(direction, b, c), volume(direction, c, a), volume(direction, a, b)];
         let sum: i128 = sides.iter().sum();

@@ -1,0 +1,12 @@
+//! Checks that any run of bytes drives: the fuzzer's, or seeded random ones in the tests and the long run.
+//!
+//! Each panics at the first difference from brute force.
+
+mod choices;
+mod image;
+mod space;
+mod tree;
+
+pub use choices::{Choices, random_bytes};
+pub use image::{forged_image, reseal};
+pub use tree::tree_edits;

@@ -1,0 +1,33 @@
+//! A short stretch of the long run and of what the fuzzer drives.
+
+use bvh_core::I16F16;
+use bvh_tests::{
+    differential::{Tally, fixed_round, float_round},
+    replay::{Choices, forged_image, random_bytes, tree_edits},
+};
+
+/// The sum of what `replay` returns for so many runs of random bytes.
+fn replayed(runs: u64, bytes: usize, replay: fn(&mut Choices<'_>) -> u64) -> u64 {
+    (0..runs).map(|seed| replay(&mut Choices::new(&random_bytes(seed, bytes)))).sum()
+}
+
+#[test]
+fn hard_rays_on_random_scenes_agree_with_brute_force() {
+    for round in [float_round, fixed_round] {
+        let mut tally = Tally::default();
+        (0..40).for_each(|seed| round(seed, 8, &mut tally));
+        assert!(tally.near_ties > tally.rays / 20 && tally.hits > tally.near_ties, "{tally:?}");
+    }
+}
+
+#[test]
+fn random_edits_agree_with_brute_force() {
+    assert!(replayed(12, 1 << 16, tree_edits::<f32>) > 20_000);
+    assert!(replayed(12, 1 << 16, tree_edits::<I16F16>) > 20_000);
+}
+
+#[test]
+fn forged_images_are_refused_or_can_be_queried() {
+    assert!(replayed(3000, 256, |choices| forged_image::<f32>(choices).into()) > 100);
+    assert!(replayed(3000, 256, |choices| forged_image::<I16F16>(choices).into()) > 100);
+}
