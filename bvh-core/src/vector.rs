@@ -144,10 +144,12 @@ macro_rules! dispatch {
             fearless_simd::Level::Neon(level) => dispatch!(@on level, $simd => $body),
             #[cfg(all(target_arch = "wasm32", target_feature = "simd128"))]
             fearless_simd::Level::WasmSimd128(level) => dispatch!(@on level, $simd => $body),
+            // Never taken: it keeps the names in `$body` in use on targets with none of those levels.
+            _ if const { false } => dispatch!(@on $crate::vector::baseline(), $simd => $body),
             _ => $basic,
         }
     };
-    (@on $level:ident, $simd:ident => $body:expr) => {
+    (@on $level:expr, $simd:ident => $body:expr) => {
         fearless_simd::Simd::vectorize($level, #[inline(always)] || {
             let $simd = $level;
             $body

@@ -45,6 +45,22 @@ impl<S: Number> Ray<S> {
     }
 }
 
+impl Ray {
+    /// The origin and `tmin`, then the direction and `tmax`.
+    #[inline(always)]
+    pub(crate) fn quads(&self) -> &[[f32; 4]; 2] {
+        bytemuck::must_cast_ref(self)
+    }
+}
+
+#[allow(unsafe_code, reason = "lets a vector load several rays at once; the derive takes no generic type")]
+mod plain_data {
+    // SAFETY: `Ray<f32>` is `repr(C)` and eight `f32`s with no padding, as the cast in `quads` checks.
+    unsafe impl bytemuck::Zeroable for super::Ray {}
+    // SAFETY: as above.
+    unsafe impl bytemuck::Pod for super::Ray {}
+}
+
 /// Where a ray meets a triangle.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Hit<S: Number = f32> {

@@ -23,8 +23,9 @@ fn ceilings(GridBox([min, negated_max]): &GridBox) -> Ceilings {
 fn lanes_under(node: &Node, ceilings: &Ceilings) -> u32 {
     let simd = baseline();
     if is_plain(simd) {
-        let within =
-            |axis: usize, lane: usize| (0..2).all(|half| node.rows[axis][half][lane] <= ceilings[axis][half][0]);
+        let within = |axis: usize, lane: usize| {
+            (0..2).all(|half| node.rows[axis][half][lane] <= ceilings[axis][half][0])
+        };
         let overlaps = |lane| within(0, lane) && within(2, lane) && within(1, lane);
         return (0..LANES).fold(0, |mask, lane| mask | u32::from(overlaps(lane)) << lane);
     }

@@ -107,6 +107,15 @@ impl<T: Real> Sighting<T> {
         a.min(b).min(c).simd_lt(zero) & a.max(b).max(c).simd_gt(zero)
     }
 
+    /// A bit for each lane that is not [outside](Self::outside).
+    #[inline(always)]
+    pub(crate) fn inside<I: Simd>(&self) -> u32
+    where
+        T: SimdFloat<I, Element = f32>,
+    {
+        !self.outside().to_bitmask() as u32
+    }
+
     /// The lanes whose [`Self::crossing`] stands; the others need [`Shear::cross`].
     #[inline(always)]
     pub(crate) fn trusted<I: Simd>(&self) -> T::Mask

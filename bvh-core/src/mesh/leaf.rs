@@ -1,74 +1,95 @@
 //! An `f32` ray against all the triangles of a leaf at once.
 
-use core::hint::select_unpredictable;
-
 use bytemuck::{Pod, Zeroable};
 use fearless_simd::{f32x4, f32x8, prelude::*};
 
 use super::{
     Mesh,
-    triangles::{Tag, Triangles, packed_rows, tag_at},
+    triangles::{PACKED_PADDING, PACKED_WORDS, Tag, Triangles, packed_rows, tag_at},
 };
 use crate::{
-    geometry::{Corners, Hit},
+    geometry::{Corners, Hit, Ray},
     kernel::{
         Crossing,
-        triangle::{Axis, Shear},
+        triangle::{Real, Shear, Sighting},
     },
     node::{Leaf, MAX_LEAF},
+    quads::columns,
+    vector::each,
 };
 
 /// What a query wants to know of a ray: `Option<Hit>` for the closest hit, `bool` for any hit.
 pub(crate) trait Answer: Copy + Send {
     const ANY: bool;
     const MISS: Self;
+    /// For any hit: the answer if there is one.
+    const BLOCKED: Self;
 
-    /// `hit` is called only if the answer needs it.
-    fn from_hit(hit: impl FnOnce() -> Option<Hit>) -> Self;
+    fn from_hit(hit: Hit) -> Self;
 }
 
 impl Answer for Option<Hit> {
     const ANY: bool = false;
     const MISS: Self = None;
+    const BLOCKED: Self = None;
 
     #[inline(always)]
-    fn from_hit(hit: impl FnOnce() -> Option<Hit>) -> Self {
-        hit()
+    fn from_hit(hit: Hit) -> Self {
+        Some(hit)
     }
 }
 
 impl Answer for bool {
     const ANY: bool = true;
     const MISS: Self = false;
+    const BLOCKED: Self = true;
 
     #[inline(always)]
-    fn from_hit(_: impl FnOnce() -> Option<Hit>) -> Self {
+    fn from_hit(_: Hit) -> Self {
         true
     }
 }
 
-/// The best hit so far. For any hit, only whether there is one is kept.
+/// What some rays make of some triangles, one pair a lane.
+pub(super) struct Meeting<V> {
+    pub(super) crossing: Crossing<V>,
+    /// The lanes that hit within their limits.
+    pub(super) hits: u32,
+    /// The lanes that must be done again, more exactly.
+    pub(super) doubtful: u32,
+}
+
+impl<V: Real> Meeting<V> {
+    /// `inside` has the lanes where a ray passes through a triangle.
+    #[inline(always)]
+    pub(super) fn new<I: Simd>(sighting: &Sighting<V>, inside: u32, speed: V, [tmin, tmax]: [V; 2]) -> Self
+    where
+        V: SimdFloat<I, Element = f32>,
+    {
+        let (trusted, crossing) = (sighting.trusted().to_bitmask() as u32, sighting.crossing(speed));
+        let within = (crossing.t.simd_ge(tmin) & crossing.t.simd_le(tmax)).to_bitmask() as u32;
+        Self { crossing, hits: inside & trusted & within, doubtful: inside & !trusted }
+    }
+}
+
+/// A bit for each of `leaf`'s triangles.
+#[inline(always)]
+pub(super) fn used_lanes(leaf: Leaf) -> u32 {
+    (1 << leaf.count) - 1
+}
+
+/// The best hit so far.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct Nearest {
     pub(super) t: f32,
     tag: Tag,
-    u: f32,
-    v: f32,
-    first: u32,
-    count: u16,
-    lane: u16,
 }
 
 impl Nearest {
     #[inline(always)]
     pub(super) fn within(tmax: f32) -> Self {
-        Self { t: tmax, tag: Tag::NONE, ..Self::zeroed() }
-    }
-
-    #[inline(always)]
-    fn new(Crossing { t, u, v }: Crossing<f32>, tag: Tag, leaf: Leaf, lane: usize) -> Self {
-        Self { t, tag, u, v, first: leaf.first as u32, count: leaf.count as u16, lane: lane as u16 }
+        Self { t: tmax, tag: Tag::NONE }
     }
 
     #[inline(always)]
@@ -76,90 +97,55 @@ impl Nearest {
         self.tag != Tag::NONE
     }
 
+    /// Writes the hit to `answer` if it is the best so far.
     #[inline(always)]
-    pub(super) fn answer<A: Answer>(&self, triangles: &Triangles<'_, f32>) -> A {
-        if A::ANY {
-            return select_unpredictable(self.is_found(), A::from_hit(|| None), A::MISS);
-        }
-        if !self.is_found() {
-            return A::MISS;
-        }
-        A::from_hit(
-            #[inline(always)]
-            || {
-                let leaf = Leaf { first: self.first as usize, count: self.count.into() };
-                let (_, corners) = triangles.get(leaf, self.lane.into())?;
-                Some(Hit::new(self.tag.triangle(), &corners, Crossing { t: self.t, u: self.u, v: self.v }))
-            },
-        )
-    }
-
-    #[inline(always)]
-    fn is_beaten_by(&self, t: f32, tag: Tag) -> bool {
-        (t < self.t) | ((t == self.t) & (tag < self.tag))
-    }
-
-    /// Takes in the hits of one leaf. With `EAGER` it does all the work whether or not the ray passes through a
-    /// triangle: for rays in flight, where a wrong guess at that branch costs more than the work.
-    #[inline(always)]
-    pub(super) fn test_leaf<I: Simd, A: Answer, const EAGER: bool>(
+    pub(super) fn offer<A: Answer>(
         &mut self,
-        simd: I,
+        tag: Tag,
+        corners: &Corners<f32>,
+        at: Crossing<f32>,
+        answer: &mut A,
+    ) {
+        if at.t < self.t || (at.t == self.t && tag < self.tag) {
+            *self = Self { t: at.t, tag };
+            *answer = A::from_hit(Hit::new(tag.triangle(), corners, at));
+        }
+    }
+
+    /// Offers the lanes of `leaf` that are in `hits`.
+    #[inline(always)]
+    pub(super) fn take<A: Answer>(
+        &mut self,
         triangles: &Triangles<'_, f32>,
         leaf: Leaf,
-        shear: &Shear,
-        tmin: f32,
-    ) -> Option<()> {
-        let aim = shear.aim.splat::<I, f32x8<I>>(simd);
-        let sighting = aim.sight(load(simd, triangles, leaf, shear.axes)?);
-        let inside = !sighting.outside().to_bitmask() as u32 & ((1 << leaf.count) - 1);
-        if !EAGER && inside == 0 {
-            return Some(());
-        }
-        let trusted = sighting.trusted().to_bitmask() as u32;
-        let Crossing { t, u, v } = sighting.crossing(aim.speed);
-        let mut hits = inside & trusted & (t.simd_ge(tmin) & t.simd_le(self.t)).to_bitmask() as u32;
-        if A::ANY {
-            self.tag = select_unpredictable(hits != 0, Tag::whole(0), self.tag);
-        } else if EAGER || hits != 0 {
-            loop {
-                let lane = hits.trailing_zeros() as usize % MAX_LEAF;
-                let crossing = Crossing { t: t[lane], u: u[lane], v: v[lane] };
-                let offer = Self::new(crossing, triangles.tag(leaf, lane)?, leaf, lane);
-                let wins = (hits != 0) & self.is_beaten_by(offer.t, offer.tag);
-                if EAGER {
-                    *select_unpredictable(wins, &mut *self, &mut Self::zeroed()) = offer;
-                } else if wins {
-                    *self = offer;
-                }
-                hits &= hits.wrapping_sub(1);
-                if hits == 0 {
-                    break;
-                }
+        hits: u32,
+        Crossing { t, u, v }: Crossing<&[f32; MAX_LEAF]>,
+        answer: &mut A,
+    ) {
+        for lane in set_bits(hits) {
+            let lane = lane % MAX_LEAF;
+            if let Some((tag, corners)) = triangles.get(leaf, lane) {
+                self.offer(tag, &corners, Crossing { t: t[lane], u: u[lane], v: v[lane] }, answer);
             }
         }
-        if inside & !trusted != 0 {
-            *self = self.test_lanes(triangles, leaf, inside & !trusted, *shear, tmin);
-        }
-        Some(())
     }
 
+    /// Tests the `doubtful` lanes of `leaf` one at a time, and offers their hits.
     #[cold]
-    fn test_lanes(
+    pub(super) fn settle<A: Answer>(
         mut self,
         triangles: &Triangles<'_, f32>,
         leaf: Leaf,
-        lanes: u32,
-        shear: Shear,
-        tmin: f32,
+        doubtful: u32,
+        ray: &Ray,
+        answer: &mut A,
     ) -> Self {
-        for lane in set_bits(lanes) {
+        let shear = Shear::new(ray);
+        for lane in set_bits(doubtful) {
             if let Some((tag, corners)) = triangles.get(leaf, lane)
-                && let Some(crossing) = shear.cross(&corners)
-                && crossing.t >= tmin
-                && self.is_beaten_by(crossing.t, tag)
+                && let Some(crossing) = shear.cross(&corners).filter(|crossing| crossing.t >= ray.tmin)
             {
-                self = Self::new(crossing, tag, leaf, lane);
+                self.offer(tag, &corners, crossing, answer);
             }
         }
         self
@@ -176,59 +162,57 @@ pub(crate) fn set_bits(mut bits: u32) -> impl Iterator<Item = usize> {
     })
 }
 
-/// A leaf's triangles, one a lane, along `axes`. Lanes past its end hold anything.
+/// A leaf's triangles, one a lane, along three world `axes`. Lanes past its end hold anything.
 #[inline(always)]
 pub(crate) fn load<I: Simd>(
     simd: I,
     triangles: &Triangles<'_, f32>,
     leaf: Leaf,
-    axes: [Axis; 3],
+    axes: [usize; 3],
 ) -> Option<Corners<f32x8<I>>> {
     let gathered;
-    let (rows, stride): (&[f32], usize) = match triangles {
+    let (rows, stride): (&[f32; PACKED_PADDING], usize) = match triangles {
         Triangles::Packed(words) => {
-            (bytemuck::must_cast_slice(packed_rows(words, leaf)?), leaf.count.min(MAX_LEAF))
+            (bytemuck::must_cast_ref(packed_rows(words, leaf)?), leaf.count.min(MAX_LEAF))
         }
         Triangles::Indexed(tags, mesh) => {
             gathered = gather(simd, tags, mesh, leaf)?;
-            (gathered.as_flattened(), MAX_LEAF)
+            (bytemuck::must_cast_ref(&gathered), MAX_LEAF)
         }
     };
-    let mut corners = [[f32x8::splat(simd, 0.0); 3]; 3];
-    for (along, axis) in axes.into_iter().enumerate() {
-        for (at, corner) in corners.iter_mut().enumerate() {
-            let start = (3 * axis as usize + at) * stride;
-            corner[along] = f32x8::from_slice(simd, rows.get(start..start + MAX_LEAF)?);
-        }
-    }
-    Some(corners)
+    let starts = each!(along in [0, 1, 2] => (3 * stride * axes[along]).min(6 * MAX_LEAF));
+    Some(each!(at in [0, 1, 2] => each!(along in [0, 1, 2] => {
+        let start = starts[along] + at * stride;
+        f32x8::from_slice(simd, rows.get(start..start + MAX_LEAF)?)
+    })))
 }
 
 /// The rows that a packed leaf would have, from the caller's mesh.
 #[inline(always)]
-fn gather<I: Simd>(simd: I, tags: &[Tag], mesh: &Mesh<'_>, leaf: Leaf) -> Option<[[f32; MAX_LEAF]; 9]> {
-    let mut indices = [[0; 3]; MAX_LEAF];
-    for (lane, indices) in indices.iter_mut().enumerate() {
-        // Lanes past the end repeat the last triangle, so that there is no branch on the count.
-        *indices = mesh.vertex_indices(tag_at(tags, leaf.first + lane.min(leaf.count - 1))?.triangle())?;
+fn gather<I: Simd>(
+    simd: I,
+    tags: &[Tag],
+    mesh: &Mesh<'_>,
+    leaf: Leaf,
+) -> Option<[[f32; MAX_LEAF]; PACKED_WORDS]> {
+    // Lanes past the end repeat the last triangle, so that there is no branch on the count.
+    let indices = each!(lane in [0, 1, 2, 3, 4, 5, 6, 7] => {
+        mesh.vertex_indices(tag_at(tags, leaf.first + leaf.count.saturating_sub(1).min(lane))?.triangle())?
+    });
+    let [a, b, c] = each!(at in [0, 1, 2] => columns(each!(lane in [0, 1, 2, 3] => {
+        vertex(simd, mesh, indices[lane][at])?.combine(vertex(simd, mesh, indices[lane + 4][at])?)
+    })));
+    Some(each!(row in [a[0], b[0], c[0], a[1], b[1], c[1], a[2], b[2], c[2], c[3]] => row.to_array()))
+}
+
+/// A vertex, and anything in the fourth lane.
+#[inline(always)]
+fn vertex<I: Simd>(simd: I, mesh: &Mesh<'_>, index: u32) -> Option<f32x4<I>> {
+    let start = index as usize * mesh.vertex_stride;
+    if let Some(padded) = mesh.coordinates.get(start..start + 4) {
+        return Some(f32x4::from_slice(simd, padded));
     }
-    let mut rows = [[0.0; MAX_LEAF]; 9];
-    for at in 0..3 {
-        let mut points = [f32x4::splat(simd, 0.0); MAX_LEAF];
-        for (point, indices) in points.iter_mut().zip(&indices) {
-            let start = indices[at] as usize * mesh.vertex_stride;
-            *point = match mesh.coordinates.get(start..start + 4) {
-                Some(padded) => f32x4::from_slice(simd, padded),
-                None => {
-                    core::hint::cold_path();
-                    let &[x, y, z] = mesh.vertex(indices[at])?;
-                    f32x4::load_array(simd, [x, y, z, 0.0])
-                }
-            };
-        }
-        let [a, b, c, d, e, f, g, h] = points;
-        let [x, y, z, _] = crate::quads::columns([a.combine(e), b.combine(f), c.combine(g), d.combine(h)]);
-        (rows[at], rows[3 + at], rows[6 + at]) = (x.to_array(), y.to_array(), z.to_array());
-    }
-    Some(rows)
+    core::hint::cold_path();
+    let &[x, y, z] = mesh.vertex(index)?;
+    Some(f32x4::load_array(simd, [x, y, z, 0.0]))
 }

@@ -2,17 +2,17 @@
 
 use core::ops::ControlFlow;
 
-use fearless_simd::Simd;
+use fearless_simd::{f32x8, prelude::*};
 
 use super::{
     MeshView, batch,
     by_lane::{any_hit_by_lane, closest_hit_by_lane},
-    leaf::{Answer, Nearest},
+    leaf::{Answer, Meeting, Nearest, load, used_lanes},
 };
 use crate::{
     geometry::{Hit, Ray},
-    kernel::{RayMath, slab::Slab, triangle::Shear},
-    vector::{dispatch, is_plain},
+    kernel::{Crossing, RayMath, slab::Slab, triangle::Shear},
+    vector::{dispatch, each},
     walk::Meter,
 };
 
@@ -79,11 +79,11 @@ impl MeshRays for fixed::types::I16F16 {}
 
 impl MeshRays for f32 {
     fn closest_hit(view: &MeshView<'_>, ray: &Ray) -> Option<Hit> {
-        dispatch!(simd => if is_plain(simd) { closest_hit_by_lane(view, ray) } else { trace(simd, view, ray) })
+        dispatch!(simd => trace(simd, view, ray), plain => closest_hit_by_lane(view, ray))
     }
 
     fn any_hit(view: &MeshView<'_>, ray: &Ray) -> bool {
-        dispatch!(simd => if is_plain(simd) { any_hit_by_lane(view, ray) } else { trace(simd, view, ray) })
+        dispatch!(simd => trace(simd, view, ray), plain => any_hit_by_lane(view, ray))
     }
 
     fn closest_hits(view: &MeshView<'_>, rays: &[Ray], hits: &mut [Option<Hit>], scratch: &mut [u8]) {
@@ -102,20 +102,36 @@ fn trace<I: Simd, A: Answer>(simd: I, view: &MeshView<'_>, ray: &Ray) -> A {
     if !ray.is_valid() {
         return A::MISS;
     }
-    let shear = Shear::new(ray);
-    let mut nearest = Nearest::within(ray.tmax);
+    let Shear { axes, aim } = Shear::new(ray);
+    let (axes, aim) = (each!(along in [0, 1, 2] => axes[along] as usize), aim.splat::<I, f32x8<I>>(simd));
+    let (mut nearest, mut answer) = (Nearest::within(ray.tmax), A::MISS);
     view.hierarchy.walk(
         &mut Slab::<I, false>::on(simd, ray, [0.0; 3]),
         (),
         #[inline(always)]
         |probe, leaf, _| {
-            nearest.test_leaf::<I, A, false>(simd, &view.triangles, leaf, &shear, ray.tmin);
-            if A::ANY && nearest.is_found() {
+            let Some(corners) = load(simd, &view.triangles, leaf, axes) else {
+                return ControlFlow::Break(());
+            };
+            let sighting = aim.sight(corners);
+            let inside = sighting.inside() & used_lanes(leaf);
+            if inside == 0 {
+                return ControlFlow::Continue(());
+            }
+            let limits = each!(t in [ray.tmin, nearest.t] => f32x8::splat(simd, t));
+            let Meeting { crossing: Crossing { t, u, v }, hits, doubtful } =
+                Meeting::new(&sighting, inside, aim.speed, limits);
+            if A::ANY && hits != 0 {
+                answer = A::BLOCKED;
                 return ControlFlow::Break(());
             }
+            nearest.take(&view.triangles, leaf, hits, Crossing { t: &t, u: &u, v: &v }, &mut answer);
+            if doubtful != 0 {
+                nearest = nearest.settle(&view.triangles, leaf, doubtful, ray, &mut answer);
+            }
             probe.set_tmax(nearest.t);
-            ControlFlow::Continue(())
+            if A::ANY && nearest.is_found() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         },
     );
-    nearest.answer(&view.triangles)
+    answer
 }

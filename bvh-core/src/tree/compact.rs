@@ -45,7 +45,9 @@ impl Branches<'_> {
             };
             self.free_node(link.index())?;
             self.nodes.get_mut(index)?.set(lane, &GridBox::EMPTY, Link::EMPTY);
-            for branch in (0..LANES).map(|lane| child.branch(lane)).filter(|branch| branch.link != Link::EMPTY) {
+            for branch in
+                (0..LANES).map(|lane| child.branch(lane)).filter(|branch| branch.link != Link::EMPTY)
+            {
                 self.attach(Place::new(index, self.nodes.get(index)?.free_lane()?), &branch)?;
             }
         }

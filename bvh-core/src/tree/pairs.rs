@@ -52,7 +52,8 @@ impl<S: Number, W: Watch> TreeView<'_, S, W> {
         let open = |nodes: [usize; 2], wanted: u16| {
             self.watch.node().then_some(())?;
             let wanted = if is_alone && nodes[0] == nodes[1] { EACH_PAIR_ONCE } else { wanted };
-            let pairs = overlaps(ours.nodes.get(nodes[0])?, theirs.nodes.get(nodes[1])?, wanted, on_their_grid);
+            let pairs =
+                overlaps(ours.nodes.get(nodes[0])?, theirs.nodes.get(nodes[1])?, wanted, on_their_grid);
             Some(Frame { nodes: nodes.map(|index| index as u32), pairs })
         };
         // Each frame is deeper than the one below it on both sides, or on the one that has not reached an item.
@@ -65,7 +66,8 @@ impl<S: Number, W: Watch> TreeView<'_, S, W> {
             }
             let pair = frame.pairs.trailing_zeros() as usize;
             frame.pairs &= frame.pairs - 1;
-            let ([first, second], lanes) = (frame.nodes.map(|index| index as usize), [pair / LANES, pair % LANES]);
+            let ([first, second], lanes) =
+                (frame.nodes.map(|index| index as usize), [pair / LANES, pair % LANES]);
             let a = ours.nodes.get(first)?.links[lanes[0] % LANES];
             let b = theirs.nodes.get(second)?.links[lanes[1]];
             // An item stays behind as the one wanted lane of its node.

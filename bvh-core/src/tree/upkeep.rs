@@ -101,7 +101,8 @@ impl<S: Number> Arena<'_, S> {
                 let [mut min, mut max] = bounds.corners();
                 for [least, greatest] in &mut farthest {
                     for axis in 0..3 {
-                        (least[axis], min[axis]) = (least[axis].lesser(min[axis]), least[axis].greater(min[axis]));
+                        (least[axis], min[axis]) =
+                            (least[axis].lesser(min[axis]), least[axis].greater(min[axis]));
                         (greatest[axis], max[axis]) =
                             (greatest[axis].greater(max[axis]), greatest[axis].lesser(max[axis]));
                     }

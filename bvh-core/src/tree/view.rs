@@ -37,7 +37,8 @@ pub struct TreeView<'a, S: Number = f32, W = ()> {
 }
 
 impl<S: Number> TreeView<'_, S> {
-    pub(crate) const EMPTY: Self = Self { hierarchy: Hierarchy::EMPTY, boxes: &[], slots: &[], len: 0, watch: () };
+    pub(crate) const EMPTY: Self =
+        Self { hierarchy: Hierarchy::EMPTY, boxes: &[], slots: &[], len: 0, watch: () };
 }
 
 impl<'a, S: Number, W: Watch> TreeView<'a, S, W> {
@@ -84,7 +85,8 @@ impl<'a, S: Number, W: Watch> TreeView<'a, S, W> {
     /// The item with this [`Handle::index`], if there is one.
     #[inline(always)]
     pub fn item_at(&self, index: usize) -> Option<Item<S>> {
-        let (slot, &[min, max]) = (self.slots.get(index).filter(|slot| slot.is_used())?, self.boxes.get(index)?);
+        let (slot, &[min, max]) =
+            (self.slots.get(index).filter(|slot| slot.is_used())?, self.boxes.get(index)?);
         let handle = Handle { index: index as u32, generation: slot.generation };
         Some(Item { handle, value: slot.value, bounds: Aabb::new(min, max) })
     }

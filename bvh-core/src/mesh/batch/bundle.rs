@@ -3,9 +3,12 @@
 
 use core::{cell::Cell, ops::ControlFlow};
 
-use fearless_simd::{f32x4, f32x16, mask32x16, prelude::*, u32x16};
+use fearless_simd::{f32x16, mask32x16, prelude::*, u32x16};
 
-use super::frustum::{Frame, Frustum, Outline, Planes};
+use super::{
+    frustum::{Frame, Frustum, Outline, Planes},
+    run::{Columns, PACKET, PACKETS, RUN, Run, least_of_each},
+};
 use crate::{
     geometry::{Corners, Hit, Ray},
     kernel::{
@@ -14,16 +17,12 @@ use crate::{
     },
     mesh::{
         MeshView, Tag,
-        leaf::{Answer, load, set_bits},
+        leaf::{Answer, load, set_bits, used_lanes},
     },
     number::{Number, power_of_two},
+    vector::each,
     walk::Watch,
 };
-
-/// The rays in a run.
-pub(super) const BUNDLE: usize = 64;
-const PACKET: usize = 16;
-const PACKETS: usize = BUNDLE / PACKET;
 
 /// The work that the same rays would take in flight, counted in tests of a packet against a triangle.
 const FAIR_WORK: u32 = 400;
@@ -43,9 +42,9 @@ pub(super) enum Outcome {
 
 /// A quick look at a few directions, to spare scattered rays the setting up.
 #[inline(always)]
-pub(super) fn looks_coherent(rays: &[Ray; BUNDLE]) -> bool {
+pub(super) fn looks_coherent(rays: &[Ray; RUN]) -> bool {
     let first = rays[0].direction;
-    [BUNDLE - 1, BUNDLE / 3, 2 * BUNDLE / 3].into_iter().all(|other| {
+    [RUN - 1, RUN / 3, 2 * RUN / 3].into_iter().all(|other| {
         let other = rays[other].direction;
         first.dot(other) * first.dot(other).abs() > 0.8 * first.length_squared() * other.length_squared()
     })
@@ -63,27 +62,14 @@ struct Packet<I: Simd> {
 }
 
 impl<I: Simd> Packet<I> {
-    /// `None` unless every ray is valid and has `frame`'s axes and direction.
+    /// `None` unless every ray has `frame`'s axes and direction.
     #[inline(always)]
-    fn new(simd: I, rays: &[Ray; PACKET], frame: &Frame) -> Option<Self> {
-        let mut columns = [[0.0; PACKET]; 8];
-        for (lane, Ray { origin, tmin, direction, tmax }) in rays.iter().enumerate() {
-            let values = [origin.x, origin.y, origin.z, *tmin, direction.x, direction.y, direction.z, *tmax];
-            for (column, value) in columns.iter_mut().zip(values) {
-                column[lane] = value;
-            }
-        }
+    fn new(rays: &Columns<I>, frame: &Frame) -> Option<Self> {
+        let (simd, Columns { tmin, tmax, .. }) = (rays.tmin.simd, *rays);
         let zero = f32x16::splat(simd, 0.0);
-        let (tmin, tmax) = (f32x16::load_array(simd, columns[3]), f32x16::load_array(simd, columns[7]));
-        let (mut origin, mut direction, mut suited) = ([zero; 3], [zero; 3], tmin.simd_le(tmax));
-        for (along, axis) in frame.axes.into_iter().enumerate() {
-            origin[along] = f32x16::load_array(simd, columns[axis as usize]);
-            direction[along] = f32x16::load_array(simd, columns[4 + axis as usize]);
-            suited &= origin[along].abs().simd_le(f32::LIMIT);
-        }
-        let [x, y, z] = direction;
-        let speed = z * frame.forward;
-        suited &= x.abs().simd_lt(speed) & y.abs().simd_lt(speed) & speed.simd_le(f32::MAX);
+        let origin = each!(along in [0, 1, 2] => rays.origin[frame.axes[along] as usize]);
+        let [x, y, z] = each!(along in [0, 1, 2] => rays.direction[frame.axes[along] as usize]);
+        let suited = x.abs().simd_lt(z * frame.forward) & y.abs().simd_lt(z * frame.forward);
         suited.all_true().then_some(Self {
             aim: Aim { origin, slope: [x / z, y / z], speed: z },
             tmin,
@@ -101,28 +87,21 @@ impl<I: Simd> Packet<I> {
 
     #[inline(always)]
     fn outline(&self, frame: &Frame) -> Outline<I> {
-        core::array::from_fn(
-            #[inline(always)]
-            |end| {
-                let travel = (-self.depth + [frame.near, frame.far][end]) * frame.forward;
-                let x = self.aim.slope[0].mul_add(travel, self.aim.origin[0] - frame.origin[0]);
-                let y = self.aim.slope[1].mul_add(travel, self.aim.origin[1] - frame.origin[1]);
-                f32x4::load_array(x.simd, [x.reduce_min(), y.reduce_min(), -x.reduce_max(), -y.reduce_max()])
-            },
-        )
+        each!(depth in [frame.near, frame.far] => {
+            let travel = (-self.depth + depth) * frame.forward;
+            let x = self.aim.slope[0].mul_add(travel, self.aim.origin[0] - frame.origin[0]);
+            let y = self.aim.slope[1].mul_add(travel, self.aim.origin[1] - frame.origin[1]);
+            least_of_each([x, y, -x, -y])
+        })
     }
 
     /// Takes in one triangle's hits.
     #[inline(always)]
     fn test<A: Answer>(&mut self, frame: &Frame, tag: Tag, corners: &Corners<f32>) {
         let simd = self.tmin.simd;
-        let mut splatted = [[self.tmin; 3]; 3];
-        for (splatted, corner) in splatted.iter_mut().zip(corners) {
-            for (value, axis) in splatted.iter_mut().zip(frame.axes) {
-                *value = f32x16::splat(simd, corner[axis as usize]);
-            }
-        }
-        let sighting = self.aim.sight(splatted);
+        let sighting = self.aim.sight(each!(at in [0, 1, 2] => each!(along in [0, 1, 2] => {
+            f32x16::splat(simd, corners[at][frame.axes[along] as usize])
+        })));
         let inside = !sighting.outside();
         if inside.all_false() {
             return;
@@ -144,9 +123,9 @@ impl<I: Simd> Packet<I> {
         let old = self.nearest;
         self.nearest =
             Crossing { t: wins.select(t, old.t), u: wins.select(u, old.u), v: wins.select(v, old.v) };
-        for (kept, new) in self.perpendicular.iter_mut().zip(perpendicular(corners)) {
-            *kept = wins.select(f32x16::splat(simd, new), *kept);
-        }
+        let new = perpendicular(corners);
+        self.perpendicular =
+            each!(axis in [0, 1, 2] => wins.select(f32x16::splat(simd, new[axis]), self.perpendicular[axis]));
     }
 
     /// Does `lanes` again one at a time. A miss gets a `t` of NaN.
@@ -181,7 +160,7 @@ impl<I: Simd> Packet<I> {
             (Tag(self.tag[lane]), &self.nearest, &self.perpendicular);
         let perpendicular = [x[lane], y[lane], z[lane]];
         let hit = Hit { t: t[lane], triangle: tag.triangle(), u: u[lane], v: v[lane], perpendicular };
-        if tag == Tag::NONE { A::MISS } else { A::from_hit(|| Some(hit)) }
+        if tag == Tag::NONE { A::MISS } else { A::from_hit(hit) }
     }
 }
 
@@ -212,10 +191,14 @@ impl Watch for &Work {
 pub(super) fn trace<I: Simd, A: Answer>(
     simd: I,
     view: &MeshView<'_>,
-    rays: &[Ray; BUNDLE],
-    answers: &mut [A; BUNDLE],
+    first: &Ray,
+    run: &Run<I>,
+    answers: &mut [A; RUN],
 ) -> Outcome {
-    let Shear { axes, aim } = Shear::new(&rays[0]);
+    if run.valid != u64::MAX {
+        return Outcome::Unsuited;
+    }
+    let Shear { axes, aim } = Shear::new(first);
     let mut frame = Frame {
         axes,
         origin: aim.origin,
@@ -224,23 +207,14 @@ pub(super) fn trace<I: Simd, A: Answer>(
         far: 0.0,
         spread: 0.0,
     };
-    let runs = rays.as_chunks().0;
-    let [Some(a), Some(b), Some(c), Some(d)] = core::array::from_fn(
-        #[inline(always)]
-        |at| Packet::new(simd, &runs[at], &frame),
-    ) else {
-        return Outcome::Unsuited;
-    };
-    let mut packets = [a, b, c, d];
+    let mut packets = each!(at in [0, 1, 2, 3] => match Packet::new(&run.packets[at], &frame) {
+        Some(packet) => packet,
+        None => return Outcome::Unsuited,
+    });
     let mut spans = fit(&mut frame, view, &packets);
-    let outlines: [Outline<I>; PACKETS] = core::array::from_fn(
-        #[inline(always)]
-        |at| packets[at].outline(&frame),
-    );
-    let planes: [Planes<I>; PACKETS] = core::array::from_fn(
-        #[inline(always)]
-        |at| Planes::new(outlines[at], &frame),
-    );
+    let outlines = each!(at in [0, 1, 2, 3] => packets[at].outline(&frame));
+    let planes = each!(at in [0, 1, 2, 3] => Planes::new(outlines[at], &frame));
+    let axes = each!(along in [0, 1, 2] => axes[along] as usize);
     let [a, b, c, d] = outlines;
     let whole = [a[0].min(b[0]).min(c[0].min(d[0])), a[1].min(b[1]).min(c[1].min(d[1]))];
 
@@ -258,7 +232,8 @@ pub(super) fn trace<I: Simd, A: Answer>(
             // A bit for each triangle of each packet, so that one loop serves them all.
             let mut pairs = 0;
             for at in 0..PACKETS {
-                pairs |= (framed.within(&planes[at], spans[at]) & ((1 << leaf.count) - 1)) << (8 * at);
+                pairs |=
+                    (framed.within(&planes[at], [spans[0][at], spans[1][at]]) & used_lanes(leaf)) << (8 * at);
             }
             if pairs == 0 {
                 return ControlFlow::Continue(());
@@ -269,13 +244,11 @@ pub(super) fn trace<I: Simd, A: Answer>(
                     packets[pair / 8 % PACKETS].test::<A>(&frame, tag, &corners);
                 }
             }
-            for (span, packet) in spans.iter_mut().zip(&packets) {
-                span[1] = packet.depth_at(packet.nearest.t).reduce_max() - frame.near;
-            }
-            frustum.end = spans[0][1]
-                .greater(spans[1][1])
-                .greater(spans[2][1].greater(spans[3][1]))
-                .lesser(frustum.end);
+            let ends =
+                -least_of_each(each!(at in [0, 1, 2, 3] => -packets[at].depth_at(packets[at].nearest.t)))
+                    - frame.near;
+            spans[1] = ends.to_array();
+            frustum.end = ends.reduce_max().lesser(frustum.end);
             if frustum.end == f32::NEG_INFINITY { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         },
     );
@@ -290,22 +263,21 @@ pub(super) fn trace<I: Simd, A: Answer>(
     if work.0.get() < FAIR_WORK { Outcome::Cheap } else { Outcome::Costly }
 }
 
-/// Sets `frame`'s depths to where the rays can meet the tree, and gives each packet's own, from the near depth.
+/// Sets `frame`'s depths to where the rays can meet the tree, and gives each packet's starts and ends, from the near depth.
 #[inline(always)]
 fn fit<I: Simd>(
     frame: &mut Frame,
     view: &MeshView<'_>,
-    packets: &[Packet<I>; PACKETS],
-) -> [[f32; 2]; PACKETS] {
-    let (mut spans, mut near, mut far) = ([[0.0; 2]; PACKETS], f32::INFINITY, f32::NEG_INFINITY);
-    let mut spread = f32x16::splat(packets[0].tmin.simd, 0.0);
-    for (span, packet) in spans.iter_mut().zip(packets) {
-        *span = [packet.depth_at(packet.tmin).reduce_min(), packet.depth_at(packet.nearest.t).reduce_max()];
-        (near, far) = (near.lesser(span[0]), far.greater(span[1]));
-        for along in 0..3 {
-            spread = spread.max((packet.aim.origin[along] - frame.origin[along]).abs());
-        }
-    }
+    [a, b, c, d]: &[Packet<I>; PACKETS],
+) -> [[f32; PACKETS]; 2] {
+    let starts = least_of_each(each!(packet in [a, b, c, d] => packet.depth_at(packet.tmin)));
+    let ends = -least_of_each(each!(packet in [a, b, c, d] => -packet.depth_at(packet.nearest.t)));
+    let (near, far) = (starts.reduce_min(), ends.reduce_max());
+    let [a, b, c, d] = each!(packet in [a, b, c, d] => {
+        let [x, y, z] = each!(along in [0, 1, 2] => (packet.aim.origin[along] - frame.origin[along]).abs());
+        x.max(y).max(z)
+    });
+    let spread = a.max(b).max(c.max(d));
     let (grid, axis) = (view.hierarchy.grid, frame.axes[2] as usize);
     let cell = power_of_two(grid.exponent[axis]);
     let centre = (grid.base[axis] as f32 * cell - frame.origin[2]) * frame.forward;
@@ -317,5 +289,5 @@ fn fit<I: Simd>(
     frame.spread = spread + frame.near.abs();
     // The depths are kept apart, so that the planes' slopes are not noise.
     frame.far = far.lesser(centre + reach).greater(frame.near + frame.spread * 0.01 + cell);
-    spans.map(|[start, end]| [start - frame.near, end - frame.near])
+    [(starts - frame.near).to_array(), (ends - frame.near).to_array()]
 }

@@ -15,6 +15,7 @@ use crate::{
     },
     node::Node,
     number::{Number, power_of_two},
+    vector::each,
 };
 
 /// The least x, the least y, the least -x and the least -y of some rays, at the near and at the far depth.
@@ -60,17 +61,12 @@ impl<I: Simd> Framed<I> {
         let [a, b, c] = self.corners;
         let mut inside = a[2].min(b[2]).min(c[2]).simd_le(end + self.pad)
             & a[2].max(b[2]).max(c[2]).simd_ge(start - self.pad);
-        for side in 0..4 {
-            let [a, b, c] = core::array::from_fn(
-                #[inline(always)]
-                |at| {
-                    let corner = self.corners[at];
-                    corner[2]
-                        .mul_add(-planes.slope[side], if side < 2 { corner[side] } else { -corner[side - 2] })
-                },
-            );
+        each!(side in [0, 1, 2, 3] => {
+            let [a, b, c] = each!(corner in [a, b, c] => {
+                corner[2].mul_add(-planes.slope[side], if side < 2 { corner[side % 2] } else { -corner[side % 2] })
+            });
             inside &= a.max(b).max(c).simd_ge(planes.at_near[side] - self.pad);
-        }
+        });
         inside.to_bitmask() as u32
     }
 }
@@ -103,11 +99,9 @@ impl<I: Simd> Frustum<I> {
     }
 
     #[inline(always)]
-    pub(super) fn frame(&self, mut corners: Corners<f32x8<I>>) -> Framed<I> {
+    pub(super) fn frame(&self, [a, b, c]: Corners<f32x8<I>>) -> Framed<I> {
         let Frame { origin, forward, near, .. } = self.frame;
-        for [x, y, z] in &mut corners {
-            (*x, *y, *z) = (*x - origin[0], *y - origin[1], (*z - origin[2]).mul_add(forward, -near));
-        }
+        let corners = each!([x, y, z] in [a, b, c] => [x - origin[0], y - origin[1], (z - origin[2]).mul_add(forward, -near)]);
         Framed { corners, pad: self.pad }
     }
 
@@ -149,10 +143,10 @@ impl<I: Simd> Probe for Frustum<I> {
         let backward = self.frame.forward < 0.0;
         let mut entry = self.depths(node, 2, backward, 4).max(0.0);
         let mut exit = self.depths(node, 2, !backward, 5).min(self.end + self.pad);
-        for side in 0..4 {
+        each!(side in [0, 1, 2, 3] => {
             let depth = self.depths(node, side % 2, side < 2, side);
             (entry, exit) = (entry.max(depth.min(self.cap[side])), exit.min(depth.max(self.cap[side])));
-        }
+        });
         Lanes { mask: entry.simd_le(exit).to_bitmask() as u32, keys: entry.bitcast::<i32x4<I>>().to_array() }
     }
 

@@ -4,21 +4,27 @@
 //! dozens take turns, so that no step waits for memory or for a guessed branch.
 
 mod bundle;
+mod cut;
 mod flight;
 mod frustum;
+mod leaves;
 mod queue;
+mod run;
 mod slot;
+mod stacks;
 
-use bundle::{BUNDLE, Outcome};
+use bundle::Outcome;
+use cut::Cut;
 use fearless_simd::Simd;
 use flight::{Flight, Room};
+use run::{RUN, Run};
 
 use super::{MeshRays, MeshView, leaf::Answer};
 use crate::{
     error::Error,
     geometry::{Hit, Ray},
     storage::{ALIGN, aligned, take_mut},
-    vector::{HAS_VECTORS, dispatch, is_plain},
+    vector::{HAS_VECTORS, dispatch},
 };
 
 /// The scratch that a batch call needs, however many rays it has; none on chips with no vectors. What it holds
@@ -79,7 +85,7 @@ pub(super) fn trace<A: Answer>(
         return None;
     }
     let room = take_mut::<Room>(&mut aligned(scratch), 1)?.first_mut()?;
-    dispatch!(simd => if is_plain(simd) { None } else { trace_runs(simd, view, rays, answers, room) })
+    dispatch!(simd => trace_runs(simd, view, rays, answers, room), basic => None)
 }
 
 #[inline(always)]
@@ -92,27 +98,39 @@ fn trace_runs<I: Simd, A: Answer>(
 ) -> Option<()> {
     let mut flight = Flight::new(simd, view, rays, room);
     let (mut pause, mut wait) = (0, 0);
-    for start in (0..rays.len()).step_by(BUNDLE) {
-        if wait > 0 {
-            wait -= 1;
-        } else if let Some(run) = rays.get(start..)?.first_chunk().filter(|run| bundle::looks_coherent(run)) {
-            let answers = answers.get_mut(start..)?.first_chunk_mut()?;
-            let outcome = simd.vectorize(
-                #[inline(always)]
-                || bundle::trace(simd, view, run, answers),
-            );
-            pause = match outcome {
-                Outcome::Cheap => 0,
-                Outcome::Costly | Outcome::Abandoned => (2 * pause + 1).min(LONGEST_PAUSE),
-                Outcome::Unsuited => pause,
-            };
-            // One costly run is an edge of something; only several say that the rays are too far apart.
-            wait = pause / 4;
-            if matches!(outcome, Outcome::Cheap | Outcome::Costly) {
-                continue;
-            }
+    for start in (0..rays.len()).step_by(RUN) {
+        let rays = rays.get(start..)?;
+        let cut = simd.vectorize(
+            #[inline(always)]
+            || {
+                let run = Run::new(simd, rays)?;
+                let answers = answers.get_mut(start..)?;
+                if wait > 0 {
+                    wait -= 1;
+                } else if let Some(rays) = rays.first_chunk().filter(|rays| bundle::looks_coherent(rays)) {
+                    let answers = answers.first_chunk_mut()?;
+                    let outcome = simd.vectorize(
+                        #[inline(always)]
+                        || bundle::trace(simd, view, &rays[0], &run, answers),
+                    );
+                    pause = match outcome {
+                        Outcome::Cheap => 0,
+                        Outcome::Costly | Outcome::Abandoned => (2 * pause + 1).min(LONGEST_PAUSE),
+                        Outcome::Unsuited => pause,
+                    };
+                    // One costly run is an edge of something; only several say that the rays are too far apart.
+                    wait = pause / 4;
+                    if matches!(outcome, Outcome::Cheap | Outcome::Costly) {
+                        return None;
+                    }
+                }
+                answers.get_mut(..rays.len().min(RUN))?.fill(A::MISS);
+                Cut::new::<I, A>(&view.hierarchy, &run)
+            },
+        );
+        if let Some(cut) = cut {
+            flight.admit(start, &cut, answers)?;
         }
-        flight.advance(start..rays.len().min(start + BUNDLE), answers)?;
     }
-    flight.advance(0..0, answers)
+    flight.land(answers)
 }

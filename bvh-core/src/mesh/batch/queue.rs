@@ -3,8 +3,6 @@
 use bytemuck::{Pod, Zeroable};
 use fearless_simd::prelude::*;
 
-use crate::node::Link;
-
 /// The rays in flight at once. Their slots and the tops of their stacks fit in a first-level cache.
 pub(super) const SLOTS: usize = 64;
 /// A queue's rows have room for a whole vector after the last entry.
@@ -24,13 +22,6 @@ pub(super) struct Queue {
 }
 
 impl Queue {
-    #[inline(always)]
-    pub(super) fn push(&mut self, cursor: Cursor, link: Link) -> Option<()> {
-        (*self.cursors.get_mut(self.len)?, *self.links.get_mut(self.len)?) = (cursor, link.0);
-        self.len += 1;
-        Some(())
-    }
-
     /// Appends the lanes that `chosen` has.
     #[inline(always)]
     pub(super) fn extend<I: Simd>(
