@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 
 use bvh_cli::suite::Random;
 use bvh_core::{
-    Aabb, Error, I16F16, MAX_DEPTH, Meter, Number, Ray, Tree, TreeView, Vec3, inline_tree,
+    Aabb, Error, I16F16, MAX_DEPTH, Meter, Number, Ray, Scalar, Tree, TreeView, Vec3, inline_tree,
     storage::{Heap, Storage},
     tree::{self, Handle},
 };
@@ -32,7 +32,7 @@ fn sorted<T: Ord>(mut list: Vec<T>) -> Vec<T> {
     list
 }
 
-fn found<S: Number>(view: &TreeView<'_, S>, bounds: &Aabb<S>) -> Vec<u32> {
+fn found<S: Scalar>(view: &TreeView<'_, S>, bounds: &Aabb<S>) -> Vec<u32> {
     let mut values = Vec::new();
     view.overlapping(bounds, |item| {
         values.push(item.value);
@@ -83,7 +83,7 @@ fn visits_over_fresh(tree: &Tree<Heap>, queries: &[Aabb]) -> f64 {
     visits(tree, queries) / visits(&fresh, queries)
 }
 
-fn edit_at_random<M: Storage, S: Number>(tree: &mut Tree<M, S>, seed: u64, steps: u32) {
+fn edit_at_random<M: Storage, S: Scalar>(tree: &mut Tree<M, S>, seed: u64, steps: u32) {
     let mut random = Random::new(seed);
     let mut model = Model::<S>::new();
     let others: Vec<Aabb<S>> = (0..40).map(|_| random_box(&mut random, 9.0)).collect();
@@ -245,7 +245,7 @@ fn a_refit_may_leave_the_grid() {
     let mut tree = Tree::from_boxes(&[cube(0.0, 1.0), cube(2.0, 3.0)]).unwrap();
     tree.refit(&[cube(0.0, 1.0), cube(100.0, 101.0)]).unwrap();
     assert_eq!(found(&tree.view(), &cube(100.5, 100.5)), [1]);
-    assert_eq!(found(&tree.view(), &cube(2.0, 99.0)), []);
+    assert_eq!(found(&tree.view(), &cube(2.0, 99.0)), [0; 0]);
 }
 
 #[test]
