@@ -290,7 +290,9 @@ fn a_million_edits_leave_a_good_tree() {
         match edit % 4 {
             0 => drop((tree.remove(item.handle).unwrap(), tree.insert(&random_box(&mut random, 20.0), 0))),
             1 => tree.update(item.handle, &random_box(&mut random, 20.0)).unwrap(),
-            _ => tree.update(item.handle, &Aabb::new(item.bounds.min + step, item.bounds.max + step)).unwrap(),
+            _ => {
+                tree.update(item.handle, &Aabb::new(item.bounds.min + step, item.bounds.max + step)).unwrap()
+            }
         }
         if edit % 33_333 == 0 {
             let ratio = visits_over_fresh(&tree, &boxes);

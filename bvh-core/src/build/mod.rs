@@ -1,14 +1,29 @@
-//! Building a whole tree at once.
+//! Building a whole tree at once: the settings, and the threads that may share the work.
 //!
 //! Builders work on items' boxes after rounding to the grid, in integers alone, so they serve both scalars and
-//! give the same tree on every target.
+//! give the same tree on every target and with any number of threads. `docs/building.md` compares them.
 
-mod binned;
-mod driver;
-mod median;
+// A build has two halves. A builder in `group` puts the items in order and notes a binary tree over them, as a
+// `Run`. Then `nodes` turns that into four-wide nodes, in the same way for all builders.
 mod options;
+
 mod reference;
 
-pub(crate) use driver::{Built, Refine, build, worst_case_nodes};
+mod run;
+
+mod workers;
+
+mod group;
+
+mod nodes;
+
+pub(crate) use group::{group, regroup};
+pub(crate) use nodes::{Piece, Region, Top, build_boxes, emit, fit, join_pieces, ratio, worst_case_nodes};
+pub(crate) use options::BLOCK;
 pub use options::{BuildOptions, Builder, Layout};
-pub(crate) use reference::Reference;
+pub(crate) use reference::{Reference, common, union};
+pub(crate) use run::{Gap, Run, UNSPLIT};
+#[cfg(feature = "rayon")]
+pub use workers::Rayon;
+pub(crate) use workers::{Alone, Crew};
+pub use workers::{Job, Workers};

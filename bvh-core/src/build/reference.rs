@@ -1,8 +1,16 @@
 //! An item while it is being sorted into a tree.
 
 use bytemuck::{Pod, Zeroable};
+use fearless_simd::{i16x8, prelude::*};
 
-use crate::grid::GridBox;
+use crate::{grid::GridBox, vector::baseline};
+
+/// The fewest items that are worth a grid of their own.
+pub(super) const SUBGRID_ITEMS: usize = 32;
+/// Items that have no more than this area of their common box each, in cells, are blurred by the grid.
+const BLURRED_AREA: u64 = 64;
+/// The longest side, in cells, of a subtree that gains enough from a grid of its own.
+const SUBGRID_SIDE: i32 = 1 << 12;
 
 /// An item's box, with its number in the box's two spare lanes: one vector in all.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -13,30 +21,90 @@ pub(crate) struct Reference {
 
 impl Reference {
     #[inline(always)]
-    pub(crate) fn new(mut bounds: GridBox, item: u32) -> Self {
-        (bounds.0[0][3], bounds.0[1][3]) = (item as i16, (item >> 16) as i16);
-        Self { bounds }
+    pub(crate) fn new(bounds: GridBox, item: u32) -> Self {
+        let mut lanes = bounds.to_vector(baseline());
+        (lanes[3], lanes[7]) = (item as i16, (item >> 16) as i16);
+        Self { bounds: GridBox::from_vector(lanes) }
     }
 
     #[inline(always)]
     pub(crate) fn item(&self) -> u32 {
         u32::from(self.bounds.0[0][3] as u16) | u32::from(self.bounds.0[1][3] as u16) << 16
     }
+
+    /// The centre's code along `axis`, to within a cell.
+    #[inline(always)]
+    pub(super) fn centre(&self, axis: usize) -> i32 {
+        i32::from(self.bounds.0[0][axis % 4] >> 1) - i32::from(self.bounds.0[1][axis % 4] >> 1)
+    }
+
+    /// [`Self::centre`] on all axes, as a box with no size.
+    #[inline(always)]
+    pub(super) fn centres<I: Simd>(&self, simd: I) -> i16x8<I> {
+        let halved = self.bounds.to_vector(simd) >> 1;
+        halved - halved.slide::<4>(halved)
+    }
 }
 
 #[inline]
-pub(super) fn union(references: &[Reference]) -> GridBox {
+pub(crate) fn union(references: &[Reference]) -> GridBox {
     references.iter().fold(GridBox::EMPTY, |bounds, reference| bounds.union(&reference.bounds))
+}
+
+/// At least `count` references, evenly spaced, or all if they are fewer than twice that.
+#[inline(always)]
+pub(super) fn sample(references: &[Reference], count: usize) -> impl Iterator<Item = &Reference> {
+    // An odd step does not fall in with the rows of a regular mesh.
+    let step = (references.len() / count.max(1)).saturating_sub(1) | 1;
+    references.chunks(step).filter_map(<[Reference]>::first)
+}
+
+/// The box around a [`sample`].
+pub(super) fn sampled_union(references: &[Reference], count: usize) -> GridBox {
+    sample(references, count).fold(GridBox::EMPTY, |bounds, reference| bounds.union(&reference.bounds))
+}
+
+#[inline(always)]
+pub(super) fn longest_side(bounds: &GridBox) -> i32 {
+    bounds.side(0).max(bounds.side(1)).max(bounds.side(2))
+}
+
+#[inline(always)]
+pub(super) fn longest_axis(bounds: &GridBox) -> usize {
+    let longest = longest_side(bounds);
+    if bounds.side(0) == longest { 0 } else { 2 - usize::from(bounds.side(1) == longest) }
+}
+
+/// Whether the items are so small and so close that they need a finer grid.
+pub(super) fn is_blurred(references: &[Reference]) -> bool {
+    let is_small = |bounds: GridBox| {
+        longest_side(&bounds) <= SUBGRID_SIDE && bounds.area() <= references.len() as u64 * BLURRED_AREA
+    };
+    references.len() >= SUBGRID_ITEMS && is_small(sampled_union(references, 8)) && is_small(union(references))
 }
 
 /// Moves the references that `goes_first` picks to the front, with no branch on them, and counts them.
 #[inline(always)]
 pub(super) fn partition(references: &mut [Reference], goes_first: impl Fn(&Reference) -> bool) -> usize {
+    let cells = core::cell::Cell::from_mut(references).as_slice_of_cells();
     let mut front = 0;
-    for index in 0..references.len() {
-        let first = goes_first(&references[index]);
-        references.swap(front.min(index), index);
-        front += usize::from(first);
+    for cell in cells {
+        let Some(other) = cells.get(front) else { break };
+        let reference = cell.get();
+        front += usize::from(goes_first(&reference));
+        cell.set(other.get());
+        other.set(reference);
     }
     front
+}
+
+/// `copy_from_slice`, with no panic path.
+#[inline(always)]
+pub(super) fn copy<T: Copy>(from: &[T], to: &mut [T]) {
+    to.iter_mut().zip(from).for_each(|(to, from)| *to = *from);
+}
+
+/// What two boxes that overlap have in common.
+pub(crate) fn common(a: &GridBox, b: &GridBox) -> GridBox {
+    GridBox(core::array::from_fn(|half| core::array::from_fn(|axis| a.0[half][axis].max(b.0[half][axis]))))
 }

@@ -7,6 +7,7 @@ use crate::{
     geometry::{Aabb, Corners},
     node::INDEX_LIMIT,
     number::{Number, Point},
+    vector::HAS_VECTORS,
 };
 
 /// A type that vertex indices are stored in: `u16` or `u32`.
@@ -77,13 +78,7 @@ impl<'a, S: Number> Mesh<'a, S> {
         if triangles > Self::MAX_TRIANGLES {
             return Err(Error::Full { capacity: Self::MAX_TRIANGLES });
         }
-        let mut bounds = Aabb::empty();
-        for (vertex, &[x, y, z]) in triples(coordinates, vertex_stride).enumerate() {
-            if !(x.is_within_limit() & y.is_within_limit() & z.is_within_limit()) {
-                return Err(Error::InvalidVertex { vertex: vertex as u32 });
-            }
-            bounds = bounds.union(&Aabb::new([x, y, z], [x, y, z]));
-        }
+        let bounds = checked_bounds(coordinates, vertex_stride)?;
         let stray = |&[a, b, c]: &[I; 3]| a.max(b).max(c).into() as usize >= vertices;
         if let Some(triangle) = triples(indices, triangle_stride).position(stray) {
             return Err(Error::IndexOutOfRange { triangle: triangle as u32 });
@@ -96,6 +91,26 @@ impl<'a, S: Number> Mesh<'a, S> {
             triangles,
             bounds,
         })
+    }
+
+    /// The same triangles over other `vertices`, laid out like the first. It checks only those, which suits a mesh
+    /// that deforms every frame.
+    ///
+    /// # Errors
+    /// [`Error::InvalidVertex`], or [`Error::WrongMesh`] if their number differs.
+    pub fn with_vertices<P: Point<Scalar = S>>(&self, vertices: &'a [P]) -> Result<Self, Error> {
+        self.with_coordinates(bytemuck::try_cast_slice(vertices).map_err(|_| Error::InvalidStride)?)
+    }
+
+    /// [`Self::with_vertices`], for a [strided](Self::strided) mesh.
+    ///
+    /// # Errors
+    /// As [`Self::with_vertices`].
+    pub fn with_coordinates(&self, coordinates: &'a [S]) -> Result<Self, Error> {
+        if coordinates.len() != self.coordinates.len() {
+            return Err(Error::WrongMesh);
+        }
+        Ok(Self { coordinates, bounds: checked_bounds(coordinates, self.vertex_stride)?, ..*self })
     }
 
     /// The number of triangles.
@@ -143,6 +158,35 @@ impl<'a, S: Number> Mesh<'a, S> {
         let [a, b, c] = self.vertex_indices(triangle)?;
         Some([*self.vertex(a)?, *self.vertex(b)?, *self.vertex(c)?])
     }
+}
+
+fn checked_bounds<S: Number>(coordinates: &[S], stride: usize) -> Result<Aabb<S>, Error> {
+    let (mut bounds, mut done) = (Aabb::empty(), 0);
+    if HAS_VECTORS && stride == 3 {
+        // Four vertices fill three vectors, whose lanes keep their axes from one group to the next.
+        let groups = coordinates.as_chunks::<12>().0;
+        let (mut least, mut greatest, mut valid) = ([S::MAX; 12], [S::MIN; 12], [u32::MAX; 12]);
+        for group in groups {
+            for lane in 0..12 {
+                (least[lane], greatest[lane]) =
+                    (least[lane].lesser(group[lane]), greatest[lane].greater(group[lane]));
+                valid[lane] &= u32::from(group[lane].is_within_limit()).wrapping_neg();
+            }
+        }
+        if !valid.contains(&0) {
+            let corners = least.as_chunks::<3>().0.iter().zip(greatest.as_chunks::<3>().0);
+            bounds = corners.fold(bounds, |bounds, (&min, &max)| bounds.union(&Aabb::new(min, max)));
+            done = 4 * groups.len();
+        }
+    }
+    for (vertex, &[x, y, z]) in (done..).zip(triples(coordinates.get(3 * done..).unwrap_or_default(), stride))
+    {
+        if !(x.is_within_limit() & y.is_within_limit() & z.is_within_limit()) {
+            return Err(Error::InvalidVertex { vertex: vertex as u32 });
+        }
+        bounds = bounds.union(&Aabb::new([x, y, z], [x, y, z]));
+    }
+    Ok(bounds)
 }
 
 fn records(len: usize, stride: usize) -> Result<usize, Error> {

@@ -99,21 +99,3 @@ pub(super) fn packed_rows(words: &[u32], leaf: Leaf) -> Option<&[u32; PACKED_PAD
     let start = leaf.first * PACKED_WORDS;
     words.get(start..start + PACKED_PADDING)?.try_into().ok()
 }
-
-/// Writes a triangle to `leaf`'s `lane`.
-#[inline(always)]
-pub(crate) fn pack<S: Number>(
-    words: &mut [u32],
-    leaf: Leaf,
-    lane: usize,
-    tag: Tag,
-    corners: Corners<S>,
-) -> Option<()> {
-    let rows = words.get_mut(leaf.first * PACKED_WORDS..)?.first_chunk_mut::<PACKED_PADDING>()?;
-    let corners: Corners<u32> = bytemuck::try_cast(corners).ok()?;
-    for row in 0..PACKED_WORDS {
-        let word = if row < 9 { corners[row % 3][row / 3] } else { tag.0 };
-        rows[row * leaf.count.min(MAX_LEAF) + lane % MAX_LEAF] = word;
-    }
-    Some(())
-}

@@ -1,6 +1,6 @@
 //! A mesh and its tree, ready for queries.
 
-use core::ops::ControlFlow;
+use core::ops::{ControlFlow, Range};
 
 use super::triangles::Triangles;
 use crate::{
@@ -8,6 +8,7 @@ use crate::{
     geometry::{Aabb, Corners},
     grid::Grid,
     kernel::Probe,
+    node::{INDEX_LIMIT, Leaf, MAX_LEAF},
     number::Number,
     walk::{Hierarchy, Meter, Watch},
 };
@@ -37,6 +38,13 @@ impl<'a, S: Number, W: Watch> MeshView<'a, S, W> {
     /// The nodes, for figures and pictures.
     pub fn hierarchy(&self) -> Hierarchy<'a> {
         self.hierarchy
+    }
+
+    /// The numbers and corners of the triangles of a [`Content::Leaf`](crate::Content::Leaf) of this tree.
+    pub fn leaf(&self, positions: Range<usize>) -> impl Iterator<Item = (u32, [S::Vector; 3])> {
+        let leaf = Leaf { first: positions.start.min(INDEX_LIMIT), count: positions.len().min(MAX_LEAF) };
+        let triangles = (0..leaf.count).filter_map(move |lane| self.triangles.get(leaf, lane));
+        triangles.map(|(tag, corners)| (tag.triangle(), corners.map(Into::into)))
     }
 
     /// The bytes that queries need besides the caller's vertices and indices.

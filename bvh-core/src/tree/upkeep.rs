@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::{arena::Arena, insert::depth_allowance};
 use crate::{
-    build::{BuildOptions, Builder, Reference, build},
+    build::{BuildOptions, Reference, build_boxes},
     geometry::Aabb,
     grid::{Grid, GridBox},
     node::LANES,
@@ -131,13 +131,12 @@ impl<S: Number> Arena<'_, S> {
             *reference = Reference::new(self.grid.quantize(&bounds), index);
             strays += u32::from(!reference.bounds.is_bounded());
         }
-        let mut options = BuildOptions::FAST_TRACE;
-        (options.leaf_size, options.max_depth) = (1, depth_allowance(items) as usize);
-        options.builder = match effort {
-            Effort::Quick | Effort::Thorough => Builder::Binned,
+        let options = match effort {
+            Effort::Quick | Effort::Thorough => BuildOptions::FAST_TRACE,
         };
-        let built = build(references, self.branches.nodes, self.grid, &options, &())?;
-        self.branches.adopt(built.nodes, |position| Some(references.get(position)?.item() as usize))?;
+        let options = options.with_leaf_size(1).with_max_depth(depth_allowance(items) as usize);
+        let nodes = build_boxes(references, self.branches.nodes, &options)?;
+        self.branches.adopt(nodes, |position| Some(references.get(position)?.item() as usize))?;
         self.scratch = bytemuck::must_cast_slice_mut(references);
         (self.wear.strays, self.wear.too_many_strays) = (strays, 2 * strays + items / 32 + 2);
         self.wear.fresh_cost = self.cost();

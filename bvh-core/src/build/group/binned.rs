@@ -1,0 +1,75 @@
+//! The binned surface-area heuristic of Wald, "On fast Construction of SAH-based Bounding Volume
+//! Hierarchies" (2007).
+
+use super::ruler::{Ruler, Spread};
+use crate::{
+    build::{
+        BuildOptions, Reference,
+        reference::{longest_side, partition, sample},
+    },
+    grid::GridBox,
+    vector::baseline,
+};
+
+/// The references that stand for a long run of small ones.
+const SAMPLES: usize = 128;
+/// References are small if this many of the largest fit across their range.
+const SMALL_ACROSS: i32 = 8;
+
+/// Splits where the expected cost is least, with up to `BINS` bins on each axis.
+pub(super) fn split<const BINS: usize>(references: &mut [Reference], options: &BuildOptions) -> usize {
+    let spread = Spread::of(references);
+    if let Some(huge) = spread.set_aside_huge(references) {
+        return huge;
+    }
+    let (simd, centres) = (baseline(), &spread.centres);
+    let used = options.bins().min(3 + references.len() / 4).min(BINS);
+    let ruler = Ruler::<6>::new(centres, [centres.side(0), centres.side(1), centres.side(2)], used);
+    let (mut boxes, mut counts) = ([[GridBox::EMPTY; BINS]; 3], [[0; BINS]; 3]);
+    let is_even = SMALL_ACROSS * spread.largest <= longest_side(centres);
+    for reference in sample(references, if is_even { SAMPLES } else { usize::MAX }) {
+        let [x, y, z] = ruler.slots(reference.centres(simd));
+        for (axis, bin) in [(0, x % BINS), (1, y % BINS), (2, z % BINS)] {
+            boxes[axis][bin] = boxes[axis][bin].union(&reference.bounds);
+            counts[axis][bin] += 1;
+        }
+    }
+    let mut best = (u64::MAX, 0, 0);
+    for axis in 0..3 {
+        let (cost, bin) = cheapest(&boxes[axis], &counts[axis], &counts[axis], used, options);
+        if cost < best.0 {
+            best = (cost, axis, bin);
+        }
+    }
+    let (axis, plane) = (best.1, ruler.start_of(best.1, best.2));
+    partition(references, |reference| reference.centre(axis) < plane)
+}
+
+/// The least cost of a split between the first `used` bins, and the bin after it. An item counts on the first
+/// side from the bin that it `enters`, and on the second up to the bin that it `leaves`.
+#[inline(always)]
+pub(super) fn cheapest<const BINS: usize>(
+    boxes: &[GridBox; BINS],
+    enters: &[u32; BINS],
+    leaves: &[u32; BINS],
+    used: usize,
+    options: &BuildOptions,
+) -> (u64, usize) {
+    // A side with no items costs more than any real split.
+    let cost =
+        |bounds: &GridBox, count| if count == 0 { 1 << 62 } else { bounds.area() * options.blocks(count) };
+    let mut second = [0; BINS];
+    let (mut bounds, mut count) = (GridBox::EMPTY, 0);
+    for bin in (1..used.min(BINS)).rev() {
+        (bounds, count) = (bounds.union(&boxes[bin]), count + leaves[bin]);
+        second[bin] = cost(&bounds, count);
+    }
+    let mut best = (u64::MAX, 0);
+    (bounds, count) = (GridBox::EMPTY, 0);
+    for bin in 1..used.min(BINS) {
+        (bounds, count) = (bounds.union(&boxes[bin - 1]), count + enters[bin - 1]);
+        let total = cost(&bounds, count) + second[bin];
+        best = core::hint::select_unpredictable(total < best.0, (total, bin), best);
+    }
+    best
+}

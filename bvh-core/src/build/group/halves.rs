@@ -1,0 +1,37 @@
+//! The two simple splits, along the axis on which the centres lie farthest apart.
+
+use super::ruler::centres;
+use crate::build::{
+    BuildOptions, Reference,
+    reference::{longest_axis, partition},
+};
+
+/// Splits at the middle of the centres' range.
+pub(super) fn by_length(references: &mut [Reference], _: &BuildOptions) -> usize {
+    let centres = centres(references.iter());
+    let axis = longest_axis(&centres);
+    let middle = centres.doubled_centre(axis) >> 1;
+    partition(references, |reference| reference.centre(axis) <= middle)
+}
+
+/// Splits at the median, moved so that the first part fills whole blocks.
+pub(super) fn by_count(references: &mut [Reference], options: &BuildOptions) -> usize {
+    let centres = centres(references.iter());
+    let axis = longest_axis(&centres);
+    let half = options.blocks(references.len() as u32 / 2) as usize * (1 << (options.atom() / 2));
+    // Selects by halving the range of centres: linear whatever the order of the input.
+    let mut low = i32::from(centres.0[0][axis]);
+    let mut high = low + centres.side(axis);
+    let (mut undecided, mut wanted) = (references, half);
+    while low < high && wanted > 0 && wanted < undecided.len() {
+        let middle = (low + high) >> 1;
+        let count = partition(undecided, |reference| reference.centre(axis) <= middle);
+        let Some((first, second)) = undecided.split_at_mut_checked(count) else { break };
+        if wanted < count {
+            (undecided, high) = (first, middle);
+        } else {
+            (undecided, wanted, low) = (second, wanted - count, middle + 1);
+        }
+    }
+    half
+}

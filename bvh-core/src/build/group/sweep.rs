@@ -1,0 +1,98 @@
+//! The surface-area heuristic, tried between all items. They are sorted once on each axis and kept so, as in
+//! Wald, Boulos and Shirley, "Ray Tracing Deformable Scenes using Dynamic Bounding Volume Hierarchies" (2007).
+
+use core::ops::Range;
+
+use super::{radix, ruler::Spread, top_down::DEEP};
+use crate::{
+    build::{BuildOptions, Reference, Run, reference::copy},
+    grid::GridBox,
+    storage::take_mut,
+};
+
+/// A cost, a copy of the reference, its place in three orders, and two words to sort with.
+pub(super) const SPARE_BYTES: usize = 48;
+
+struct Sweep<'a> {
+    references: &'a [Reference],
+    /// For each axis, the references' numbers by centre, within each range that is not split yet.
+    orders: [&'a mut [u32]; 3],
+    costs: &'a mut [u64],
+    goes_first: &'a mut [u32],
+    second: &'a mut [u32],
+}
+
+pub(super) fn advance(mut run: Run<'_>, options: &BuildOptions) -> Option<()> {
+    if let Some(huge) = Spread::of(run.references).set_aside_huge(run.references) {
+        *run.gaps.get_mut(huge)? = run.depth();
+        return Some(());
+    }
+    let (len, spare) = (run.len(), &mut core::mem::take(&mut run.spare));
+    let (costs, references) = (take_mut(spare, len)?, take_mut(spare, len)?);
+    copy(run.references, references);
+    let mut words = || take_mut(spare, len);
+    let orders = [words()?, words()?, words()?];
+    let mut sweep = Sweep { references, orders, costs, goes_first: words()?, second: words()? };
+    for (axis, order) in sweep.orders.iter_mut().enumerate() {
+        let key = |number: u32| Some((references.get(number as usize)?.centre(axis) + 0x8000) as usize);
+        radix::sort(order, sweep.second, sweep.goes_first, key)?;
+    }
+    let mut from = 0;
+    while let Some(range) = run.next_unsplit(from, options.atom()) {
+        let depth = run.part(range.clone())?.depth();
+        let (axis, first) =
+            if depth < DEEP { sweep.cheapest(&range, options)? } else { (0, range.len() / 2) };
+        sweep.split(&range, axis, first)?;
+        *run.gaps.get_mut(range.start + first)? = depth;
+        from = range.start;
+    }
+    for (reference, &number) in run.references.iter_mut().zip(&*sweep.orders[0]) {
+        *reference = *references.get(number as usize)?;
+    }
+    Some(())
+}
+
+impl Sweep<'_> {
+    /// The best axis, and the length of the first part. Of equal splits it takes the most even.
+    fn cheapest(&mut self, range: &Range<usize>, options: &BuildOptions) -> Option<(usize, usize)> {
+        let mut best = ((u64::MAX, 0), 0, 1);
+        for (axis, order) in self.orders.iter().enumerate() {
+            let (order, costs) = (order.get(range.clone())?, self.costs.get_mut(..range.len())?);
+            let mut bounds = GridBox::EMPTY;
+            for ((&number, cost), count) in order.iter().zip(&mut *costs).rev().zip(1..) {
+                bounds = bounds.union(&self.references.get(number as usize)?.bounds);
+                *cost = bounds.area() * options.blocks(count);
+            }
+            bounds = GridBox::EMPTY;
+            for ((&number, second), count) in order.iter().zip(costs.get(1..)?).zip(1..) {
+                bounds = bounds.union(&self.references.get(number as usize)?.bounds);
+                let rank = (
+                    bounds.area() * options.blocks(count) + second,
+                    range.len().abs_diff(2 * count as usize),
+                );
+                if rank < best.0 {
+                    best = (rank, axis, count as usize);
+                }
+            }
+        }
+        Some((best.1, best.2))
+    }
+
+    /// Brings the `first` references along `axis` to the front of all three orders, keeping each part sorted.
+    fn split(&mut self, range: &Range<usize>, axis: usize, first: usize) -> Option<()> {
+        for (place, &number) in self.orders.get(axis)?.get(range.clone())?.iter().enumerate() {
+            *self.goes_first.get_mut(number as usize)? = u32::from(place < first);
+        }
+        for (_, order) in self.orders.iter_mut().enumerate().filter(|(other, _)| *other != axis) {
+            let order = order.get_mut(range.clone())?;
+            let mut front = 0;
+            for place in 0..order.len() {
+                let number = order[place];
+                (*order.get_mut(front)?, *self.second.get_mut(place - front)?) = (number, number);
+                front += *self.goes_first.get(number as usize)? as usize;
+            }
+            copy(self.second, order.get_mut(front..)?);
+        }
+        Some(())
+    }
+}

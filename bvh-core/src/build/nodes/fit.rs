@@ -1,0 +1,52 @@
+//! Giving nodes their boxes, from the leaves up.
+
+use fearless_simd::{i16x8, i32x4, prelude::*, u64x2};
+
+use crate::{
+    build::options::BLOCK,
+    grid::GridBox,
+    node::{LANES, Leaf, Node},
+    vector::{Baseline, baseline, is_plain},
+};
+
+/// Fits `nodes`, whose links count from `first_node` and only lead to later ones, around the boxes that
+/// `leaf_bounds` gives. Returns the sum of the areas of all steps below the first node: a node or a block each.
+#[inline(always)]
+pub(crate) fn fit(
+    nodes: &mut [Node],
+    first_node: usize,
+    mut leaf_bounds: impl FnMut(Leaf) -> Option<GridBox>,
+) -> Option<u64> {
+    let mut cost = 0_u64;
+    for index in (0..nodes.len()).rev() {
+        let mut boxes = [GridBox::EMPTY; LANES];
+        for (bounds, link) in boxes.iter_mut().zip(nodes.get(index)?.links) {
+            let steps;
+            (*bounds, steps) = match link.as_leaf() {
+                Some(leaf) => (leaf_bounds(leaf)?, leaf.count.div_ceil(BLOCK)),
+                None if link.is_node() => (nodes.get(link.index().wrapping_sub(first_node))?.union(), 1),
+                None => break,
+            };
+            cost = cost.wrapping_add(bounds.area() * steps as u64);
+        }
+        set_all_bounds(nodes.get_mut(index)?, &boxes);
+    }
+    Some(cost)
+}
+
+#[inline(always)]
+fn set_all_bounds(node: &mut Node, boxes: &[GridBox; LANES]) {
+    let simd = baseline();
+    if is_plain(simd) || cfg!(target_endian = "big") {
+        return boxes.iter().enumerate().for_each(|(lane, bounds)| node.set_bounds(lane, bounds));
+    }
+    let (min_ab, max_ab) = boxes[0].to_vector(simd).interleave(boxes[1].to_vector(simd));
+    let (min_cd, max_cd) = boxes[2].to_vector(simd).interleave(boxes[3].to_vector(simd));
+    let rows = |ab: i16x8<Baseline>, cd: i16x8<Baseline>| -> [u64x2<Baseline>; 2] {
+        let (xy, z) = ab.bitcast::<i32x4<_>>().interleave(cd.bitcast::<i32x4<_>>());
+        [xy.bitcast(), z.bitcast()]
+    };
+    let ([min_xy, min_z], [max_xy, max_z]) = (rows(min_ab, min_cd), rows(max_ab, max_cd));
+    let (x, y) = min_xy.interleave(max_xy);
+    node.rows = bytemuck::must_cast([x.to_array(), y.to_array(), min_z.zip_low(max_z).to_array()]);
+}

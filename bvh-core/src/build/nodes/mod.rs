@@ -1,0 +1,50 @@
+//! From a run's binary tree to four-wide nodes.
+//!
+//! A [`Top`] of greedy nodes cuts the run into [`Piece`]s. Each piece is planned, written and fitted alone.
+
+mod emit;
+mod fit;
+mod piece;
+mod plan;
+mod top;
+
+pub(crate) use emit::{emit, worst_case_nodes};
+pub(crate) use fit::fit;
+pub(crate) use piece::{Piece, Region, join_pieces, ratio};
+pub(super) use plan::PLAN_BYTES;
+pub(crate) use top::Top;
+
+use super::{Alone, BuildOptions, Reference, Run, group, union};
+use crate::{node::Node, storage::take_mut};
+
+/// Orders `references` and writes their tree to `nodes`, the root first and parents before their children, all on
+/// one grid. Leaves name positions in `references`. Gives the number of nodes.
+///
+/// `nodes` has a slot more than there are references, which also serve as working memory: enough for any builder
+/// that works top down.
+pub(crate) fn build_boxes(
+    references: &mut [Reference],
+    nodes: &mut [Node],
+    options: &BuildOptions,
+) -> Option<usize> {
+    let len = references.len();
+    if len == 0 {
+        return Some(0);
+    }
+    let lent = (len * (PLAN_BYTES + 1)).div_ceil(size_of::<Node>());
+    let (nodes, lent) = nodes.split_at_mut_checked((len + 1).checked_sub(lent)?)?;
+    let lent = &mut bytemuck::must_cast_slice_mut(lent);
+    let (plan, gaps) = (take_mut(lent, len * PLAN_BYTES)?, take_mut(lent, len)?);
+    let mut run = Run {
+        references: &mut *references,
+        gaps: &mut *gaps,
+        after: 0,
+        spare: bytemuck::must_cast_slice_mut(nodes),
+    };
+    group(run.all(), options, Alone)?;
+    run.finish(options)?;
+    let mut run = Run { references, gaps, after: 0, spare: plan };
+    let count = emit(run.all(), nodes, 0, 0, options.max_depth() as u32, options)?;
+    fit(nodes.get_mut(..count)?, 0, |leaf| Some(union(run.references.get(leaf.positions())?)))?;
+    Some(count)
+}

@@ -1,0 +1,130 @@
+//! Choosing which forks of the binary tree become nodes and leaves, by the dynamic programming of Ylitie, Karras
+//! and Laine, "Efficient Incoherent Ray Traversal on GPUs Through Compressed Wide BVHs" (2017).
+
+use core::{hint::select_unpredictable, ops::Range};
+
+use bytemuck::{Pod, Zeroable};
+
+use crate::{
+    build::{BuildOptions, Gap, Reference, UNSPLIT, options::BLOCK, union},
+    grid::GridBox,
+    node::INDEX_LIMIT,
+    walk::Stack,
+};
+
+/// The working memory of a plan, for each item.
+pub(in crate::build) const PLAN_BYTES: usize = size_of::<Fork>();
+/// The first children that can wait for their siblings. Any more are joined early, which costs only quality.
+const WAITING: usize = 20;
+
+/// The plan for a fork, kept at the position of its gap. A fork is named by that position, and 0 names none.
+///
+/// Each word has a child's fork in its low 28 bits. Above them, the first has the lanes that the first child gets
+/// out of two and out of three, or zero to stay whole; the second has those out of four, and whether it is a leaf.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Fork([u32; 2]);
+
+impl Fork {
+    #[inline(always)]
+    pub(super) fn children(self) -> [u32; 2] {
+        [self.0[0] % INDEX_LIMIT as u32, self.0[1] % INDEX_LIMIT as u32]
+    }
+
+    /// The first child's share of one to four `lanes`; zero if the fork is best left whole.
+    #[inline(always)]
+    pub(super) fn first_lanes(self, lanes: usize) -> usize {
+        ((self.0[0] >> 28 << 4 | self.0[1] >> 28 << 8) >> (2 * lanes) & 3) as usize
+    }
+
+    /// Whether it is best as a leaf when it stays whole.
+    #[inline(always)]
+    pub(super) fn is_leaf(self) -> bool {
+        self.0[1] >> 30 != 0
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Subtree {
+    bounds: GridBox,
+    /// Its least cost in at most one, two and three lanes. A sum that wraps gives a poor tree, but a valid one.
+    costs: [u64; 3],
+    start: u32,
+    fork: u32,
+}
+
+/// Plans the items in `range`, and gives their first fork.
+#[inline(never)]
+pub(super) fn plan(
+    references: &[Reference],
+    gaps: &[Gap],
+    forks: &mut [Fork],
+    range: Range<usize>,
+    options: &BuildOptions,
+) -> Option<u32> {
+    let (references, gaps) = (references.get(..range.end)?, gaps.get(..range.end)?);
+    let (node_cost, block_cost) = (u64::from(options.costs().0), u64::from(options.costs().1));
+    let leaf_cost = |area: u64, count: usize| area.wrapping_mul(block_cost * options.blocks(count as u32));
+    let mut slots = Stack::<Subtree, WAITING>::slots();
+    let (mut stack, mut waiting) = (Stack::new(&mut slots), 0);
+    let mut start = range.start;
+    loop {
+        let (end, bounds) = stretch(references, gaps, start)?;
+        let costs = [leaf_cost(bounds.area(), end - start); 3];
+        let mut second = Subtree { bounds, costs, start: start as u32, fork: 0 };
+        let next_gap = gaps.get(end).copied().unwrap_or(0);
+        while waiting > 0 && (*gaps.get(second.start as usize)? >= next_gap || waiting == WAITING) {
+            let first = stack.pop()?;
+            waiting -= 1;
+            let (bounds, count) = (first.bounds.union(&second.bounds), end - first.start as usize);
+            let area = bounds.area();
+            if count <= options.atom() {
+                second = Subtree { bounds, costs: [leaf_cost(area, count); 3], start: first.start, fork: 0 };
+                continue;
+            }
+            // A cost, with the first child's lanes in its two lowest bits.
+            let shared = |lanes: usize, others: usize| {
+                first.costs[lanes - 1].wrapping_add(second.costs[others - 1]) << 2 | lanes as u64
+            };
+            let four = shared(1, 3).min(shared(2, 2)).min(shared(3, 1));
+            let as_node = (four >> 2).wrapping_add(area * node_cost);
+            let is_leaf = (count <= options.leaf_size()) & (leaf_cost(area, count) <= as_node);
+            let one = select_unpredictable(is_leaf, leaf_cost(area, count), as_node) << 2;
+            let (two, three) = (one.min(shared(1, 1)), one.min(shared(1, 2)).min(shared(2, 1)));
+            *forks.get_mut(second.start as usize)? = Fork([
+                first.fork | (two as u32 & 3) << 28 | (three as u32) << 30,
+                second.fork | (four as u32 & 3) << 28 | u32::from(is_leaf) << 30,
+            ]);
+            second = Subtree {
+                bounds,
+                costs: [one >> 2, two >> 2, three >> 2],
+                start: first.start,
+                fork: second.start,
+            };
+        }
+        if end == range.end {
+            return Some(second.fork);
+        }
+        stack.push(second);
+        (start, waiting) = (end, waiting + 1);
+    }
+}
+
+/// The end and the box of the items from `start` that are not split.
+#[inline(always)]
+fn stretch(references: &[Reference], gaps: &[Gap], start: usize) -> Option<(usize, GridBox)> {
+    let (references, later) = (references.get(start..)?, gaps.get(start + 1..)?);
+    if let (Some(block), Some(&ahead)) = (references.first_chunk::<BLOCK>(), later.first_chunk()) {
+        // Up to a block needs no branch on its length.
+        let last = u32::from_le_bytes(ahead).trailing_ones() as usize / 8;
+        if last < BLOCK {
+            let bounds = block[0].bounds.union(&block[last.min(1)].bounds);
+            return Some((
+                start + last + 1,
+                bounds.union(&block[last.min(2)].bounds.union(&block[last].bounds)),
+            ));
+        }
+    }
+    let len = 1 + later.iter().take_while(|&&gap| gap == UNSPLIT).count();
+    Some((start + len, union(references.get(..len)?)))
+}

@@ -1,0 +1,143 @@
+//! The upper nodes of a tree, which cut it into pieces and give finer grids to the parts that need them.
+
+use bytemuck::Zeroable;
+
+use super::piece::{NO_PARENT, Piece, Region};
+use crate::{
+    build::{
+        BuildOptions, Crew, Reference, Run, group,
+        reference::{SUBGRID_ITEMS, is_blurred, sampled_union},
+        union,
+    },
+    grid::Grid,
+    node::{LANES, Link, Node},
+};
+
+/// The most items in a piece, while there is room in the top. Its references and plan fit the second-level cache.
+const PIECE_ITEMS: usize = 4096;
+/// Items that have no more area than this, in cells, are too small for the grid.
+const TINY_AREA: u64 = 16;
+
+/// The top while it is being made.
+pub(crate) struct Top<'a> {
+    slots: &'a mut [Node],
+    /// The finished pieces from the front, and from the back a stack of the parts still to be looked at.
+    pieces: &'a mut [Piece],
+    pub(crate) used_slots: usize,
+    pub(crate) used_pieces: usize,
+    waiting: usize,
+}
+
+impl<'a> Top<'a> {
+    /// The slots to set aside for `items`. When they or the pieces run out, what is left becomes large pieces on
+    /// the grids that they have.
+    pub(crate) const fn most_slots(items: usize) -> usize {
+        if items > SUBGRID_ITEMS { items / 64 + 3 } else { 0 }
+    }
+
+    /// The pieces to set aside for `items`.
+    pub(crate) const fn most_pieces(items: usize) -> usize {
+        if items > SUBGRID_ITEMS { items / 64 + 7 } else { 1 }
+    }
+
+    /// Makes the top of a grouped `run` that is not empty. `refine` rounds references again on a grid that is
+    /// finer than the one given, if there is one.
+    pub(crate) fn new(
+        mut run: Run<'_>,
+        (slots, pieces): (&'a mut [Node], &'a mut [Piece]),
+        grid: &Grid,
+        refine: impl Fn(&mut [Reference], &Grid) -> Option<Grid>,
+        options: &BuildOptions,
+        crew: impl Crew,
+    ) -> Option<Self> {
+        let mut top = Self { waiting: pieces.len(), slots, pieces, used_slots: 0, used_pieces: 0 };
+        let (len, levels) = (run.len() as u32, options.max_depth() as u32);
+        top.wait(Piece { len, levels, parent: NO_PARENT, ..Piece::zeroed() })?;
+        while let Some(&piece) = top.pieces.get(top.waiting) {
+            top.waiting += 1;
+            let (mut part, slot) = (run.part(piece.positions())?, top.used_slots);
+            let has_room = slot < top.slots.len()
+                && top.waiting - top.used_pieces >= LANES
+                && part.len() >= SUBGRID_ITEMS
+                && part.len() as u64 <= options.most_items(piece.levels - 1);
+            if has_room && piece.parent != NO_PARENT && is_blurred(part.references) {
+                if let Some(fine) = refine(part.references, piece.grid(top.slots, grid)) {
+                    top.add_subgrid(&piece, fine)?;
+                    group(part, options, crew)?;
+                    continue;
+                }
+            } else if has_room && (part.len() > PIECE_ITEMS || has_blurred_spot(part.all(), options)) {
+                top.add_node(&piece, part, options)?;
+                continue;
+            }
+            *top.pieces.get_mut(top.used_pieces)? = piece;
+            top.used_pieces += 1;
+        }
+        Some(top)
+    }
+
+    fn wait(&mut self, piece: Piece) -> Option<()> {
+        self.waiting = self.waiting.checked_sub(1)?;
+        *self.pieces.get_mut(self.waiting)? = piece;
+        Some(())
+    }
+
+    /// Puts `contents` in the next slot, in the place of `piece`, and gives the start of a piece below it.
+    fn add(&mut self, piece: &Piece, contents: Node, link: Link) -> Option<Piece> {
+        *self.slots.get_mut(self.used_slots)? = contents;
+        piece.attach(link, self.slots);
+        self.used_slots += 1;
+        Some(Piece { parent: (link.index() * LANES) as u32, levels: piece.levels - 1, ..*piece })
+    }
+
+    fn add_subgrid(&mut self, piece: &Piece, grid: Grid) -> Option<()> {
+        let region =
+            Region { grid, outer: piece.subgrid, first: piece.first, len: piece.len, ..Region::zeroed() };
+        let subgrid = Link::subgrid(self.used_slots);
+        let inner = self.add(piece, bytemuck::must_cast(region), subgrid)?;
+        self.wait(Piece { subgrid, ..inner })
+    }
+
+    /// Splits the child with the most area until there are four. One that wants a subgrid stays whole.
+    fn add_node(&mut self, piece: &Piece, mut run: Run<'_>, options: &BuildOptions) -> Option<()> {
+        // Each child's start, end, and area if it may be split.
+        let mut children = [(0, run.len(), 1); LANES];
+        let mut count = 1;
+        while count < LANES {
+            let lane = (0..count).max_by_key(|&lane| children[lane % LANES].2)? % LANES;
+            let (start, end, area) = children[lane];
+            if area == 0 {
+                break;
+            }
+            let mut part = run.part(start..end)?;
+            part.divide(end - start - 1, |_| false, options)?;
+            let middle = start + part.root()?;
+            let child = |start: usize, end: usize| {
+                let references = run.references.get(start..end)?;
+                let stays_whole = references.len() <= options.atom() || is_blurred(references);
+                Some((start, end, if stays_whole { 0 } else { sampled_union(references, 64).area() }))
+            };
+            for later in (lane + 1..LANES - 1).rev() {
+                children[later + 1] = children[later];
+            }
+            (children[lane], children[(lane + 1) % LANES]) = (child(start, middle)?, child(middle, end)?);
+            count += 1;
+        }
+        let below = self.add(piece, Node::EMPTY, Link::node(self.used_slots))?;
+        for (lane, &(start, end, _)) in children.iter().enumerate().take(count).rev() {
+            let (first, len) = (piece.first + start as u32, (end - start) as u32);
+            self.wait(Piece { first, len, parent: below.parent + lane as u32, ..below })?;
+        }
+        Some(())
+    }
+}
+
+/// Whether some of the items, enough for a subgrid, are far too small and close for their grid.
+fn has_blurred_spot(mut run: Run<'_>, options: &BuildOptions) -> bool {
+    const STEP: usize = SUBGRID_ITEMS / 2;
+    let tiny = run.references.iter().step_by(STEP).filter(|reference| reference.bounds.area() <= TINY_AREA);
+    let is_spot = |window: &[Reference]| union(window).area() <= TINY_AREA * SUBGRID_ITEMS as u64;
+    tiny.count() >= 2
+        && run.finish(options).is_some()
+        && run.references.windows(SUBGRID_ITEMS).step_by(STEP).any(is_spot)
+}

@@ -1,0 +1,142 @@
+//! Following a mesh whose vertices have moved, with the tree's shape left as it is.
+
+use core::ops::Range;
+
+use super::{
+    MeshTree,
+    arena::{Arena, Share, slots_of},
+};
+use crate::{
+    build::{Alone, Crew, Piece, Region, Workers, fit, join_pieces, ratio},
+    error::Error,
+    geometry::Aabb,
+    grid::{Grid, GridBox},
+    mesh::Mesh,
+    node::{Leaf, Link, Node},
+    number::Number,
+    storage::Storage,
+};
+
+impl<M: Storage, S: Number> MeshTree<M, S> {
+    /// Fits the tree to the same triangles with their vertices moved, however far. It takes linear time and no
+    /// scratch. Queries stay exact, and slow down as the tree [decays](Self::decay).
+    ///
+    /// # Errors
+    /// [`Error::WrongMesh`] if the number of triangles differs.
+    pub fn refit(&mut self, mesh: &Mesh<'_, S>) -> Result<(), Error> {
+        Arena::open(self.storage.bytes_mut(), mesh.len())?.refit(mesh, Alone)
+    }
+
+    /// [`Self::refit`], with the work shared among `workers`.
+    ///
+    /// # Errors
+    /// As [`Self::refit`].
+    pub fn refit_on(&mut self, mesh: &Mesh<'_, S>, workers: &dyn Workers) -> Result<(), Error> {
+        Arena::open(self.storage.bytes_mut(), mesh.len())?.refit(mesh, workers)
+    }
+
+    /// [`Self::refit`], when only the triangles numbered `moved` have a vertex that moved. It touches only the
+    /// subtrees, of up to 4,096 triangles, that may hold one, unless one has left its grid.
+    ///
+    /// # Errors
+    /// As [`Self::refit`].
+    pub fn refit_moved(&mut self, mesh: &Mesh<'_, S>, moved: Range<u32>) -> Result<(), Error> {
+        let mut arena = Arena::open(self.storage.bytes_mut(), mesh.len())?;
+        arena.note_fresh();
+        arena.refit_pieces(mesh, &moved, Alone).ok_or(Error::WrongMesh)?;
+        if arena.pieces.iter().all(|piece| piece.bounds.is_bounded()) {
+            arena.join::<S>().ok_or(Error::WrongMesh)
+        } else {
+            arena.refit(mesh, Alone)
+        }
+    }
+}
+
+impl Arena<'_> {
+    pub(super) fn refit<S: Number>(&mut self, mesh: &Mesh<'_, S>, crew: impl Crew) -> Result<(), Error> {
+        self.note_fresh();
+        let mut stages = || {
+            self.regrid(mesh)?;
+            self.refit_pieces(mesh, &(0..u32::MAX), crew)?;
+            self.join::<S>()
+        };
+        if mesh.is_empty() { Ok(()) } else { stages().ok_or(Error::WrongMesh) }
+    }
+
+    /// Fits the top around the pieces, and measures the tree.
+    pub(super) fn join<S: Number>(&mut self) -> Option<()> {
+        join_pieces::<S>(self.pieces, self.slots, self.header.top as usize, &self.header.grid)?;
+        self.measure();
+        Some(())
+    }
+
+    /// Lays every grid over what it holds now.
+    fn regrid<S: Number>(&mut self, mesh: &Mesh<'_, S>) -> Option<()> {
+        self.header.grid = Grid::cubic(&mesh.bounds());
+        let (top, slots) = self.slots.split_at_mut_checked(self.header.top as usize)?;
+        let (first_slot, words) = (top.len(), Arena::all_words(self.words, self.header));
+        for region in top.iter_mut().filter_map(Region::in_slot) {
+            let later = self.pieces.get(self.pieces.partition_point(|piece| piece.first < region.first)..)?;
+            let mut bounds = Aabb::empty();
+            for piece in later.iter().take_while(|piece| piece.first < region.first + region.len) {
+                words.for_each_tag(piece, slots.get(slots_of(piece, first_slot))?, |_, tag| {
+                    bounds = bounds.union(&mesh.bounds_of(tag)?);
+                    Some(())
+                })?;
+            }
+            region.grid = Grid::cubic(&bounds);
+        }
+        Some(())
+    }
+
+    fn refit_pieces<S: Number>(
+        &mut self,
+        mesh: &Mesh<'_, S>,
+        moved: &Range<u32>,
+        crew: impl Crew,
+    ) -> Option<()> {
+        let own = self.header.grid;
+        let (top, shares) = self.shares(crew.share(mesh.len()), |piece| piece.nodes as usize)?;
+        crew.each(shares, |share| refit_share(share, mesh, moved, top, &own))
+    }
+}
+
+#[inline(never)]
+fn refit_share<S: Number>(
+    share: Share<'_>,
+    mesh: &Mesh<'_, S>,
+    moved: &Range<u32>,
+    top: &[Node],
+    own: &Grid,
+) -> Option<()> {
+    let (Share { pieces, mut words, slots, first_slot }, mesh) = (share, *mesh);
+    for piece in
+        pieces.iter_mut().filter(|piece| moved.start <= piece.triangles[1] && piece.triangles[0] < moved.end)
+    {
+        let (grid, nodes) = (*piece.grid(top, own), slots.get_mut(slots_of(piece, first_slot))?);
+        fit_piece(
+            piece,
+            nodes,
+            #[inline(always)]
+            |leaf| Some(grid.quantize(&words.refresh(leaf, &mesh)?)),
+        )?;
+    }
+    Some(())
+}
+
+/// Fits `piece` and its `nodes` around the boxes that `leaf_bounds` gives, and measures it.
+#[inline(always)]
+pub(super) fn fit_piece(
+    piece: &mut Piece,
+    nodes: &mut [Node],
+    leaf_bounds: impl FnMut(Leaf) -> Option<GridBox>,
+) -> Option<()> {
+    // A piece that is one leaf is fitted in a node of its own, so that the loop over leaves is compiled once.
+    let mut lone = [Node { links: [piece.root, Link::EMPTY, Link::EMPTY, Link::EMPTY], ..Node::EMPTY }];
+    let nodes = if nodes.is_empty() { &mut lone } else { nodes };
+    let cost = fit(nodes, piece.root.index(), leaf_bounds)?;
+    piece.bounds = nodes.first()?.union();
+    piece.steps = ratio(cost, piece.bounds.area());
+    piece.fresh_steps = piece.fresh_steps.min(piece.steps);
+    Some(())
+}
