@@ -1,5 +1,7 @@
 //! The command line, which is the same for every comparison.
 
+use std::sync::Once;
+
 use anyhow::{Context, Result, ensure};
 use bvh_core::VectorLevel;
 use clap::Parser;
@@ -26,7 +28,7 @@ pub struct Options {
     /// Timed frames of a workload
     #[arg(long, default_value = "64", value_parser = parse_count)]
     pub frames: u32,
-    /// Rays in a set; other queries come in sets of a sixteenth of this
+    /// Rays in a set; slower queries come in smaller sets, in proportion
     #[arg(long, default_value = "262144", value_parser = parse_count)]
     pub rays: u32,
     /// Runs of each contestant, taken in turns, of which the fastest counts
@@ -79,7 +81,8 @@ impl Options {
             VectorLevel::Avx2 => Isa::Avx2,
             _ => Isa::Best,
         };
-        Device::new(isa, threads).map_err(|reason| println!("skipped Embree: {reason}")).ok()
+        static NOTED: Once = Once::new();
+        Device::new(isa, threads).map_err(|reason| NOTED.call_once(|| println!("skipped Embree: {reason}"))).ok()
     }
 }
 

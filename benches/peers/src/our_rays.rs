@@ -21,6 +21,12 @@ impl Outcome for Option<bvh_core::Hit> {
     }
 }
 
+impl Outcome for Option<bvh_core::scene::Placed<bvh_core::Hit>> {
+    fn answer(&self) -> f32 {
+        self.as_ref().map_or(MISS, |hit| hit.t)
+    }
+}
+
 /// The job of one `call` a ray.
 pub fn single<'a, T: Outcome + 'a>(rays: &'a [Ray], call: impl Fn(&Ray) -> T + 'a) -> Box<dyn Job + 'a> {
     batch(rays, move |rays, outcomes, _| {
