@@ -57,6 +57,12 @@ impl<'a> Lent<'a> {
         bytes.fill(0);
         Self { bytes, capacity }
     }
+
+    /// Takes up `memory` again as it was left, at the same address and for the same `capacity`.
+    #[inline]
+    pub fn resume(memory: &'a mut [u8], capacity: usize) -> Self {
+        Self { bytes: aligned(memory), capacity }
+    }
 }
 
 impl Storage for Lent<'_> {

@@ -38,6 +38,12 @@ impl VectorLevel {
         Self::of(level())
     }
 
+    /// The level in use, for a caller's own kernels to dispatch on with `fearless_simd`.
+    #[inline]
+    pub fn token() -> Level {
+        level()
+    }
+
     /// The levels that this processor can run, lowest first.
     pub fn available() -> impl Iterator<Item = Self> {
         use VectorLevel::*;

@@ -22,6 +22,11 @@ use crate::{
 /// Every test is exact but one: a box touches a shape made of planes unless a single plane has all of it outside,
 /// as is usual in culling.
 pub trait Volume<S: Number = f32>: Region<S> {
+    /// A box that holds it, if it is valid.
+    fn enclosing_box(&self) -> Option<Aabb<S>> {
+        self.is_valid().then(|| self.outer_box())
+    }
+
     /// Whether it shares a point with a valid box.
     fn touches_box(&self, bounds: &Aabb<S>) -> bool {
         self.is_valid() && self.outer_box().overlaps(bounds) && self.meets_box(bounds)

@@ -71,11 +71,11 @@ pub(super) struct Census {
 /// Takes the room of [`HEADER_BYTES`], so that the nodes after it are aligned.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-struct Header {
+pub(super) struct Header {
     grid: Grid,
     wear: Wear,
-    top: Top,
-    census: Census,
+    pub(super) top: Top,
+    pub(super) census: Census,
     unused: [u32; 12],
 }
 
@@ -159,14 +159,30 @@ impl<'a, S: Number> Arena<'a, S> {
     }
 }
 
+/// A tree's storage, cut up for reading.
+pub(super) struct Parts<'a, S> {
+    pub(super) header: &'a Header,
+    pub(super) nodes: &'a [Node],
+    boxes: &'a [[[S; 3]; 2]],
+    pub(super) slots: &'a [Slot],
+    /// The families, then the places.
+    pub(super) rest: &'a [u8],
+}
+
+impl<'a, S: Number> Parts<'a, S> {
+    #[inline(always)]
+    pub(super) fn cut(mut bytes: &'a [u8], capacity: usize) -> Option<Self> {
+        let capacity = capacity.min(MAX_ITEMS);
+        let header = take(&mut bytes, 1)?.first()?;
+        let nodes = take(&mut bytes, node_slots(capacity))?;
+        Some(Self { header, nodes, boxes: take(&mut bytes, capacity)?, slots: take(&mut bytes, capacity)?, rest: bytes })
+    }
+}
+
 /// The parts of a tree's storage that queries read.
 #[inline(always)]
-pub(super) fn view<S: Number>(mut bytes: &[u8], capacity: usize) -> Option<TreeView<'_, S>> {
-    let capacity = capacity.min(MAX_ITEMS);
-    let Header { grid, top, census, .. } = take(&mut bytes, 1)?.first()?;
-    let nodes = take(&mut bytes, node_slots(capacity))?.get(..top.nodes as usize)?;
-    let boxes = take(&mut bytes, capacity)?;
-    let slots = take(&mut bytes, capacity)?.get(..census.slots as usize)?;
-    let hierarchy = Hierarchy { nodes, grid, root: top.root };
-    Some(TreeView { hierarchy, boxes, slots, len: census.items as usize, watch: () })
+pub(super) fn view<S: Number>(bytes: &[u8], capacity: usize) -> Option<TreeView<'_, S>> {
+    let Parts { header: Header { grid, top, census, .. }, nodes, boxes, slots, .. } = Parts::cut(bytes, capacity)?;
+    let hierarchy = Hierarchy { nodes: nodes.get(..top.nodes as usize)?, grid, root: top.root };
+    Some(TreeView { hierarchy, boxes, slots: slots.get(..census.slots as usize)?, len: census.items as usize, watch: () })
 }

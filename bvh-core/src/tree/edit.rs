@@ -9,17 +9,18 @@ fn check<S: Number>(bounds: &Aabb<S>, item: u32) -> Result<(), Error> {
 }
 
 impl<S: Number> Arena<'_, S> {
-    pub(super) fn build(&mut self, boxes: &[Aabb<S>]) -> Result<(), Error> {
-        if boxes.len() > self.slots.len() {
+    #[inline(always)]
+    pub(super) fn build(&mut self, count: usize, bounds_of: impl Fn(usize) -> Aabb<S>, effort: Effort) -> Result<(), Error> {
+        if count > self.slots.len() {
             return Err(Error::Full { capacity: self.slots.len() });
         }
-        boxes.iter().zip(0..).try_for_each(|(bounds, item)| check(bounds, item))?;
+        (0..count).try_for_each(|index| check(&bounds_of(index), index as u32))?;
         self.clear();
-        for (bounds, value) in boxes.iter().zip(0..) {
-            self.take_slot(value)?;
-            self.store(value as usize, bounds);
+        for index in 0..count {
+            self.take_slot(index as u32)?;
+            self.store(index, &bounds_of(index));
         }
-        self.rebuild(Effort::Thorough);
+        self.rebuild(effort);
         Ok(())
     }
 
@@ -68,14 +69,14 @@ impl<S: Number> Arena<'_, S> {
         moved.iter().try_for_each(|(handle, bounds)| self.update(*handle, bounds))
     }
 
-    pub(super) fn refit(&mut self, boxes: &[Aabb<S>]) -> Result<(), Error> {
+    pub(super) fn refit(&mut self, bounds_of: impl Fn(usize) -> Aabb<S>) -> Result<(), Error> {
         let slots = self.slots.iter().take(self.census.slots as usize).enumerate();
         for (index, slot) in slots.filter(|(_, slot)| slot.is_used()) {
-            check(boxes.get(index).unwrap_or(&Aabb::empty()), slot.value)?;
+            check(&bounds_of(index), slot.value)?;
         }
         self.wear.strays = 0;
         self.branches.refit(|item| {
-            let bounds = boxes.get(item)?;
+            let bounds = &bounds_of(item);
             *self.boxes.get_mut(item)? = bounds.corners();
             let cells = self.grid.quantize(bounds);
             self.wear.note(&GridBox::EMPTY, &cells);

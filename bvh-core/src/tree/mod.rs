@@ -19,6 +19,7 @@ mod edit;
 mod insert;
 mod pairs;
 mod upkeep;
+mod validate;
 mod view;
 
 use core::marker::PhantomData;
@@ -26,7 +27,7 @@ use core::marker::PhantomData;
 pub use arena::{Handle, MAX_ITEMS, bytes};
 pub use view::{Item, TreeView};
 
-use self::arena::Arena;
+use self::{arena::Arena, upkeep::Effort};
 use crate::{
     error::{Error, Flaw},
     geometry::Aabb,
@@ -96,8 +97,12 @@ impl<S: Number> Tree<crate::storage::Heap, S> {
 }
 
 impl<M, S> Tree<M, S> {
-    /// An empty tree in zeroed storage of enough [`bytes`].
-    pub(crate) const fn over(storage: M) -> Self {
+    /// The tree that is in `storage`, for a caller that keeps it among its own bytes. Zeros are an empty tree.
+    ///
+    /// Bytes that no tree has left there must pass [`Self::validate`] first, or an edit may never return. With
+    /// fewer than [`bytes`], less the alignment, the tree is empty and full.
+    #[inline]
+    pub const fn over(storage: M) -> Self {
         Self { storage, scalar: PhantomData }
     }
 
@@ -129,7 +134,7 @@ impl<M: Storage, S: Number> Tree<M, S> {
     /// The tree, borrowed for queries.
     #[inline]
     pub fn view(&self) -> TreeView<'_, S> {
-        arena::view(self.storage.bytes(), self.capacity()).unwrap_or(TreeView::EMPTY)
+        TreeView::over(self.storage.bytes(), self.capacity())
     }
 
     /// Replaces all items by `boxes`, grouped by the surface-area heuristic. Each box's position becomes its
@@ -138,7 +143,16 @@ impl<M: Storage, S: Number> Tree<M, S> {
     /// # Errors
     /// [`Error::Full`] or [`Error::InvalidBox`].
     pub fn build(&mut self, boxes: &[Aabb<S>]) -> Result<(), Error> {
-        self.arena()?.build(boxes)
+        self.arena()?.build(boxes.len(), |index| box_at(boxes, index), Effort::Thorough)
+    }
+
+    /// [`Self::build`] for `count` items whose boxes `bounds_of` gives, in Morton order: quicker to build and a
+    /// little slower to query. Each box is asked for twice.
+    ///
+    /// # Errors
+    /// [`Error::Full`] or [`Error::InvalidBox`].
+    pub fn build_quickly(&mut self, count: usize, bounds_of: impl Fn(usize) -> Aabb<S>) -> Result<(), Error> {
+        self.arena()?.build(count, bounds_of, Effort::Quick)
     }
 
     /// Adds an item.
@@ -173,7 +187,15 @@ impl<M: Storage, S: Number> Tree<M, S> {
     /// # Errors
     /// [`Error::InvalidBox`] naming the value of an item whose box is invalid or beyond the end of `boxes`.
     pub fn refit(&mut self, boxes: &[Aabb<S>]) -> Result<(), Error> {
-        self.arena()?.refit(boxes)
+        self.refit_with(|index| box_at(boxes, index))
+    }
+
+    /// [`Self::refit`] with the boxes that `bounds_of` gives. Each is asked for twice.
+    ///
+    /// # Errors
+    /// [`Error::InvalidBox`].
+    pub fn refit_with(&mut self, bounds_of: impl Fn(usize) -> Aabb<S>) -> Result<(), Error> {
+        self.arena()?.refit(bounds_of)
     }
 
     /// [Updates](Self::update) these items, all or none, and touches only the nodes above them.
@@ -187,7 +209,7 @@ impl<M: Storage, S: Number> Tree<M, S> {
     /// Groups the items afresh by the surface-area heuristic. Handles stay valid.
     pub fn rebuild(&mut self) {
         if let Ok(mut arena) = self.arena() {
-            arena.rebuild(upkeep::Effort::Thorough);
+            arena.rebuild(Effort::Thorough);
         }
     }
 
@@ -205,13 +227,19 @@ impl<M: Storage, S: Number> Tree<M, S> {
         }
     }
 
+    /// Empties the tree whatever its bytes are. Old handles may name new items afterwards.
+    pub fn reset(&mut self) {
+        self.storage.bytes_mut().fill(0);
+    }
+
     /// Checks that parents enclose their children, leaves enclose their items, each item appears once and the
-    /// depth is within its bound. It takes linear time and no scratch.
+    /// depth is within its bound, and all the links that edits follow. It takes linear time and no scratch.
     ///
     /// # Errors
     /// The first [`Flaw`] found.
     pub fn validate(&self) -> Result<(), Flaw> {
-        self.view().validate()
+        self.view().validate()?;
+        validate::links_for_edits::<S>(self.storage.bytes(), self.capacity()).ok_or(Flaw::BadLink)
     }
 
     /// Every constructor makes sure of the bytes, so this never fails.
@@ -220,4 +248,9 @@ impl<M: Storage, S: Number> Tree<M, S> {
         let capacity = self.capacity();
         Arena::cut(self.storage.bytes_mut(), capacity).ok_or(Error::Full { capacity: 0 })
     }
+}
+
+#[inline(always)]
+fn box_at<S: Number>(boxes: &[Aabb<S>], index: usize) -> Aabb<S> {
+    boxes.get(index).copied().unwrap_or(Aabb::empty())
 }

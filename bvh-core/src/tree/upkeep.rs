@@ -40,8 +40,8 @@ impl Wear {
     /// Counts an item's change from one box to another; either may be empty.
     #[inline(always)]
     pub(super) fn note(&mut self, old: &GridBox, new: &GridBox) {
-        self.edits += 1;
-        self.strays = self.strays + u32::from(!new.is_bounded()) - u32::from(!old.is_bounded());
+        self.edits = self.edits.saturating_add(1);
+        self.strays = self.strays.saturating_add(u32::from(!new.is_bounded())).saturating_sub(u32::from(!old.is_bounded()));
     }
 }
 
@@ -69,7 +69,7 @@ impl<S: Number> Arena<'_, S> {
         self.wear.edits = 0;
         // A tree with fewer items than it was built for should cost less, by about their share.
         let (items, fresh_items) = (self.census.items, self.wear.fresh_items);
-        self.cost() > self.wear.fresh_cost + self.wear.fresh_cost / 4
+        self.cost() > self.wear.fresh_cost.saturating_add(self.wear.fresh_cost / 4)
             || items < fresh_items / 2
             || self.fitting_grid().coarsest_exponent() + COARSE_BY <= self.grid.coarsest_exponent()
     }

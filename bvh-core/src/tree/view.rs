@@ -2,9 +2,9 @@
 
 use core::ops::ControlFlow;
 
-use super::{Handle, arena::Slot};
+use super::{Handle, arena::{self, Slot}};
 use crate::{
-    error::{Error, Flaw},
+    error::Error,
     geometry::Aabb,
     grid::Grid,
     kernel::{Key, Probe},
@@ -36,7 +36,13 @@ pub struct TreeView<'a, S: Number = f32, W = ()> {
     pub(crate) watch: W,
 }
 
-impl<S: Number> TreeView<'_, S> {
+impl<'a, S: Number> TreeView<'a, S> {
+    /// The view of [`Tree::over`](super::Tree::over) these aligned bytes, where they cannot be written.
+    #[inline]
+    pub fn over(bytes: &'a [u8], capacity: usize) -> Self {
+        arena::view(bytes, capacity).unwrap_or(Self::EMPTY)
+    }
+
     pub(crate) const EMPTY: Self =
         Self { hierarchy: Hierarchy::EMPTY, boxes: &[], slots: &[], len: 0, watch: () };
 }
@@ -113,21 +119,5 @@ impl<'a, S: Number, W: Watch> TreeView<'a, S, W> {
                 None => ControlFlow::Continue(()),
             },
         )
-    }
-
-    pub(super) fn validate(&self) -> Result<(), Flaw> {
-        // With no scratch to tick items off in, the leaves' scrambled sum must equal the slots'.
-        let scrambled = |item: &Item<S>| {
-            let spread = (u64::from(item.handle.index) + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-            (spread ^ spread >> 29).wrapping_mul(spread | 1)
-        };
-        let mut sum = self.items().fold(0_u64, |sum, item| sum.wrapping_add(scrambled(&item)));
-        let mut leaves = 0;
-        self.hierarchy.validate::<S>(|leaf, bounds, grid| {
-            let item = self.item_at(leaf.first).filter(|_| leaf.count == 1).ok_or(Flaw::ItemsDiffer)?;
-            (leaves, sum) = (leaves + 1, sum.wrapping_sub(scrambled(&item)));
-            if bounds.contains(&grid.quantize(&item.bounds)) { Ok(()) } else { Err(Flaw::ItemOutside) }
-        })?;
-        if leaves == self.len && sum == 0 { Ok(()) } else { Err(Flaw::ItemsDiffer) }
     }
 }

@@ -1,0 +1,70 @@
+//! Checking an editable tree, trusting none of its bytes.
+
+use super::{
+    Item, TreeView,
+    arena::{self, Parts},
+    branches::{Family, Place},
+};
+use crate::{
+    error::Flaw,
+    node::{Link, Target},
+    number::Number,
+    storage::take,
+    walk::{MAX_DEPTH, Watch},
+};
+
+impl<S: Number, W: Watch> TreeView<'_, S, W> {
+    /// The part of [`Tree::validate`](super::Tree::validate) that queries depend on.
+    ///
+    /// # Errors
+    /// The first [`Flaw`] found.
+    pub fn validate(&self) -> Result<(), Flaw> {
+        // With no scratch to tick items off in, the leaves' scrambled sum must equal the slots'.
+        let scrambled = |item: &Item<S>| {
+            let spread = (u64::from(item.handle.index) + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+            (spread ^ spread >> 29).wrapping_mul(spread | 1)
+        };
+        let mut sum = self.items().fold(0_u64, |sum, item| sum.wrapping_add(scrambled(&item)));
+        let mut leaves = 0;
+        self.hierarchy.validate::<S>(|leaf, bounds, grid| {
+            let item = self.item_at(leaf.first).filter(|_| leaf.count == 1).ok_or(Flaw::ItemsDiffer)?;
+            (leaves, sum) = (leaves + 1, sum.wrapping_sub(scrambled(&item)));
+            let is_inside = item.bounds.is_valid() && bounds.contains(&grid.quantize(&item.bounds));
+            if is_inside { Ok(()) } else { Err(Flaw::ItemOutside) }
+        })?;
+        if leaves == self.len && sum == 0 { Ok(()) } else { Err(Flaw::ItemsDiffer) }
+    }
+}
+
+/// Whether the links upward and the free lists agree with a view that is valid.
+pub(super) fn links_for_edits<S: Number>(bytes: &[u8], capacity: usize) -> Option<()> {
+    let hierarchy = arena::view::<S>(bytes, capacity)?.hierarchy;
+    let Parts::<S> { header, nodes, slots, mut rest, .. } = Parts::cut(bytes, capacity)?;
+    let (families, places): (&[Family], &[Place]) = (take(&mut rest, nodes.len())?, take(&mut rest, slots.len())?);
+    let is_at = |link: Link, place: Place, above: u32| match link.target() {
+        Target::Node(index) => families.get(index).is_some_and(|own| own.place == place && (1..above).contains(&own.height)),
+        Target::Leaf(leaf) => places.get(leaf.first) == Some(&place),
+        _ => link == Link::EMPTY,
+    };
+    let (mut all_agree, mut free_nodes) = (is_at(header.top.root, Place::TOP, MAX_DEPTH as u32), hierarchy.nodes.len());
+    hierarchy.for_each_node(|info| {
+        let height = families.get(info.index).map_or(0, |family| family.height);
+        let mut links = info.node.links.iter().enumerate();
+        all_agree &= links.all(|(lane, &link)| is_at(link, Place::new(info.index, lane), height));
+        all_agree &= info.node.used_lanes().count_ones() > u32::from(info.depth != 0);
+        free_nodes = free_nodes.saturating_sub(1);
+    });
+
+    // A list that ends after the right number of steps has no cycle.
+    let mut node = header.top.free;
+    for _ in 0..free_nodes {
+        families.get(node.index()).filter(|family| node.is_node() && family.height == 0)?;
+        node = hierarchy.nodes.get(node.index())?.links[0];
+    }
+    let (listed, beyond) = slots.split_at_checked(header.census.slots as usize)?;
+    let mut slot = header.census.free;
+    for _ in header.census.items..header.census.slots {
+        slot = listed.get(slot.checked_sub(1)? as usize).filter(|slot| !slot.is_used())?.value;
+    }
+    (all_agree && node == Link::EMPTY && slot == 0 && !beyond.iter().any(|slot| slot.is_used())).then_some(())
+}

@@ -1,0 +1,148 @@
+//! The index: a [`Tree`] whose items are clusters of up to sixteen boxes. It knows boxes and item numbers, never
+//! bodies.
+//!
+//! A cluster's number is its index in the tree, and its box there is the union of its lanes. Lanes are exact, so
+//! the tree's grid only has to tell clusters apart. Methods that give `Option<()>` give `None` when the clusters
+//! run out or the state is damaged; [`Index::pack`] mends both.
+
+mod cluster;
+mod edit;
+mod pack;
+mod read;
+mod search;
+
+use bvh_core::{
+    Scalar, Tree,
+    storage::{Lent, take_mut},
+    tree,
+};
+use bytemuck::{Pod, Zeroable};
+
+use self::cluster::{Cluster, LANES};
+pub(crate) use self::{
+    pack::{Point, packed_clusters},
+    read::Reader,
+    search::{Meeting, Sink, Work},
+};
+use crate::bounds::Packed;
+
+/// A lane of a cluster. Zero is nowhere.
+#[derive(Clone, Copy, PartialEq, Eq, Pod, Zeroable)]
+#[repr(transparent)]
+struct Place(u32);
+
+impl Place {
+    const NOWHERE: Self = Self(0);
+
+    #[inline(always)]
+    fn new(cluster: usize, lane: usize) -> Self {
+        Self(((cluster + 1) * LANES + lane) as u32)
+    }
+
+    /// Past any cluster for [`Self::NOWHERE`].
+    #[inline(always)]
+    fn cluster(self) -> usize {
+        (self.0 as usize / LANES).wrapping_sub(1)
+    }
+
+    #[inline(always)]
+    fn lane(self) -> usize {
+        self.0 as usize % LANES
+    }
+
+    #[inline(always)]
+    fn bit(self) -> u16 {
+        1 << self.lane()
+    }
+}
+
+/// What is known of a cluster besides its lanes. The masks have a bit for each lane.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Head {
+    /// The box around the marked lanes during a search, and around all of them during a refit.
+    reach: Packed,
+    /// The bits of the longest side of its box.
+    side: u32,
+    used: u16,
+    /// The items that the next search starts from.
+    marked: u16,
+}
+
+pub(crate) struct Index<'a, S> {
+    tree: Tree<Lent<'a>, S>,
+    clusters: &'a mut [Cluster],
+    heads: &'a mut [Head],
+    /// Where each item is.
+    places: &'a mut [Place],
+    /// The clusters that have a marked lane are the first `marked` of these.
+    groups: &'a mut [u32],
+    marked: usize,
+}
+
+/// The tree's share of [`bytes`], in whole cache lines.
+const fn tree_bytes(clusters: usize) -> usize {
+    (tree::bytes(clusters) - bvh_core::storage::ALIGN).next_multiple_of(64)
+}
+
+/// The size of an index of so many `clusters` and `items`.
+pub(crate) const fn bytes(clusters: usize, items: usize) -> usize {
+    let a_cluster = size_of::<Cluster>() + size_of::<Head>() + size_of::<u32>();
+    tree_bytes(clusters) + clusters * a_cluster + items * size_of::<Place>()
+}
+
+impl<'a, S: Scalar> Index<'a, S> {
+    /// Cuts [`bytes`] off `memory`, which is aligned. Zeros are an empty index.
+    #[inline(always)]
+    pub(crate) fn cut(memory: &mut &'a mut [u8], clusters: usize, items: usize) -> Option<Self> {
+        Some(Self {
+            tree: Tree::over(Lent::resume(take_mut(memory, tree_bytes(clusters))?, clusters)),
+            clusters: take_mut(memory, clusters)?,
+            heads: take_mut(memory, clusters)?,
+            places: take_mut(memory, items)?,
+            groups: take_mut(memory, clusters)?,
+            marked: 0,
+        })
+    }
+
+    /// Makes `item` one of those that the next search starts from, if it is in the index.
+    #[inline(always)]
+    pub(crate) fn mark(&mut self, item: usize) -> Option<()> {
+        let place = *self.places.get(item)?;
+        self.mark_lanes(place.cluster(), place.bit())
+    }
+
+    /// Marks every item.
+    pub(crate) fn mark_all(&mut self) -> Option<()> {
+        (0..self.heads.len()).try_for_each(|number| self.mark_lanes(number, self.heads.get(number)?.used))
+    }
+
+    #[inline(always)]
+    fn mark_lanes(&mut self, number: usize, lanes: u16) -> Option<()> {
+        let head = self.heads.get_mut(number)?;
+        if head.marked == 0 && lanes != 0 {
+            *self.groups.get_mut(self.marked)? = number as u32;
+            self.marked += 1;
+        }
+        head.marked |= lanes;
+        Some(())
+    }
+
+    /// The bits of the longest side of the cluster that holds `item`, which tell how crowded it is there.
+    #[inline(always)]
+    pub(crate) fn cluster_side(&self, item: usize) -> Option<u32> {
+        Some(self.heads.get(self.places.get(item)?.cluster())?.side)
+    }
+
+    /// Makes the tree safe to use after its bytes came from elsewhere. A damaged one is emptied.
+    pub(crate) fn mend(&mut self) {
+        if self.tree.validate().is_err() {
+            self.reset();
+        }
+    }
+
+    /// Empties the tree, whatever its bytes are.
+    pub(crate) fn reset(&mut self) {
+        self.tree.reset();
+    }
+}

@@ -1,0 +1,187 @@
+//! Changing all items at once: grouping them afresh, and fitting the tree to them.
+//!
+//! Clusters come from cutting the items' centres at a quantile, again and again. That takes comparisons only, so
+//! neither the size of the world nor a far outlier matters.
+
+use core::ops::Range;
+
+use bvh_core::{Aabb, Scalar};
+use bytemuck::{Pod, Zeroable, must_cast};
+
+use super::{Head, Index, LANES, Place, cluster::each_lane};
+use crate::bounds::{Bounds, Packed, Xyz};
+
+/// The items that a cluster is packed with at most on average, which leaves it room for a few more.
+const FILL: usize = 14;
+/// A longer run is cut anywhere near its middle; a shorter one so that its clusters come out full.
+const SHORT_RUN: usize = 16 * FILL;
+/// Each cut of a long run leaves at most five eighths, and four more cuts finish a short one.
+const MOST_WAITING: usize = 28;
+/// The points that an axis or a pivot is chosen from.
+const SAMPLES: usize = 8;
+/// A cut that is not found in this many passes is made anywhere, which costs speed but no answer.
+const MOST_PASSES: usize = 24;
+
+/// An item and its centre.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Point {
+    centre: [u32; 3],
+    pub(super) item: u32,
+}
+
+impl Point {
+    #[inline(always)]
+    pub(crate) fn new<S: Scalar>(item: usize, bounds: &Bounds<S>) -> Self {
+        Self { centre: must_cast(bounds.centre().to_array()), item: item as u32 }
+    }
+
+    #[inline(always)]
+    fn along<S: Scalar>(&self, axis: usize) -> S {
+        must_cast(self.centre[axis.min(2)])
+    }
+}
+
+/// The most clusters that packing so many `items` takes. The worst is a short run of three eighths of the longest.
+pub(crate) const fn packed_clusters(items: usize) -> usize {
+    items / 12 + 1
+}
+
+impl<S: Scalar> Index<'_, S> {
+    /// Leaves `item` out of the next packing.
+    pub(crate) fn forget(&mut self, item: usize) {
+        if let Some(place) = self.places.get_mut(item) {
+            *place = Place::NOWHERE;
+        }
+    }
+
+    /// Puts the items of `points` in clusters from number `next` on, and gives the number after the last. They
+    /// have no boxes until they are [filled](Self::fill), and are not in the tree until it is
+    /// [built](Self::build_tree).
+    #[inline(never)]
+    pub(crate) fn pack(&mut self, mut points: &mut [Point], mut next: usize) -> Option<usize> {
+        // Lengths of runs, each with the clusters that it is to become if that is settled.
+        let mut waiting = [(0_u32, 0_u32); MOST_WAITING];
+        let (mut depth, mut len, mut parts) = (0_usize, points.len(), 0);
+        while len != 0 {
+            if parts == 0 && len <= SHORT_RUN {
+                parts = len.div_ceil(FILL);
+            }
+            if parts != 1 {
+                let (first, second) = (parts / 2, parts - parts / 2);
+                let (target, tolerance) = (len * first).checked_div(parts).map_or((len / 2, len / 8), |target| {
+                    let spare = (first * LANES).saturating_sub(target).min((second * LANES + target).saturating_sub(len));
+                    (target, spare.min(len / 24 + 1))
+                });
+                let cut = divide::<S>(points.get_mut(..len)?, target, tolerance);
+                *waiting.get_mut(depth)? = ((len - cut) as u32, second as u32);
+                (depth, len, parts) = (depth + 1, cut, first);
+                continue;
+            }
+            let cluster = self.clusters.get_mut(next)?;
+            cluster.clear::<S>();
+            for (lane, (item, point)) in cluster.items.iter_mut().zip(points.split_off_mut(..len)?).enumerate() {
+                *item = point.item;
+                *self.places.get_mut(point.item as usize)? = Place::new(next, lane);
+            }
+            *self.heads.get_mut(next)? = Head { used: !(u32::MAX << len.min(LANES)) as u16, ..Head::zeroed() };
+            (next, depth) = (next + 1, depth.wrapping_sub(1));
+            (len, parts) = waiting.get(depth).map_or((0, 0), |&(len, parts)| (len as usize, parts as usize));
+        }
+        Some(next)
+    }
+
+    /// Gives each item of these clusters the box that `describe` gives it, and marks it if that says so. The tree
+    /// is behind until it is [built](Self::build_tree) or [refitted](Self::refit_tree).
+    #[inline]
+    pub(crate) fn fill(&mut self, numbers: Range<usize>, describe: impl Fn(usize) -> Option<(Packed, bool)>) -> Option<()> {
+        for number in numbers {
+            let (cluster, head) = (self.clusters.get_mut(number)?, self.heads.get_mut(number)?);
+            let (mut union, mut marked) = (Bounds::<S>::empty(), 0);
+            for lane in each_lane(head.used) {
+                let (bounds, is_marked) = describe(cluster.items[lane] as usize)?;
+                cluster.set_bounds(lane, &bounds);
+                union = union.union(&bounds.get());
+                marked |= u16::from(is_marked) << lane;
+            }
+            head.measure(&union);
+            self.mark_lanes(number, marked)?;
+        }
+        Some(())
+    }
+
+    /// Makes the first `count` clusters the only ones.
+    pub(crate) fn build_tree(&mut self, count: usize) -> Option<()> {
+        self.heads.iter_mut().skip(count).for_each(|head| head.used = 0);
+        self.tree.build_quickly(count, |number| reach(self.heads, number)).ok()
+    }
+
+    pub(crate) fn refit_tree(&mut self) -> Option<()> {
+        self.tree.refit_with(|number| reach(self.heads, number)).ok()
+    }
+}
+
+#[inline(always)]
+fn reach<S: Scalar>(heads: &[Head], number: usize) -> Aabb<S> {
+    heads.get(number).map_or(Aabb::empty(), |head| head.reach.get().to_aabb())
+}
+
+/// Orders `points` about a cut across their longest side, at most `tolerance` from `target`, and gives the cut.
+pub(super) fn divide<S: Scalar>(points: &mut [Point], target: usize, tolerance: usize) -> usize {
+    let mut axis = None;
+    let (mut start, mut end) = (0, points.len());
+    for _ in 0..MOST_PASSES {
+        let Some(run) = points.get_mut(start..end).filter(|run| !run.is_empty()) else { break };
+        let mut samples = [Point::zeroed(); SAMPLES];
+        for (step, sample) in samples.iter_mut().enumerate() {
+            *sample = run.get((2 * step + 1) * run.len() / (2 * SAMPLES)).copied().unwrap_or(*sample);
+        }
+        let axis = *axis.get_or_insert_with(|| longest_axis::<S>(&samples));
+        let rank = target.saturating_sub(start) * SAMPLES / run.len();
+        let pivot = ranked(samples.map(|sample| sample.along::<S>(axis)), rank);
+        let mut cut = start + partition(run, |point| point.along::<S>(axis) < pivot);
+        if cut == start {
+            // Points that are equal to the pivot can go to either side.
+            cut = target.min(start + partition(run, |point| point.along::<S>(axis) <= pivot));
+        }
+        if cut.abs_diff(target) <= tolerance {
+            return cut;
+        }
+        *(if cut < target { &mut start } else { &mut end }) = cut;
+    }
+    target
+}
+
+#[inline(always)]
+fn longest_axis<S: Scalar>(samples: &[Point; SAMPLES]) -> usize {
+    let around = samples.iter().fold(Bounds::<S>::empty(), |around, sample| {
+        let centre = Xyz::new(must_cast(sample.centre));
+        around.union(&Bounds { min: centre, max: centre })
+    });
+    let [x, y, z] = around.size().to_array();
+    if z > x.greater(y) { 2 } else { usize::from(y > x) }
+}
+
+/// The value with `rank` others below it, by Batcher's network.
+#[inline(always)]
+fn ranked<S: Scalar>(mut values: [S; SAMPLES], rank: usize) -> S {
+    macro_rules! order {
+        ($($a:literal $b:literal),*) => {
+            $((values[$a], values[$b]) = (values[$a].lesser(values[$b]), values[$a].greater(values[$b]));)*
+        };
+    }
+    order!(0 1, 2 3, 4 5, 6 7, 0 2, 1 3, 4 6, 5 7, 1 2, 5 6, 0 4, 1 5, 2 6, 3 7, 2 4, 3 5, 1 2, 3 4, 5 6);
+    values[rank.min(SAMPLES - 1)]
+}
+
+/// Moves the points that `goes_first` picks to the front, with no branch on them, and counts them.
+#[inline(always)]
+fn partition(points: &mut [Point], goes_first: impl Fn(&Point) -> bool) -> usize {
+    let mut front = 0;
+    for index in 0..points.len() {
+        let first = goes_first(&points[index]);
+        points.swap(front.min(index), index);
+        front += usize::from(first);
+    }
+    front
+}

@@ -1,0 +1,301 @@
+//! The broad phase over its storage.
+
+use core::marker::PhantomData;
+
+use bvh_core::{
+    Aabb, Error, Flaw, Scalar, Point,
+    storage::{ALIGN, Inline, Lent, Storage, aligned},
+};
+use bytemuck::must_cast;
+
+use crate::{
+    arena::{Arena, Bodies, Contents, MAX_BODIES, State, bytes},
+    body::{Body, Change, Event, Filter, Handle, Kind, Pairing},
+    bounds::{Bounds, Xyz},
+    edit,
+    index::Meeting,
+    view::View,
+};
+
+/// The type of a [`BroadPhase`] with inline storage for a number of bodies and pairs, and optionally a scalar.
+#[macro_export]
+macro_rules! inline_broad_phase {
+    ($bodies:expr, $pairs:expr) => { $crate::inline_broad_phase!($bodies, $pairs, f32) };
+    ($bodies:expr, $pairs:expr, $scalar:ty) => {
+        $crate::BroadPhase<
+            $crate::storage::Inline<{ $bodies }, { $crate::bytes($bodies, $pairs) - $crate::storage::ALIGN }>,
+            $scalar,
+        >
+    };
+}
+
+/// Bodies, and the pairs of them whose boxes overlap.
+///
+/// Edits take constant time. [`Self::update`] does the work, and tells which pairs began and ended.
+#[derive(Clone)]
+pub struct BroadPhase<M, S = f32> {
+    storage: M,
+    scalar: PhantomData<S>,
+}
+
+impl<const BODIES: usize, const BYTES: usize, S> BroadPhase<Inline<BODIES, BYTES>, S> {
+    /// An empty broad phase, all zeros. [`inline_broad_phase!`] names its type.
+    #[allow(clippy::new_without_default, reason = "`Default` would invite passing an arena by value")]
+    pub const fn new() -> Self {
+        const { assert!(BODIES <= MAX_BODIES && BYTES + ALIGN >= bytes(BODIES, 0), "too few bytes for so many bodies") }
+        Self { storage: Inline::EMPTY, scalar: PhantomData }
+    }
+}
+
+impl<'a, S> BroadPhase<Lent<'a>, S> {
+    /// An empty broad phase in `memory`, which [`bytes`] sizes.
+    ///
+    /// # Errors
+    /// [`Error::StorageTooSmall`], or [`Error::Full`] beyond [`MAX_BODIES`].
+    pub fn lent(memory: &'a mut [u8], bodies: usize, pairs: usize) -> Result<Self, Error> {
+        if bodies > MAX_BODIES {
+            return Err(Error::Full { capacity: MAX_BODIES });
+        }
+        let needed = bytes(bodies, pairs);
+        let memory = memory.get_mut(..needed).and_then(|memory| aligned(memory).get_mut(..needed - ALIGN));
+        Ok(Self { storage: Lent::new(memory.ok_or(Error::StorageTooSmall { needed })?, bodies), scalar: PhantomData })
+    }
+}
+
+#[cfg(feature = "alloc")]
+impl<S> BroadPhase<bvh_core::storage::Heap, S> {
+    /// An empty broad phase on the heap, for `bodies` or [`MAX_BODIES`] if that is less. See [`bytes`] for `pairs`.
+    pub fn with_capacity(bodies: usize, pairs: usize) -> Self {
+        let storage = bvh_core::storage::Heap::new(bytes(bodies, pairs) - ALIGN, bodies.min(MAX_BODIES));
+        Self { storage, scalar: PhantomData }
+    }
+}
+
+impl<M: Storage, S: Scalar> BroadPhase<M, S> {
+    /// The most bodies that fit.
+    pub fn capacity(&self) -> usize {
+        self.storage.capacity()
+    }
+
+    /// The number of bodies.
+    pub fn len(&self) -> usize {
+        self.contents().map_or(0, |contents| contents.state.bodies as usize)
+    }
+
+    /// Whether there are no bodies.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// Adds a body.
+    ///
+    /// # Errors
+    /// [`Error::Full`], or [`Error::InvalidBox`] naming its value.
+    #[inline]
+    pub fn insert(&mut self, body: &Body<S>) -> Result<Handle, Error> {
+        self.bodies()?.insert(body)
+    }
+
+    /// Adds all of `bodies` or none, and writes their handles to the front of `handles`.
+    ///
+    /// # Errors
+    /// [`Error::Full`], [`Error::OutputTooShort`] or [`Error::InvalidBox`].
+    pub fn insert_all(&mut self, bodies: &[Body<S>], handles: &mut [Handle]) -> Result<(), Error> {
+        if bodies.len() > self.capacity().saturating_sub(self.len()) {
+            return Err(Error::Full { capacity: self.capacity() });
+        }
+        let handles = handles.get_mut(..bodies.len()).ok_or(Error::OutputTooShort { needed: bodies.len() })?;
+        if let Some(body) = bodies.iter().find(|body| !body.bounds.is_valid()) {
+            return Err(Error::InvalidBox { item: body.value });
+        }
+        let mut slots = self.bodies()?;
+        bodies.iter().zip(handles).try_for_each(|(body, handle)| slots.insert(body).map(|new| *handle = new))
+    }
+
+    /// Takes a body out, and gives its value. Its pairs end at the next update, and its room is free at once.
+    ///
+    /// # Errors
+    /// [`Error::StaleHandle`].
+    #[inline]
+    pub fn remove(&mut self, handle: Handle) -> Result<u32, Error> {
+        self.bodies()?.remove(handle)
+    }
+
+    /// Moves or teleports a body, which wakes it. The box that it already has changes nothing.
+    ///
+    /// # Errors
+    /// [`Error::StaleHandle`], or [`Error::InvalidBox`] naming the body's value.
+    #[inline]
+    pub fn set_bounds(&mut self, handle: Handle, bounds: &Aabb<S>) -> Result<(), Error> {
+        let capacity = self.capacity();
+        match edit::nudge(self.storage.bytes_mut(), capacity, handle, bounds) {
+            Some(()) => Ok(()),
+            None => self.set_any_bounds(handle, bounds),
+        }
+    }
+
+    #[inline(never)]
+    fn set_any_bounds(&mut self, handle: Handle, bounds: &Aabb<S>) -> Result<(), Error> {
+        self.bodies()?.set_bounds(handle, bounds)
+    }
+
+    /// Gives a fast body the box that `bounds` sweeps over `displacement`, so that it pairs with all on its way.
+    ///
+    /// # Errors
+    /// As [`Self::set_bounds`].
+    pub fn set_swept(&mut self, handle: Handle, bounds: &Aabb<S>, displacement: impl Point<Scalar = S>) -> Result<(), Error> {
+        let (start, by) = (Bounds::of(bounds), Xyz::new(displacement.into()));
+        let end = Bounds { min: start.min.plus(by), max: start.max.plus(by) }.to_aabb();
+        let swept = if bounds.is_valid() && end.is_valid() { bounds.union(&end) } else { Aabb::empty() };
+        self.set_bounds(handle, &swept)
+    }
+
+    /// Changes what a body pairs with. The veto is asked again about all of its pairs, even if the filter is the
+    /// same, so call this when a joint is made or broken.
+    ///
+    /// # Errors
+    /// [`Error::StaleHandle`].
+    pub fn set_filter(&mut self, handle: Handle, filter: Filter) -> Result<(), Error> {
+        self.bodies()?.set_filter(handle, filter)
+    }
+
+    /// Makes a body dynamic, static or asleep.
+    ///
+    /// # Errors
+    /// [`Error::StaleHandle`].
+    pub fn set_kind(&mut self, handle: Handle, kind: Kind) -> Result<(), Error> {
+        self.bodies()?.set_kind(handle, kind)
+    }
+
+    /// Subtracts `origin` from every box. A pair that the rounding makes or breaks is reported as after any move.
+    ///
+    /// # Errors
+    /// [`Error::InvalidBox`] naming a body that would leave the scalar's range.
+    pub fn shift_origin(&mut self, origin: impl Point<Scalar = S>) -> Result<(), Error> {
+        self.bodies()?.shift_origin(origin.into())
+    }
+
+    /// Widens every box that is given from now on by `margin` on each side, so that bodies pair when they are
+    /// twice that apart. The default is zero.
+    ///
+    /// # Errors
+    /// [`Error::InvalidShape`] if it is negative or not finite.
+    pub fn set_margin(&mut self, margin: S) -> Result<(), Error> {
+        if !(S::ZERO <= margin && margin <= S::MAX) {
+            return Err(Error::InvalidShape);
+        }
+        self.configure(|state| state.margin = must_cast(margin));
+        Ok(())
+    }
+
+    /// Chooses how the boxes that are given from now on are stored.
+    pub fn set_pairing(&mut self, pairing: Pairing) {
+        self.configure(|state| state.is_loose = u8::from(pairing == Pairing::Candidates));
+    }
+
+    /// Limits the bodies that one update handles only to keep later ones fast. Events do not depend on it, but
+    /// their order does. The default is `u32::MAX`.
+    pub fn set_upkeep_budget(&mut self, bodies: u32) {
+        self.configure(|state| state.upkeep.inverted_budget = !bodies);
+    }
+
+    /// Hands `report` each pair that has begun or ended since the last update.
+    ///
+    /// Every end follows a begin. Where a body was removed and another inserted with the same value, the first's
+    /// ends come before the second's begins.
+    #[inline]
+    pub fn update(&mut self, report: impl FnMut(Event)) {
+        self.update_with(|_| false, report);
+    }
+
+    /// [Updates](Self::update), but first asks `veto` about the values of each pair that would begin. A vetoed
+    /// pair has no events and is not listed for as long as it overlaps; see [`Self::set_filter`] to ask again.
+    ///
+    /// About a fifth of the `pairs` that the storage was sized for can be vetoed at a time. One more is reported
+    /// in spite of its veto, with its end, so that events still balance.
+    pub fn update_with(&mut self, mut veto: impl FnMut([u32; 2]) -> bool, mut report: impl FnMut(Event)) {
+        let capacity = self.capacity();
+        let Some((mut arena, mut vetoes)) = Arena::<S>::cut(self.storage.bytes_mut(), capacity) else { return };
+        arena.update(&mut |batch| {
+            for pair in batch {
+                let was_told = pair.was_pair & !vetoes.remove(pair.slots);
+                let is_told = pair.is_pair && !(veto(pair.values) && vetoes.insert(pair.slots));
+                if was_told != is_told {
+                    report(Event { change: if is_told { Change::Begin } else { Change::End }, values: pair.values });
+                }
+            }
+        });
+    }
+
+    /// Hands `visit` the values of each pair that has begun and not ended. Edits since the last update do not
+    /// count. It searches afresh, and changes nothing.
+    pub fn pairs(&mut self, mut visit: impl FnMut([u32; 2])) {
+        let capacity = self.capacity();
+        let Some((mut arena, vetoes)) = Arena::<S>::cut(self.storage.bytes_mut(), capacity) else { return };
+        let past = arena.bodies.past();
+        arena.index.mark_all();
+        arena.index.search(Meeting::All, &mut |firsts, seconds| {
+            for (&a, &b) in firsts.iter().zip(seconds) {
+                if let Some(values) = past.pair::<S>(a, b).filter(|_| !vetoes.contains([a, b])) {
+                    visit(values);
+                }
+            }
+        });
+    }
+
+    /// The bodies, borrowed for queries, which see every edit at once.
+    #[inline]
+    pub fn view(&self) -> View<'_, S> {
+        View::new(self.contents())
+    }
+
+    /// The whole state, edits since the last update included, in the target's byte order.
+    pub fn snapshot(&self) -> &[u8] {
+        self.storage.bytes()
+    }
+
+    /// Goes back to a [snapshot](Self::snapshot) of a broad phase with the same capacities and scalar. Handles
+    /// are valid again as they were then.
+    ///
+    /// Damaged bytes give wrong answers, but no panic and no hang; [`Self::validate`] looks for damage.
+    ///
+    /// # Errors
+    /// [`Error::InvalidSnapshot`] if the length is not right.
+    pub fn restore(&mut self, snapshot: &[u8]) -> Result<(), Error> {
+        if snapshot.len() != self.snapshot().len() {
+            return Err(Error::InvalidSnapshot);
+        }
+        self.storage.bytes_mut().iter_mut().zip(snapshot).for_each(|(byte, saved)| *byte = *saved);
+        let capacity = self.capacity();
+        if let Some((mut arena, _)) = Arena::<S>::cut(self.storage.bytes_mut(), capacity) {
+            arena.index.mend();
+        }
+        Ok(())
+    }
+
+    /// Checks that the index is sound and holds each body once, in a box that encloses it. It takes linear time.
+    ///
+    /// # Errors
+    /// The first [`Flaw`] found.
+    pub fn validate(&self) -> Result<(), Flaw> {
+        self.contents().ok_or(Flaw::BadLink)?.validate()
+    }
+
+    #[inline(always)]
+    fn contents(&self) -> Option<Contents<'_, S>> {
+        Contents::cut(self.storage.bytes(), self.capacity())
+    }
+
+    /// Every constructor makes sure of the bytes, so this never fails.
+    #[inline(always)]
+    fn bodies(&mut self) -> Result<Bodies<'_>, Error> {
+        let capacity = self.capacity();
+        Bodies::cut(self.storage.bytes_mut(), capacity).ok_or(Error::Full { capacity: 0 })
+    }
+
+    fn configure(&mut self, change: impl FnOnce(&mut State)) {
+        if let Ok(bodies) = self.bodies() {
+            change(bodies.state);
+        }
+    }
+}

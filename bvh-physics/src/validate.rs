@@ -1,0 +1,32 @@
+//! Checking a broad phase's state against its rules.
+
+use bvh_core::{Flaw, Scalar};
+
+use crate::{arena::Contents, bounds::Packed, record::flag};
+
+impl<S: Scalar> Contents<'_, S> {
+    pub(crate) fn validate(&self) -> Result<(), Flaw> {
+        let in_index = self.index.validate()?;
+        let (mut placed, mut present, mut pending) = (0, 0, 0);
+        for (slot, (record, guard)) in self.records.iter().zip(self.guards).enumerate() {
+            let bounds = self.index.bounds(slot);
+            let is_missing = !record.has(flag::CHANGED) && bounds.is_some() != guard.is_used();
+            if is_missing || record.has(flag::PRESENT) != guard.is_used() {
+                return Err(Flaw::ItemsDiffer);
+            }
+            if let Some(bounds) = bounds {
+                let holds = |packed: &Packed| bounds.get::<S>().contains(&packed.get());
+                let is_inside = holds(record.last(self.state.frame)) && (record.has(flag::ESCAPED) || holds(&record.now));
+                if !(is_inside && bounds.same_as(&guard.outer)) {
+                    return Err(Flaw::ItemOutside);
+                }
+            }
+            placed += usize::from(bounds.is_some());
+            present += u32::from(guard.is_used());
+            pending += usize::from(record.has(flag::PENDING));
+        }
+        let is_pending = |&slot: &u32| self.records.get(slot as usize).is_some_and(|record| record.has(flag::PENDING));
+        let counts_agree = (placed, present, pending) == (in_index, self.state.bodies, self.pending.len());
+        if counts_agree && self.pending.iter().all(is_pending) { Ok(()) } else { Err(Flaw::ItemsDiffer) }
+    }
+}
