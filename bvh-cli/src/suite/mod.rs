@@ -3,6 +3,7 @@
 //! Everything here is a pure function of its arguments and uses only unfused IEEE arithmetic and `libm`,
 //! so it gives the same bits on every target.
 
+pub mod board;
 mod mesh;
 mod patch;
 mod random;

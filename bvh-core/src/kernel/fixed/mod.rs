@@ -3,6 +3,7 @@
 //! Everything here counts in *bits*, the units of 2⁻¹⁶ that a Q16.16 number is stored in. Vertices and origins
 //! are within 2²⁶ bits of zero, so their differences are within 2²⁷; a direction may be any three `i32`s.
 
+mod rough;
 mod slab;
 mod triangle;
 pub(crate) mod wide;
@@ -10,6 +11,8 @@ pub(crate) mod wide;
 use core::cmp::Ordering;
 
 use fixed::types::I16F16;
+
+pub(crate) use rough::Rough;
 
 use super::{Crossing, RayMath};
 use crate::geometry::{Corners, Ray};

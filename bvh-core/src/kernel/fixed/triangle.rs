@@ -5,7 +5,8 @@ use core::cmp::Ordering;
 
 use fixed::types::I16F16;
 
-use super::wide::{Reciprocal, bits, cross, difference, long_dot, product, stretched};
+use super::Rough;
+use super::wide::{bits, cross, difference, full_product, long_dot, product, stretched};
 use crate::{
     geometry::{Corners, Ray},
     kernel::Crossing,
@@ -84,9 +85,8 @@ impl Line {
         if v < 0 || u + v > denominator || denominator == 0 {
             return None;
         }
-        let reciprocal = Reciprocal::of(denominator as u128);
-        let estimate = i64::from(reciprocal.times(numerator.unsigned_abs()).min(i32::MAX as u32));
-        let mut t = if numerator < 0 { -estimate } else { estimate } as i32;
+        let reciprocal = Rough::of(denominator).reciprocal().shifted(16);
+        let mut t = reciprocal.multiple(numerator);
         // The estimate is a few bits out at most, or at the end of the range.
         let mut remainder = (numerator << 16) - i128::from(t) * denominator;
         while remainder < 0 {
@@ -99,8 +99,8 @@ impl Line {
         if t >= self.tmax && remainder > 0 && self.tmax < I16F16::MAX {
             return None;
         }
-        let u = I16F16::from_bits(reciprocal.times(u as u128) as i32);
-        let v = I16F16::from_bits(reciprocal.times(v as u128) as i32);
+        let u = I16F16::from_bits(reciprocal.multiple(u));
+        let v = I16F16::from_bits(reciprocal.multiple(v));
         Some(Crossing { t, u, v: v.min(I16F16::ONE - u) })
     }
 
@@ -118,11 +118,4 @@ impl Line {
         let Plane { numerator, denominator, .. } = self.plane(corners);
         (numerator, denominator)
     }
-}
-
-/// The magnitude of a product, high half first.
-#[inline(never)]
-fn full_product(a: i128, b: i128) -> (u128, u128) {
-    let (low, high) = a.unsigned_abs().carrying_mul(b.unsigned_abs(), 0);
-    (high, low)
 }

@@ -1,6 +1,8 @@
-//! Exact products of integer vectors, and quotients of them, from the 32-bit operations of a small chip.
+//! Exact products of integer vectors, from the 32-bit operations of a small chip.
 
 use fixed::types::I16F16;
+
+use super::Rough;
 
 #[inline(always)]
 pub(crate) fn each_axis<T>(value: impl Fn(usize) -> T) -> [T; 3] {
@@ -60,59 +62,23 @@ pub(crate) fn stretched(vector: [i32; 3]) -> [i32; 3] {
     each_axis(|axis| vector[axis] << room)
 }
 
+/// `a` and `b` are within 2⁶².
+#[inline(never)]
+pub(crate) fn wide_dot(a: &[i64; 3], b: &[i64; 3]) -> i128 {
+    a.iter().zip(b).map(|(&a, &b)| i128::from(a) * i128::from(b)).sum()
+}
+
+/// The magnitude of a product, high half first.
+#[inline(never)]
+pub(crate) fn full_product(a: i128, b: i128) -> (u128, u128) {
+    let (low, high) = a.unsigned_abs().carrying_mul(b.unsigned_abs(), 0);
+    (high, low)
+}
+
 /// `vector` scaled to length one, to the nearest bit; zero stays zero.
 pub(crate) fn unit(vector: [i32; 3]) -> [I16F16; 3] {
     let vector = stretched(vector);
     let halved = each_axis(|axis| vector[axis] >> 1);
-    let length = Reciprocal::of((dot(halved, halved) as u64).isqrt().into());
-    each_axis(|axis| {
-        I16F16::from_bits(length.times(halved[axis].unsigned_abs().into()) as i32 * halved[axis].signum())
-    })
-}
-
-/// The 32 leading bits of a value below 2⁹⁶, and the power of two that scales them back.
-#[inline(always)]
-fn leading(value: u128) -> (u32, i32) {
-    let (high, low, exponent) = match [(value >> 64) as u32, (value >> 32) as u32, value as u32] {
-        [0, 0, low] => (low, 0, 0),
-        [0, high, low] => (high, low, 32),
-        [high, low, _] => (high, low, 64),
-    };
-    let zeros = (high | 1).leading_zeros();
-    (high << zeros | low >> 1 >> (31 - zeros), exponent - zeros as i32)
-}
-
-/// One over a positive number below 2⁹⁶, to 29 bits. It takes one 32-bit division; a wider one is a long routine.
-#[derive(Clone, Copy)]
-pub(crate) struct Reciprocal {
-    mantissa: u32,
-    exponent: i32,
-}
-
-impl Reciprocal {
-    #[inline(always)]
-    pub(crate) fn of(value: u128) -> Self {
-        let (divisor, exponent) = leading(value);
-        // 2⁶³ / divisor from below: a guess of 14 bits, then two steps of Newton's method.
-        let mut mantissa = (u32::MAX / ((divisor >> 16) + 1)) << 15;
-        for _ in 0..2 {
-            let shortfall = (((1 << 63) - 1 - u64::from(mantissa) * u64::from(divisor)) >> 31) as u32;
-            mantissa += ((u64::from(mantissa) * u64::from(shortfall)) >> 32) as u32;
-        }
-        Self { mantissa, exponent: -63 - exponent }
-    }
-
-    /// The quotient in bits: the nearest, give or take one part in 2²⁸, and `u32::MAX` if it is more.
-    #[inline(always)]
-    pub(crate) fn times(self, value: u128) -> u32 {
-        let (mantissa, exponent) = leading(value);
-        let high = ((u64::from(mantissa) * u64::from(self.mantissa)) >> 32) as u32;
-        match -(exponent + self.exponent + 32 + 16) {
-            _ if high == 0 => 0,
-            33.. => 0,
-            shift @ 1.. => (high >> (shift - 1)).div_ceil(2),
-            shift @ -1.. => high.saturating_mul(1 << -shift),
-            _ => u32::MAX,
-        }
-    }
+    let scale = Rough::of(dot(halved, halved).into()).root().reciprocal().shifted(16);
+    each_axis(|axis| I16F16::from_bits(scale.multiple(halved[axis].into())))
 }

@@ -1,0 +1,7 @@
+//! The benchmark suite on both scalars.
+#![no_std]
+#![no_main]
+
+use bvh_cli::suite::board::{self, Scale};
+
+programs::main!(|machine| board::run_both(machine, Scale::STANDARD, &mut [0; Scale::STANDARD_BYTES]).ok());

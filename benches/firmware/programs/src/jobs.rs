@@ -1,0 +1,33 @@
+//! The jobs whose code size is compared with parry3d's: a mesh build, a closest hit and a broad phase.
+
+use core::hint::black_box;
+
+use bvh_cli::suite::board::OPTIONS;
+use bvh_core::{Aabb, Mesh, MeshTree, Number, Ray, Scalar};
+
+/// What the jobs work on.
+pub struct Input<S: Number> {
+    pub vertices: &'static [[S; 3]],
+    pub triangles: &'static [[u16; 3]],
+    pub ray: Ray<S>,
+    pub boxes: &'static [Aabb<S>],
+    pub storage: &'static mut [u8],
+    pub scratch: &'static mut [u8],
+}
+
+impl<S: Number> Input<S> {
+    /// Input that the compiler knows nothing about. These programs are measured, not run.
+    pub fn unknown() -> Self {
+        let ray = Ray::new([S::ZERO; 3], [S::ZERO; 3]);
+        black_box(Self { vertices: &[], triangles: &[], ray, boxes: &[], storage: &mut [], scratch: &mut [] })
+    }
+}
+
+/// Calls each job.
+pub fn run<S: Scalar>() -> Option<()> {
+    let Input { vertices, triangles, ray, storage, scratch, .. } = Input::<S>::unknown();
+    let (mesh, mut tree) = (Mesh::new(vertices, triangles).ok()?, MeshTree::lent(storage));
+    tree.build(&mesh, &OPTIONS, scratch).ok()?;
+    black_box(tree.view(&mesh).ok()?.closest_hit(&ray));
+    Some(())
+}
