@@ -1,6 +1,8 @@
 //! Q16.16 queries against brute force in wider arithmetic.
 
+mod rational;
 mod rays;
+mod volumes;
 
 use bvh_cli::suite::{GeneratedMesh, MeshKind, Random};
 use bvh_core::{

@@ -1,13 +1,16 @@
 //! Building the terrain's tree, and querying it.
 
+use core::ops::ControlFlow;
+
 use bvh_core::{
-    Mesh, MeshTree, MeshView, Scalar,
+    Aabb, Mesh, MeshTree, MeshView, Scalar,
     build::{BuildOptions, Layout},
     mesh,
+    shape::Sphere,
     storage::aligned,
 };
 
-use super::{Board, Failure, Row, Scale, Terrain};
+use super::{Board, Failure, Row, Scale, Terrain, input::scalar};
 
 /// How the suite builds a mesh's tree.
 pub const OPTIONS: BuildOptions = {
@@ -40,7 +43,15 @@ pub(super) fn run<S: Scalar>(
         view.for_each_triangle(|triangle, _| row.answer(&[triangle]));
         row.finish("build", case, bytes, scratch_bytes);
 
-        for (benchmark, measure) in [("closest hit", closest_hits as Queries<S>), ("any hit", any_hits)] {
+        let queries: [(_, Queries<S>); _] = [
+            ("closest hit", closest_hits),
+            ("any hit", any_hits),
+            ("overlapping triangles", overlaps),
+            ("nearest point", nearest_points),
+            ("sphere sweep", sweeps),
+        ];
+        // The layout makes little difference to a chip, so one query shows it.
+        for (benchmark, measure) in queries.into_iter().take(if layout == Layout::Fast { 1 } else { usize::MAX }) {
             let mut row = Row::new(board);
             measure(&mut row, &view, &terrain);
             row.finish(benchmark, case, view.bytes(), 0);
@@ -67,5 +78,42 @@ fn any_hits<S: Scalar>(row: &mut Row<'_>, view: &MeshView<'_, S>, terrain: &Terr
         let hit = row.time(|| view.any_hit(&ray)).into();
         row.found(hit);
         row.answer(&[hit]);
+    }
+}
+
+fn overlaps<S: Scalar>(row: &mut Row<'_>, view: &MeshView<'_, S>, terrain: &Terrain<'_, S>) {
+    for (place, _) in terrain.walkers() {
+        let (bounds, mut sum): (Aabb<S>, _) = (Sphere::new(place, S::ONE).bounds(), [0_u32; 2]);
+        row.time(|| {
+            view.overlapping(&bounds, |triangle| {
+                sum = [sum[0] + 1, sum[1] + triangle.number];
+                ControlFlow::<()>::Continue(())
+            })
+        });
+        row.found(sum[0]);
+        row.answer(&sum);
+    }
+}
+
+fn nearest_points<S: Scalar>(row: &mut Row<'_>, view: &MeshView<'_, S>, terrain: &Terrain<'_, S>) {
+    for (place, _) in terrain.walkers() {
+        if let Some(nearest) = row.time(|| view.nearest(place, S::UNLIMITED)) {
+            row.found(1);
+            row.answer(&[nearest.triangle]);
+            row.answer(&[nearest.distance]);
+            row.answer(&[nearest.point]);
+        }
+    }
+}
+
+fn sweeps<S: Scalar>(row: &mut Row<'_>, view: &MeshView<'_, S>, terrain: &Terrain<'_, S>) {
+    for (place, step) in terrain.walkers() {
+        let sphere = Sphere::new(place, scalar(0.4));
+        if let Some(contact) = row.time(|| view.sweep(&sphere, step, S::ONE)) {
+            row.found(1);
+            row.answer(&[contact.triangle]);
+            row.answer(&[contact.t, contact.depth]);
+            row.answer(&[contact.point, contact.normal]);
+        }
     }
 }

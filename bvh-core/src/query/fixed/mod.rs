@@ -1,91 +1,88 @@
-//! The Q16.16 side of queries, by way of `f32`.
+//! Volume, distance and sweep queries on Q16.16, in integers alone.
+//!
+//! As in the ray kernels, everything counts in bits. Whether two things touch is decided exactly. Only the points,
+//! normals and times that are reported get rounded.
 
-use fixed::types::I16F16 as Q;
+mod boxes;
+mod closest;
+mod probe;
+mod sweep;
 
-use super::{Contact, DistanceProbe, Passage, QueryMath};
+use fixed::types::I16F16;
+
+use super::{Contact, Passage, QueryMath};
 use crate::{
-    Aabb, Number, Ray,
-    geometry::Corners,
-    grid::Grid,
-    kernel::{Key, Lanes, Probe},
-    node::Node,
+    geometry::{Aabb, Corners, Ray},
+    kernel::fixed::wide::{bits, cross, difference, each_axis, long_dot},
     shape::Sphere,
 };
 
-fn up(v: [Q; 3]) -> [f32; 3] {
-    v.map(Q::to_f32)
-}
-fn down(v: impl Into<[f32; 3]>) -> [Q; 3] {
-    v.into().map(Q::saturating_from_num)
-}
-fn up_box(b: &Aabb<Q>) -> Aabb {
-    Aabb::new(up(b.min), up(b.max))
-}
-fn up_ray(r: &Ray<Q>) -> Ray {
-    Ray::new(up(r.origin), up(r.direction)).between(r.tmin.to_f32(), r.tmax.to_f32())
-}
-pub struct Near(<f32 as QueryMath>::DistanceProbe);
-impl Probe for Near {
-    const ORDERED: bool = true;
-    fn enter(&mut self, grid: &Grid) {
-        self.0.enter(grid)
+impl QueryMath for I16F16 {
+    /// In square bits, rounded up, so that comparing it with a length's square is exact.
+    type Squared = u64;
+    type DistanceProbe = probe::Ball;
+
+    #[inline]
+    fn square(length: Self) -> u64 {
+        if length == Self::MAX { u64::MAX } else { u64::from(length.to_bits().unsigned_abs()).pow(2) }
     }
-    fn test(&self, node: &Node, key: Key) -> Lanes {
-        self.0.test(node, key)
+
+    fn root(squared: u64) -> Self {
+        let below = squared.isqrt();
+        let nearest = below + u64::from(squared - below * below > below);
+        Self::from_bits(nearest.try_into().unwrap_or(i32::MAX))
     }
-    fn limit(&self) -> Key {
-        self.0.limit()
+
+    #[inline]
+    fn squared_distance(a: [Self; 3], b: [Self; 3]) -> u64 {
+        let [x, y, z] = each_axis(|axis| u64::from(a[axis].to_bits().abs_diff(b[axis].to_bits())).pow(2));
+        x.saturating_add(y).saturating_add(z)
     }
-}
-impl DistanceProbe<Q> for Near {
-    fn new(point: [Q; 3], limit: f64) -> Self {
-        Self(DistanceProbe::new(up(point), limit))
-    }
-    fn shorten(&mut self, limit: f64) {
-        self.0.shorten(limit)
-    }
-}
-impl QueryMath for Q {
-    type Squared = f64;
-    type DistanceProbe = Near;
-    fn square(length: Q) -> f64 {
-        f32::square(length.to_f32())
-    }
-    fn root(squared: f64) -> Q {
-        Q::saturating_from_num(f32::root(squared))
-    }
-    fn squared_distance(a: [Q; 3], b: [Q; 3]) -> f64 {
-        f32::squared_distance(up(a), up(b))
-    }
-    fn middle(a: Q, b: Q) -> Q {
+
+    #[inline]
+    fn middle(a: Self, b: Self) -> Self {
         a.mean(b)
     }
+
+    #[inline]
     fn sort_key(self) -> i32 {
         self.to_bits()
     }
-    fn closest_point(point: [Q; 3], corners: &Corners<Q>) -> (f64, [Q; 3]) {
-        let (squared, point) = f32::closest_point(up(point), &corners.map(up));
-        (squared, down(point))
+
+    fn closest_point(point: [Self; 3], corners: &Corners<Self>) -> (u64, [Self; 3]) {
+        let closest = closest::Seen::new(point, corners).closest();
+        (closest.squared, moved(point, closest.offset.map(i32::wrapping_neg)))
     }
-    fn box_touches(bounds: &Aabb<Q>, corners: &Corners<Q>) -> bool {
-        f32::box_touches(&up_box(bounds), &corners.map(up))
+
+    #[inline]
+    fn box_touches(bounds: &Aabb<Self>, corners: &Corners<Self>) -> bool {
+        boxes::touches(bounds, corners)
     }
-    fn box_entry(moving: &Aabb<Q>, path: &Ray<Q>, target: &Aabb<Q>) -> Option<Q> {
-        f32::box_entry(&up_box(moving), &up_ray(path), &up_box(target)).map(Q::saturating_from_num)
+
+    #[inline]
+    fn box_entry(moving: &Aabb<Self>, path: &Ray<Self>, target: &Aabb<Self>) -> Option<Self> {
+        boxes::entry(moving, path, target)
     }
+
+    #[inline]
     fn sweep_sphere(
-        sphere: &Sphere<Q>,
-        direction: [Q; 3],
-        tmax: Q,
-        corners: &Corners<Q>,
-    ) -> Option<Contact<Q>> {
-        let sphere = Sphere::new(up(sphere.centre), sphere.radius.to_f32());
-        let Contact { t, triangle, point, normal, depth, starts_in_contact } =
-            f32::sweep_sphere(&sphere, up(direction), tmax.to_f32(), &corners.map(up))?;
-        let [t, depth, _] = down([t, depth, 0.0]);
-        Some(Contact { t, triangle, point: down(point), normal: down(normal), depth, starts_in_contact })
+        sphere: &Sphere<Self>,
+        direction: [Self; 3],
+        tmax: Self,
+        corners: &Corners<Self>,
+    ) -> Option<Contact<Self>> {
+        sweep::first_contact(sphere, bits(direction), tmax, corners)
     }
-    fn passage(ray: &Ray<Q>, corners: &Corners<Q>) -> Passage {
-        f32::passage(&up_ray(ray), &corners.map(up))
+
+    fn passage(ray: &Ray<Self>, corners: &Corners<Self>) -> Passage {
+        let seen = each_axis(|corner| difference(corners[corner], ray.origin));
+        let weights =
+            each_axis(|corner| long_dot(cross(seen[(corner + 1) % 3], seen[(corner + 2) % 3]), bits(ray.direction)));
+        Passage { front: weights.iter().sum::<i128>() < 0, weighted: weights.map(|weight| weight != 0) }
     }
+}
+
+#[inline(always)]
+fn moved(point: [I16F16; 3], step: [i32; 3]) -> [I16F16; 3] {
+    each_axis(|axis| point[axis] + I16F16::from_bits(step[axis]))
 }

@@ -69,7 +69,7 @@ fn pairs(board: &mut dyn Board, swarm: &mut Swarm<'_, f32>, rebuild_period: u32)
     row.finish("pairs", case, broad_phase.tree.heap_memory_size(), 0);
 }
 
-fn run(board: &mut dyn Board) -> Option<()> {
+fn run(board: &mut programs::machine::Machine) -> Option<()> {
     parry::start_heap();
     let memory = &mut [0; Scale::STANDARD_BYTES];
     meshes(board, &Terrain::new(Scale::STANDARD, &mut aligned(memory)).ok()?)?;

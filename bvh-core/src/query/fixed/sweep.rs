@@ -1,0 +1,142 @@
+//! A moving sphere against a triangle: its face, then its edges as cylinders and its corners as spheres.
+//!
+//! Each time is a quotient of exact terms that are all positive, so it is right to one part in 2²⁷.
+
+use fixed::types::I16F16;
+
+use super::{closest::Seen, moved};
+use crate::{
+    geometry::{Aabb, Corners},
+    kernel::fixed::{
+        Rough,
+        wide::{cross, dot, each_axis, long_dot, product, unit, wide_dot},
+    },
+    query::{Contact, QueryMath},
+    shape::Sphere,
+};
+
+/// A time is out by less than itself shifted down by this.
+const TRUSTED_BITS: i32 = 27;
+/// Times are rounded from this many more bits than they are reported in.
+const GUARD_BITS: i32 = 24;
+
+struct Sweep {
+    seen: Seen,
+    direction: [i32; 3],
+    squared_radius: i128,
+}
+
+/// The first contact, whose `t` is rounded down before it is compared with `tmax`.
+pub(super) fn first_contact(
+    sphere: &Sphere<I16F16>,
+    direction: [i32; 3],
+    tmax: I16F16,
+    corners: &Corners<I16F16>,
+) -> Option<Contact<I16F16>> {
+    let around = Aabb::around(*corners);
+    let is_within_reach = |axis: usize| {
+        let travel = match tmax.to_bits().checked_add(1) {
+            Some(time) => product(time, direction[axis]) >> 16,
+            None => i64::from(direction[axis]) << 30,
+        };
+        let ahead = (around.min[axis] - sphere.centre[axis] - sphere.radius).to_bits();
+        let behind = (around.max[axis] - sphere.centre[axis] + sphere.radius).to_bits();
+        i64::from(ahead) <= travel.max(0) && i64::from(behind) >= travel.min(0)
+    };
+    (is_within_reach(0) && is_within_reach(2) && is_within_reach(1)).then_some(())?;
+    let squared_radius = product(sphere.radius.to_bits(), sphere.radius.to_bits()).into();
+    Sweep { seen: Seen::new(sphere.centre, corners), direction, squared_radius }.contact(sphere, tmax, corners)
+}
+
+impl Sweep {
+    #[inline(never)]
+    fn contact(&self, sphere: &Sphere<I16F16>, tmax: I16F16, corners: &Corners<I16F16>) -> Option<Contact<I16F16>> {
+        let time = self.time(tmax)?;
+        let t = Some(rounded(time)).filter(|&t| t <= tmax)?;
+        let step = each_axis(|axis| time.multiple(self.direction[axis].into()));
+        let centre = moved(sphere.centre, step);
+        let closest = Seen::new(centre, corners).closest();
+        // A centre on the triangle is pushed back the way it came.
+        let back = self.seen.facing(if long_dot(self.seen.normal, self.direction) > 0 { -1 } else { 1 });
+        let is_point = sphere.radius == I16F16::ZERO;
+        let normal = match [closest.direction, back].into_iter().skip(is_point.into()).find(|way| *way != [0; 3]) {
+            Some(way) => unit(way),
+            None => unit(self.direction).map(I16F16::wrapping_neg),
+        };
+        let starts_in_contact = time.is_zero();
+        let depth = if starts_in_contact { sphere.radius - I16F16::root(closest.squared) } else { I16F16::ZERO };
+        let point = moved(centre, closest.offset.map(i32::wrapping_neg));
+        Some(Contact { t, triangle: 0, point, normal, depth, starts_in_contact })
+    }
+
+    /// The time of first contact, which may be after `tmax`. It is zero only if the two touch from the start.
+    #[inline(never)]
+    fn time(&self, tmax: I16F16) -> Option<Rough> {
+        let Seen { edges, offsets, normal } = &self.seen;
+        let (height, area) = (long_dot(*normal, offsets[0]), wide_dot(normal, normal));
+        match Rough::excess([height, height], [self.squared_radius, area]).filter(|gap| !gap.is_zero()) {
+            Some(gap) => {
+                let climb = Some(long_dot(*normal, self.direction)).filter(|climb| climb.signum() == -height.signum())?;
+                let reach = Rough::of(self.squared_radius).times(Rough::of(area)).root();
+                let time = gap.over(Rough::of(height).plus(reach).times(Rough::of(climb)));
+                (rounded(time) <= tmax).then_some(())?;
+                let is_inside = |(edge, offset)| {
+                    is_not_negative(self.seen.inward(edge, offset), self.seen.inward(edge, &self.direction), time)
+                };
+                if edges.iter().zip(offsets).all(is_inside) {
+                    return Some(time);
+                }
+            }
+            None if i128::from(self.seen.closest().squared) <= self.squared_radius => return Some(Rough::of(0)),
+            None => {}
+        }
+        let mut first = None;
+        for (&edge, &offset) in edges.iter().zip(offsets) {
+            let times = [first, self.time_at_edge(edge, offset), self.time_at_corner(offset)];
+            first = times.into_iter().flatten().min();
+        }
+        first
+    }
+
+    #[inline(never)]
+    fn time_at_edge(&self, edge: [i32; 3], offset: [i32; 3]) -> Option<Rough> {
+        let length = i128::from(dot(edge, edge));
+        let time = entry(&cross(edge, offset), &cross(edge, self.direction), self.squared_radius * length)?;
+        let (along, rate) = (dot(edge, offset).into(), dot(edge, self.direction).into());
+        (is_not_negative(along, rate, time) && is_not_negative(length - along, -rate, time)).then_some(time)
+    }
+
+    fn time_at_corner(&self, offset: [i32; 3]) -> Option<Rough> {
+        entry(&offset.map(i64::from), &self.direction.map(i64::from), self.squared_radius)
+    }
+}
+
+/// When the square of `start + t * rate` comes down to `limit` from above.
+#[inline(never)]
+fn entry(start: &[i64; 3], rate: &[i64; 3], limit: i128) -> Option<Rough> {
+    let approach = Some(wide_dot(start, rate)).filter(|&approach| approach < 0)?;
+    let gap = Some(wide_dot(start, start) - limit).filter(|&gap| gap > 0)?;
+    let discriminant = Rough::excess([approach, approach], [wide_dot(rate, rate), gap])?;
+    Some(Rough::of(gap).over(Rough::of(approach).plus(discriminant.root())))
+}
+
+/// Whether `start + time * rate` may be zero or more, so that nothing slips between two neighbouring parts.
+#[inline(never)]
+fn is_not_negative(start: i128, rate: i128, time: Rough) -> bool {
+    let (base, change) = (Rough::of(start), Rough::of(rate).times(time));
+    let (gain, loss) = match (start < 0, rate < 0) {
+        (false, false) => return true,
+        (true, true) => return false,
+        (false, true) => (base, change),
+        (true, false) => (change, base),
+    };
+    gain.plus(gain.shifted(-TRUSTED_BITS)) >= loss
+}
+
+/// Rounds down, but for what falls short of a whole bit by its own error alone. It is never half a bit late.
+fn rounded(time: Rough) -> I16F16 {
+    let fine = time.shifted(16 + GUARD_BITS).floor();
+    let error = fine >> TRUSTED_BITS;
+    let bits = (fine - error + (2 * error + 1).min(1 << (GUARD_BITS - 1))) >> GUARD_BITS;
+    I16F16::from_bits(bits.try_into().unwrap_or(i32::MAX))
+}
