@@ -1,3 +1,5 @@
 //! The `bvh` command.
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    bvh_cli::command::main()
+}

@@ -16,6 +16,11 @@ impl Limit {
         ensure!(count <= self.most, "{count} {} are more than the limit of {}", self.what, self.most);
         Ok(usize::try_from(count)?)
     }
+
+    /// The refusal of a count that was not taken to its end.
+    pub fn exceeded(self) -> anyhow::Error {
+        anyhow::anyhow!("there are more {} than the limit of {}", self.what, self.most)
+    }
 }
 
 /// The size of any input file.
@@ -32,7 +37,9 @@ pub const CONCAVE_CORNERS: Limit = Limit { most: 100_000, what: "corners of a co
 pub const IMPLIED_VALUES: Limit = Limit { most: 10_000_000, what: "values without stored data" };
 /// Bodies alive at once.
 pub const BODIES: Limit = Limit { most: 10_000_000, what: "bodies" };
-/// Pairs of bodies that overlap at once.
-pub const PAIRS: Limit = Limit { most: 100_000_000, what: "overlapping pairs" };
+/// Pairs of bodies that begin, or end, in one frame.
+pub const PAIRS: Limit = Limit { most: 100_000_000, what: "pairs that change in one frame" };
 /// Pixels of a picture.
 pub const PIXELS: Limit = Limit { most: 1 << 26, what: "pixels" };
+/// Generated rays in one set of a benchmark or a check.
+pub const BENCH_RAYS: Limit = Limit { most: 50_000_000, what: "rays" };

@@ -1,5 +1,7 @@
 //! What a mesh file holds, whatever its format.
 
+use std::borrow::Cow;
+
 use anyhow::{Result, ensure};
 use glam::{DAffine3, DVec3, Vec3};
 use rustc_hash::FxHashMap;
@@ -121,26 +123,46 @@ impl From<TriangleMesh<DVec3>> for Model {
 impl Model {
     /// The number of triangles, counting every instance.
     pub fn triangle_count(&self) -> u64 {
-        self.total(|mesh| mesh.triangles.len())
+        self.total(&self.instances, |mesh| mesh.triangles.len())
     }
 
     /// One mesh with every instance copied into place. Triangles keep their numbers.
     pub fn flatten(mut self) -> Result<TriangleMesh<DVec3>> {
-        if let [Instance { mesh, transform }] = self.instances[..]
-            && transform == DAffine3::IDENTITY
-        {
-            return Ok(self.meshes.swap_remove(mesh));
+        match self.sole_mesh() {
+            Some(mesh) => Ok(self.meshes.swap_remove(mesh)),
+            None => self.merged(&self.instances),
         }
+    }
+
+    /// [`Self::flatten`], borrowing where there is nothing to copy.
+    pub fn flat(&self) -> Result<Cow<'_, TriangleMesh<DVec3>>> {
+        match self.sole_mesh() {
+            Some(mesh) => Ok(Cow::Borrowed(&self.meshes[mesh])),
+            None => self.merged(&self.instances).map(Cow::Owned),
+        }
+    }
+
+    /// One mesh with these instances copied into place.
+    pub fn merged(&self, instances: &[Instance]) -> Result<TriangleMesh<DVec3>> {
         let mut flat = TriangleMesh::default();
-        flat.triangles.try_reserve_exact(limits::TRIANGLES.check(self.triangle_count())?)?;
-        flat.vertices.try_reserve_exact(limits::VERTICES.check(self.total(|mesh| mesh.vertices.len()))?)?;
-        for instance in &self.instances {
+        let triangles = limits::TRIANGLES.check(self.total(instances, |mesh| mesh.triangles.len()))?;
+        let vertices = limits::VERTICES.check(self.total(instances, |mesh| mesh.vertices.len()))?;
+        flat.triangles.reserve_exact(triangles);
+        flat.vertices.reserve_exact(vertices);
+        for instance in instances {
             flat.append(&self.meshes[instance.mesh], &instance.transform)?;
         }
         Ok(flat)
     }
 
-    fn total(&self, count: impl Fn(&TriangleMesh<DVec3>) -> usize) -> u64 {
-        self.instances.iter().map(|instance| count(&self.meshes[instance.mesh]) as u64).sum()
+    fn sole_mesh(&self) -> Option<usize> {
+        match self.instances[..] {
+            [Instance { mesh, transform }] if transform == DAffine3::IDENTITY => Some(mesh),
+            _ => None,
+        }
+    }
+
+    fn total(&self, instances: &[Instance], count: impl Fn(&TriangleMesh<DVec3>) -> usize) -> u64 {
+        instances.iter().map(|instance| count(&self.meshes[instance.mesh]) as u64).sum()
     }
 }

@@ -1,0 +1,65 @@
+//! What each builder costs, and what its tree is worth.
+
+use anyhow::{Context, Result};
+use bvh_core::Ray;
+use bvh_core::build::Builder;
+
+use super::rays::{CHECK_TESTS, steps, time};
+use super::{Plan, Row};
+use crate::analysis::{Census, affordable, check_rays, ray_sets};
+use crate::output;
+use crate::report::{Figure, Stats, Unit};
+use crate::scene::{RayQuery, Scene, Source};
+use crate::suite::RayKind;
+
+/// A row for each of `builders`. All trace the same rays, half from the camera and half bounced.
+pub(crate) fn builders(source: &Source, builders: &[Builder], plan: &Plan, stats: &mut Stats) -> Result<Vec<Row>> {
+    let progress = output::progress(format!("building {}", source.name), builders.len());
+    let mut rays: Option<Vec<Ray>> = None;
+    let row = |&builder: &Builder| {
+        let mut settings = plan.settings;
+        settings.builder = Some(builder);
+        let mut quality = None;
+        let timing = plan.measure(&mut || {
+            source.build(&settings, |scene| {
+                if quality.is_none() {
+                    let rays = rays.get_or_insert_with(|| mixed_rays(scene, plan));
+                    quality = Some(judge(scene, plan, rays).with_context(|| format!("--builder {}", builder.name()))?);
+                }
+                Ok(scene.trees.build_seconds)
+            })
+        })?;
+        stats.build_seconds += timing.median;
+        progress.inc(1);
+        let mut row = vec![
+            Figure::label("scene", &source.name),
+            Figure::new("triangles", "triangles", Unit::Count, source.triangle_count()),
+            Figure::label("builder", builder.name()),
+            Figure::new("build_seconds", "build", Unit::Seconds, timing.median),
+            timing.spread(),
+        ];
+        row.extend(quality.into_iter().flatten());
+        Ok(row)
+    };
+    builders.iter().map(row).collect()
+}
+
+fn mixed_rays(scene: Scene, plan: &Plan) -> Vec<Ray> {
+    let sets = ray_sets(scene, scene.stage(1.0, |camera| camera), plan.rays.div_ceil(4), plan.seed);
+    let wanted = [RayKind::Camera.name(), RayKind::Bounce.name()];
+    sets.filter(|(name, ..)| wanted.contains(name)).flat_map(|(.., rays)| rays).collect()
+}
+
+fn judge(scene: Scene, plan: &Plan, rays: &[Ray]) -> Result<Row> {
+    let (trees, triangles) = (scene.trees, scene.source.triangle_count() as f64);
+    trees.validate().with_context(|| format!("{}: the tree is not valid", scene.source.name))?;
+    check_rays(scene, rays, affordable(scene, CHECK_TESTS))?;
+    let steps: u64 = scene.queries.visits(rays, RayQuery::Closest).iter().map(steps).sum();
+    Ok(vec![
+        Figure::new("bytes", "memory", Unit::Bytes, trees.bytes()),
+        Figure::new("bytes_per_triangle", "B/triangle", Unit::Number, trees.bytes() as f64 / triangles),
+        Figure::new("sah_cost", "SAH cost", Unit::Number, Census::depth_and_cost(trees).1),
+        Figure::new("mean_steps", "steps", Unit::Number, steps as f64 / rays.len() as f64),
+        time(scene, plan, rays, RayQuery::Closest)?.rate(rays.len()),
+    ])
+}

@@ -1,0 +1,63 @@
+//! The bodies, and their pairs as the events tell them, kept apart from the broad phase.
+
+use anyhow::{Result, ensure};
+use bvh_core::{Aabb, Number};
+use bvh_physics::Kind;
+
+use super::{Changes, Frame, Slot};
+use crate::suite::Random;
+
+pub(crate) struct Ledger<S: Number> {
+    /// By slot.
+    pub bodies: Vec<Option<(Aabb<S>, Kind)>>,
+    /// For each slot, the sum of the [`mark`]s of its partners.
+    partners: Vec<u64>,
+    pub pairs: u64,
+}
+
+/// A number that no sum of others is likely to equal.
+fn mark(slot: Slot) -> u64 {
+    Random::new(slot.into()).bits()
+}
+
+impl<S: Number> Ledger<S> {
+    pub fn new(slots: usize) -> Self {
+        Self { bodies: vec![None; slots], partners: vec![0; slots], pairs: 0 }
+    }
+
+    pub fn record(&mut self, frame: &Frame<S>, changes: &Changes) {
+        let bodies = &mut self.bodies;
+        frame.removals.iter().for_each(|&slot| bodies[slot as usize] = None);
+        for &(slot, bounds) in &frame.moves {
+            bodies[slot as usize].iter_mut().for_each(|body| body.0 = bounds);
+        }
+        for &(slot, kind) in &frame.new_kinds {
+            bodies[slot as usize].iter_mut().for_each(|body| body.1 = kind);
+        }
+        frame.inserts.iter().for_each(|&(slot, bounds, kind)| bodies[slot as usize] = Some((bounds, kind)));
+        for (pairs, sign) in [(&changes.begun, 1), (&changes.ended, -1_i64 as u64)] {
+            for (body, other) in pairs.iter().flat_map(|&[a, b]| [(a, b), (b, a)]) {
+                let sum = &mut self.partners[body as usize];
+                *sum = sum.wrapping_add(mark(other).wrapping_mul(sign));
+            }
+            self.pairs = self.pairs.wrapping_add((pairs.len() as u64).wrapping_mul(sign));
+        }
+    }
+
+    pub fn overlaps_any(&self, slot: usize) -> bool {
+        self.partners[slot] != 0
+    }
+
+    /// Checks the partners of the body in `slot` against brute force.
+    pub fn check(&self, slot: usize) -> Result<()> {
+        let pairs_with = |other: usize| {
+            self.bodies[slot].zip(self.bodies[other]).is_some_and(|(a, b)| {
+                other != slot && a.0.overlaps(&b.0) && !(a.1 == Kind::Static && b.1 == Kind::Static)
+            })
+        };
+        let partners = (0..self.bodies.len()).filter(|&other| pairs_with(other));
+        let sum = partners.fold(0_u64, |sum, other| sum.wrapping_add(mark(other as Slot)));
+        ensure!(sum == self.partners[slot], "brute force finds other pairs than the events give");
+        Ok(())
+    }
+}

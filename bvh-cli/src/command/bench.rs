@@ -1,0 +1,182 @@
+//! `bvh bench`: choosing benchmarks, and printing their results.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use bvh_core::I16F16;
+use bvh_core::build::Builder;
+use bvh_core::image::ScalarKind;
+
+use crate::bench::{self, Plan, Row};
+use crate::collision::Boxes;
+use crate::files::limits;
+use crate::output;
+use crate::report::{self, Figure, Record, SavedRun, Section, Stats, Unit};
+use crate::scene::{Settings, Source, one_of, parse_count, scalar_name};
+use crate::suite::WorkloadKind;
+
+const SCENES: [&str; 3] = ["room", "knot", "terrain"];
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  bvh bench
+  bvh bench rays --scene level.glb --threads 1 --vector avx2
+  bvh bench build --scene terrain:2m --json > run.json
+  bvh bench collide --workload pile --bodies 100k
+  bvh bench collide --boxes recorded.csv")]
+pub(super) struct Bench {
+    /// The benchmarks to run [default: rays, build and collide]
+    #[arg(value_enum, value_name = "BENCHMARK", ignore_case = true)]
+    benchmarks: Vec<Benchmark>,
+    #[arg(long = "scene", value_name = "SCENE", help = super::SCENE)]
+    scenes: Vec<PathBuf>,
+    /// Print JSON, which `bvh compare` reads
+    #[arg(long)]
+    json: bool,
+    /// Print CSV, which `bvh compare` reads
+    #[arg(long, conflicts_with = "json")]
+    csv: bool,
+    /// The timed runs after the warm-up [default: 3 to 15, by their length]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=10_000))]
+    repeats: Option<u32>,
+    /// Chooses the random rays and bodies
+    #[arg(long, default_value_t = 1)]
+    seed: u64,
+    /// The rays of each kind
+    #[arg(long, value_name = "N", default_value = "147456", value_parser = parse_count)]
+    rays: u64,
+    /// The collision workloads [default: the first seven]
+    #[arg(long = "workload", value_name = "NAME", ignore_case = true)]
+    #[arg(value_parser = one_of(WorkloadKind::all(), WorkloadKind::name))]
+    workloads: Vec<WorkloadKind>,
+    /// A table of boxes to replay, as `bvh collide` takes it
+    #[arg(long, value_name = "BOXES.csv")]
+    boxes: Vec<PathBuf>,
+    /// The bodies of each workload
+    #[arg(long, value_name = "N", default_value = "10k", value_parser = parse_count)]
+    bodies: u64,
+    /// The frames of each workload
+    #[arg(long, value_name = "N", default_value_t = 48, value_parser = clap::value_parser!(u32).range(1..=100_000))]
+    frames: u32,
+    #[command(flatten)]
+    settings: Settings,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Benchmark {
+    /// Each kind of ray: speed, steps and bytes read
+    Rays,
+    /// Every builder, or the one given: time, memory and the tree's worth
+    Build,
+    /// A frame of the broad phase, on each workload
+    Collide,
+    /// Closest points, overlaps, sweeps and all hits
+    Queries,
+}
+
+impl Bench {
+    pub fn run(self, stats: &mut Stats) -> Result<()> {
+        let rays = limits::BENCH_RAYS.check(self.rays)?;
+        let plan = Plan { settings: self.settings, repeats: self.repeats, seed: self.seed, rays };
+        let benchmarks = match self.benchmarks[..] {
+            [] => &[Benchmark::Rays, Benchmark::Build, Benchmark::Collide],
+            _ => &self.benchmarks[..],
+        };
+        let needs_scenes = benchmarks.iter().any(|&benchmark| benchmark != Benchmark::Collide);
+        let sources = self.sources(needs_scenes)?;
+        let mut run = SavedRun { environment: self.environment(), results: Vec::new() };
+        // Tables appear as they are finished, and the first brings the environment with it.
+        let mut preamble = report::summary(&run.environment) + "\n";
+        let mut finish = |benchmark, title: &str, rows| {
+            let section = Section { benchmark, title: title.to_owned(), rows };
+            run.results.extend(section.records());
+            if self.json || self.csv { Ok(()) } else { output::print(std::mem::take(&mut preamble) + &section.table()) }
+        };
+        for benchmark in benchmarks {
+            match benchmark {
+                Benchmark::Rays => {
+                    let (trees, rays) = trees_and_rays(&sources, &plan, stats)?;
+                    finish("tree", "Trees", trees)?;
+                    finish("rays", "Rays (work is for one ray; a step is a node or a leaf)", rays)?;
+                }
+                Benchmark::Build => {
+                    let chosen = [self.settings.build_options(None).builder()];
+ let is_chosen = self.settings.builder.is_some() || self.settings.intent.is_some();
+ let builders = if is_chosen { &chosen[..] } else { &Builder::ALL };
+                    let rows = each(&sources, |source| bench::builders(source, builders, &plan, stats))?;
+                    finish("build", "Builders (steps and speed of camera and bounce rays)", rows)?;
+                }
+                Benchmark::Collide => finish("collide", "Broad phase (one thread)", self.collide(&plan, stats)?)?,
+                Benchmark::Queries => {
+                    let rows = each(&sources, |source| {
+                        source.build(&self.settings, |scene| bench::queries(scene, &plan, stats))
+                    })?;
+                    finish("queries", "Queries (radius: a hundredth of the scene)", rows)?;
+                }
+            }
+        }
+        match (self.json, self.csv) {
+            (true, _) => output::print(report::json(&run)?),
+            (_, true) => output::print(run.to_csv()?),
+            _ => Ok(()),
+        }
+    }
+
+    /// The meshes among `--scene`, or if there are none and some are needed, the built-in ones.
+    fn sources(&self, are_needed: bool) -> Result<Vec<Source>> {
+        let mut names: Vec<&Path> = self.scenes.iter().map(PathBuf::as_path).collect();
+        names.retain(|name| Boxes::named(name).is_none());
+        if names.is_empty() && are_needed {
+            names = SCENES.map(Path::new).into();
+        }
+        names.into_iter().map(Source::open).collect()
+    }
+
+    fn collide(&self, plan: &Plan, stats: &mut Stats) -> Result<Vec<Row>> {
+        let mut chosen: Vec<Boxes> = self.workloads.iter().copied().map(Boxes::Workload).collect();
+        chosen.extend(self.scenes.iter().filter_map(|name| Boxes::named(name)));
+        chosen.extend(self.boxes.iter().map(|path| Boxes::Table(path)));
+        if chosen.is_empty() {
+            chosen = WorkloadKind::STANDARD.map(Boxes::Workload).into();
+        }
+        let progress = output::progress("colliding", chosen.len());
+        let row = |boxes: Boxes| match self.settings.number.scalar {
+            Some(ScalarKind::Fixed) => {
+                bench::collide::<I16F16>(&boxes.script(self.bodies, self.frames, self.seed)?, plan, stats)
+            }
+            _ => bench::collide::<f32>(&boxes.script(self.bodies, self.frames, self.seed)?, plan, stats),
+        };
+        progress.wrap_iter(chosen.into_iter()).map(row).collect()
+    }
+
+    fn environment(&self) -> Record {
+        let mut environment = report::environment();
+        environment.insert("mode".into(), format!("{:?}", self.settings.mode).to_lowercase().into());
+        environment.insert("seed".into(), self.seed.into());
+        environment
+    }
+}
+
+fn each(sources: &[Source], rows: impl FnMut(&Source) -> Result<Vec<Row>>) -> Result<Vec<Row>> {
+    Ok(sources.iter().map(rows).collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+}
+
+/// A row for each scene's tree, and the rows of its rays.
+fn trees_and_rays(sources: &[Source], plan: &Plan, stats: &mut Stats) -> Result<(Vec<Row>, Vec<Row>)> {
+    let (mut trees, progress) = (Vec::new(), output::progress("tracing", sources.len()));
+    let rays = each(sources, |source| {
+        source.build(&plan.settings, |scene| {
+            stats.build_seconds += scene.trees.build_seconds;
+            trees.push(vec![
+                Figure::label("scene", &source.name),
+                Figure::new("triangles", "triangles", Unit::Count, source.triangle_count()),
+                Figure::label("scalar", scalar_name(scene.trees.scalar)),
+                Figure::label("layout", scene.trees.layout.name()),
+                Figure::new("first_build_seconds", "first build", Unit::Seconds, scene.trees.build_seconds),
+                Figure::new("bytes", "memory", Unit::Bytes, scene.trees.bytes()),
+            ]);
+            bench::rays(scene, plan, stats).inspect(|_| progress.inc(1))
+        })
+    })?;
+    Ok((trees, rays))
+}
