@@ -71,7 +71,9 @@ impl fmt::Display for Error {
             Self::InvalidShape => f.write_str("the shape is NaN, out of range or has a negative size"),
             Self::InvalidOptions => f.write_str("a build setting is outside its range"),
             Self::WrongMesh => f.write_str("the mesh is not the one that the tree was built on"),
-            Self::InvalidSnapshot => f.write_str("the snapshot was taken at another capacity, or is cut short"),
+            Self::InvalidSnapshot => {
+                f.write_str("the snapshot was taken at another capacity, or is cut short")
+            }
             Self::Full { capacity } => write!(f, "there is room for only {capacity} items"),
             Self::StaleHandle => f.write_str("the handle's item has been removed"),
             Self::StorageTooSmall { needed } => write!(f, "the storage needs {needed} bytes"),

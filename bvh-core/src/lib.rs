@@ -43,6 +43,9 @@ pub mod image;
 
 pub mod scene;
 
+#[cfg(feature = "rayon")]
+mod parallel;
+
 pub use error::{Error, Flaw};
 pub use fixed::types::I16F16;
 pub use geometry::{Aabb, Hit, Ray};

@@ -168,16 +168,8 @@ pub(crate) struct Subgrid {
 }
 
 impl Subgrid {
-    pub(crate) fn new(grid: Grid, root: Link) -> Self {
-        Self { grid, root, unused: [0; 7] }
-    }
-
     #[inline(always)]
     pub(crate) fn in_slot(slot: &Node) -> &Self {
         bytemuck::must_cast_ref(slot)
-    }
-
-    pub(crate) fn into_slot(self) -> Node {
-        bytemuck::must_cast(self)
     }
 }

@@ -1,6 +1,9 @@
 //! How a broad phase lies in its storage. All zeros are an empty one.
 
-use bvh_core::{Scalar, storage::{ALIGN, take, take_mut}};
+use bvh_core::{
+    Scalar,
+    storage::{ALIGN, take, take_mut},
+};
 use bytemuck::{Pod, Zeroable};
 
 use crate::{
@@ -83,7 +86,11 @@ const fn padding(bodies: usize) -> usize {
 
 /// Everything but the caller's pairs. Packing borrows the cache, which therefore has room for a point a body.
 const fn fixed_bytes(bodies: usize) -> usize {
-    let a_body = size_of::<Record>() + size_of::<Guard>() + size_of::<Former>() + size_of::<u32>() + size_of::<Point>();
+    let a_body = size_of::<Record>()
+        + size_of::<Guard>()
+        + size_of::<Former>()
+        + size_of::<u32>()
+        + size_of::<Point>();
     let index = index::bytes(clusters(bodies), bodies);
     size_of::<Header>() + bodies * a_body + padding(bodies) + index
 }
@@ -115,7 +122,10 @@ pub(crate) struct Arena<'a, S> {
 
 /// The front of the storage: all that a move within its guard touches.
 #[inline(always)]
-pub(crate) fn front(mut memory: &mut [u8], capacity: usize) -> Option<(&mut State, &mut [Record], &mut [Guard])> {
+pub(crate) fn front(
+    mut memory: &mut [u8],
+    capacity: usize,
+) -> Option<(&mut State, &mut [Record], &mut [Guard])> {
     let capacity = capacity.min(MAX_BODIES);
     let header: &mut Header = take_mut(&mut memory, 1)?.first_mut()?;
     Some((&mut header.state, take_mut(&mut memory, capacity)?, take_mut(&mut memory, capacity)?))
@@ -169,6 +179,12 @@ impl<'a, S: Scalar> Contents<'a, S> {
         take::<Former>(memory, capacity)?;
         let pending = take(memory, capacity)?.get(..state.pending as usize)?;
         take::<u8>(memory, padding(capacity))?;
-        Some(Self { state, records, guards, pending, index: Reader::cut(memory, clusters(capacity), capacity)? })
+        Some(Self {
+            state,
+            records,
+            guards,
+            pending,
+            index: Reader::cut(memory, clusters(capacity), capacity)?,
+        })
     }
 }

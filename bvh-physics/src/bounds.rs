@@ -30,13 +30,21 @@ pub(crate) fn scaled<S: Number>(value: S, exponent: i32) -> S {
 /// A sum that may overflow: to infinity, or to the end of the fixed range.
 #[inline(always)]
 pub(crate) fn sum<S: Number>(a: S, b: S) -> S {
-    if is_float::<S>() { must_cast(must_cast::<S, f32>(a) + must_cast::<S, f32>(b)) } else { a.saturating_add(b) }
+    if is_float::<S>() {
+        must_cast(must_cast::<S, f32>(a) + must_cast::<S, f32>(b))
+    } else {
+        a.saturating_add(b)
+    }
 }
 
 /// A difference that may overflow, like [`sum`].
 #[inline(always)]
 pub(crate) fn difference<S: Number>(a: S, b: S) -> S {
-    if is_float::<S>() { must_cast(must_cast::<S, f32>(a) - must_cast::<S, f32>(b)) } else { a.saturating_sub(b) }
+    if is_float::<S>() {
+        must_cast(must_cast::<S, f32>(a) - must_cast::<S, f32>(b))
+    } else {
+        a.saturating_sub(b)
+    }
 }
 
 /// Three coordinates, and a fourth lane that nothing depends on.
@@ -213,7 +221,7 @@ impl Packed {
     #[inline(always)]
     pub(crate) fn get<S: Number>(&self) -> Bounds<S> {
         let [a, b, c, d, e, f] = self.0;
-        let (min, max) = (Xyz(must_cast([a, b, c, d])), Xyz(must_cast([c, d, e, f])));
+        let (min, max) = (Xyz(must_cast([a, b, c, d])), Xyz::<S>(must_cast([c, d, e, f])));
         if !HAS_VECTORS {
             return Bounds { min, max: Xyz(must_cast([d, e, f, f])) };
         }

@@ -15,7 +15,12 @@ const LOOSENESS: i32 = 4;
 
 /// The common move, which stays within its guard. `None` for any other, with nothing changed.
 #[inline(always)]
-pub(crate) fn nudge<S: Number>(memory: &mut [u8], capacity: usize, handle: Handle, aabb: &Aabb<S>) -> Option<()> {
+pub(crate) fn nudge<S: Number>(
+    memory: &mut [u8],
+    capacity: usize,
+    handle: Handle,
+    aabb: &Aabb<S>,
+) -> Option<()> {
     let (state, records, guards) = arena::front(memory, capacity)?;
     let (record, guard) = (records.get_mut(handle.index())?, guards.get(handle.index())?);
     let (mut packed, mut bounds) = (Packed::of(aabb), Bounds::of(aabb));
@@ -54,10 +59,16 @@ impl State {
     fn stored<S: Number>(&self, aabb: &Aabb<S>, item: u32) -> Result<Packed, Error> {
         let bounds = Bounds::of(aabb);
         let Bounds { min: greatest, max: least } = Bounds::empty();
-        if !(in_order([least, bounds.min], [bounds.max, greatest]) && in_order([bounds.min, bounds.max], [least, least])) {
+        if !(in_order([least, bounds.min], [bounds.max, greatest])
+            && in_order([bounds.min, bounds.max], [least, least]))
+        {
             return Err(Error::InvalidBox { item });
         }
-        Ok(if self.margin | u32::from(self.is_loose) == 0 { Packed::of(aabb) } else { self.enlarged(&bounds) })
+        Ok(if self.margin | u32::from(self.is_loose) == 0 {
+            Packed::of(aabb)
+        } else {
+            self.enlarged(&bounds)
+        })
     }
 
     #[inline(never)]

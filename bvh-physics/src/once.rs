@@ -26,7 +26,11 @@ const fn clusters(boxes: usize) -> usize {
 ///
 /// # Errors
 /// [`Error::InvalidBox`], [`Error::ScratchTooSmall`], or [`Error::Full`] beyond [`MAX_BODIES`].
-pub fn find_pairs<S: Scalar>(boxes: &[Aabb<S>], scratch: &mut [u8], mut visit: impl FnMut([u32; 2])) -> Result<(), Error> {
+pub fn find_pairs<S: Scalar>(
+    boxes: &[Aabb<S>],
+    scratch: &mut [u8],
+    mut visit: impl FnMut([u32; 2]),
+) -> Result<(), Error> {
     find(&[boxes], scratch, &mut |firsts, seconds| {
         firsts.iter().zip(seconds).for_each(|(&a, &b)| visit([a.min(b), a.max(b)]));
     })
@@ -63,7 +67,12 @@ fn find<S: Scalar>(sets: &[&[Aabb<S>]], scratch: &mut [u8], sink: Sink<'_>) -> R
     Ok(())
 }
 
-fn search<S: Scalar>(sets: &[&[Aabb<S>]], count: usize, mut scratch: &mut [u8], sink: Sink<'_>) -> Option<()> {
+fn search<S: Scalar>(
+    sets: &[&[Aabb<S>]],
+    count: usize,
+    mut scratch: &mut [u8],
+    sink: Sink<'_>,
+) -> Option<()> {
     let mut index = Index::<S>::cut(&mut scratch, clusters(count), count)?;
     index.reset();
     let (points, mut packed) = (take_mut::<Point>(&mut scratch, count)?, 0);

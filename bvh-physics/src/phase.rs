@@ -3,7 +3,7 @@
 use core::marker::PhantomData;
 
 use bvh_core::{
-    Aabb, Error, Flaw, Scalar, Point,
+    Aabb, Error, Flaw, Point, Scalar,
     storage::{ALIGN, Inline, Lent, Storage, aligned},
 };
 use bytemuck::must_cast;
@@ -42,7 +42,12 @@ impl<const BODIES: usize, const BYTES: usize, S> BroadPhase<Inline<BODIES, BYTES
     /// An empty broad phase, all zeros. [`inline_broad_phase!`] names its type.
     #[allow(clippy::new_without_default, reason = "`Default` would invite passing an arena by value")]
     pub const fn new() -> Self {
-        const { assert!(BODIES <= MAX_BODIES && BYTES + ALIGN >= bytes(BODIES, 0), "too few bytes for so many bodies") }
+        const {
+            assert!(
+                BODIES <= MAX_BODIES && BYTES + ALIGN >= bytes(BODIES, 0),
+                "too few bytes for so many bodies"
+            )
+        }
         Self { storage: Inline::EMPTY, scalar: PhantomData }
     }
 }
@@ -58,7 +63,10 @@ impl<'a, S> BroadPhase<Lent<'a>, S> {
         }
         let needed = bytes(bodies, pairs);
         let memory = memory.get_mut(..needed).and_then(|memory| aligned(memory).get_mut(..needed - ALIGN));
-        Ok(Self { storage: Lent::new(memory.ok_or(Error::StorageTooSmall { needed })?, bodies), scalar: PhantomData })
+        Ok(Self {
+            storage: Lent::new(memory.ok_or(Error::StorageTooSmall { needed })?, bodies),
+            scalar: PhantomData,
+        })
     }
 }
 
@@ -104,7 +112,8 @@ impl<M: Storage, S: Scalar> BroadPhase<M, S> {
         if bodies.len() > self.capacity().saturating_sub(self.len()) {
             return Err(Error::Full { capacity: self.capacity() });
         }
-        let handles = handles.get_mut(..bodies.len()).ok_or(Error::OutputTooShort { needed: bodies.len() })?;
+        let handles =
+            handles.get_mut(..bodies.len()).ok_or(Error::OutputTooShort { needed: bodies.len() })?;
         if let Some(body) = bodies.iter().find(|body| !body.bounds.is_valid()) {
             return Err(Error::InvalidBox { item: body.value });
         }
@@ -143,7 +152,12 @@ impl<M: Storage, S: Scalar> BroadPhase<M, S> {
     ///
     /// # Errors
     /// As [`Self::set_bounds`].
-    pub fn set_swept(&mut self, handle: Handle, bounds: &Aabb<S>, displacement: impl Point<Scalar = S>) -> Result<(), Error> {
+    pub fn set_swept(
+        &mut self,
+        handle: Handle,
+        bounds: &Aabb<S>,
+        displacement: impl Point<Scalar = S>,
+    ) -> Result<(), Error> {
         let (start, by) = (Bounds::of(bounds), Xyz::new(displacement.into()));
         let end = Bounds { min: start.min.plus(by), max: start.max.plus(by) }.to_aabb();
         let swept = if bounds.is_valid() && end.is_valid() { bounds.union(&end) } else { Aabb::empty() };
@@ -215,13 +229,18 @@ impl<M: Storage, S: Scalar> BroadPhase<M, S> {
     /// in spite of its veto, with its end, so that events still balance.
     pub fn update_with(&mut self, mut veto: impl FnMut([u32; 2]) -> bool, mut report: impl FnMut(Event)) {
         let capacity = self.capacity();
-        let Some((mut arena, mut vetoes)) = Arena::<S>::cut(self.storage.bytes_mut(), capacity) else { return };
+        let Some((mut arena, mut vetoes)) = Arena::<S>::cut(self.storage.bytes_mut(), capacity) else {
+            return;
+        };
         arena.update(&mut |batch| {
             for pair in batch {
                 let was_told = pair.was_pair & !vetoes.remove(pair.slots);
                 let is_told = pair.is_pair && !(veto(pair.values) && vetoes.insert(pair.slots));
                 if was_told != is_told {
-                    report(Event { change: if is_told { Change::Begin } else { Change::End }, values: pair.values });
+                    report(Event {
+                        change: if is_told { Change::Begin } else { Change::End },
+                        values: pair.values,
+                    });
                 }
             }
         });

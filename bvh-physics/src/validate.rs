@@ -16,7 +16,8 @@ impl<S: Scalar> Contents<'_, S> {
             }
             if let Some(bounds) = bounds {
                 let holds = |packed: &Packed| bounds.get::<S>().contains(&packed.get());
-                let is_inside = holds(record.last(self.state.frame)) && (record.has(flag::ESCAPED) || holds(&record.now));
+                let is_inside =
+                    holds(record.last(self.state.frame)) && (record.has(flag::ESCAPED) || holds(&record.now));
                 if !(is_inside && bounds.same_as(&guard.outer)) {
                     return Err(Flaw::ItemOutside);
                 }
@@ -25,7 +26,8 @@ impl<S: Scalar> Contents<'_, S> {
             present += u32::from(guard.is_used());
             pending += usize::from(record.has(flag::PENDING));
         }
-        let is_pending = |&slot: &u32| self.records.get(slot as usize).is_some_and(|record| record.has(flag::PENDING));
+        let is_pending =
+            |&slot: &u32| self.records.get(slot as usize).is_some_and(|record| record.has(flag::PENDING));
         let counts_agree = (placed, present, pending) == (in_index, self.state.bodies, self.pending.len());
         if counts_agree && self.pending.iter().all(is_pending) { Ok(()) } else { Err(Flaw::ItemsDiffer) }
     }

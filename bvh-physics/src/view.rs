@@ -78,11 +78,19 @@ impl<'a, S: Scalar, W: Watch> View<'a, S, W> {
     }
 
     /// Hands `visit` each body that `volume` touches, until it breaks. A point, a box and a sphere are volumes.
-    pub fn overlapping<B>(&self, volume: &impl Volume<S>, mut visit: impl FnMut(&Found<S>) -> ControlFlow<B>) -> Option<B> {
+    pub fn overlapping<B>(
+        &self,
+        volume: &impl Volume<S>,
+        mut visit: impl FnMut(&Found<S>) -> ControlFlow<B>,
+    ) -> Option<B> {
         let region = volume.enclosing_box()?;
-        let mut test = |found: Found<S>| if volume.touches_box(&found.body.bounds) { visit(&found) } else { ControlFlow::Continue(()) };
+        let mut test = |found: Found<S>| {
+            if volume.touches_box(&found.body.bounds) { visit(&found) } else { ControlFlow::Continue(()) }
+        };
         (self.escaped().try_for_each(&mut test).break_value()).or_else(|| {
-            self.tree.overlapping(volume, |cluster| self.within(cluster.handle.index(), &region).try_for_each(&mut test))
+            self.tree.overlapping(volume, |cluster| {
+                self.within(cluster.handle.index(), &region).try_for_each(&mut test)
+            })
         })
     }
 
@@ -93,7 +101,11 @@ impl<'a, S: Scalar, W: Watch> View<'a, S, W> {
 
     /// [`Self::closest_hit`] for the caller's own shapes. `hit` is given a body and where the ray enters its box,
     /// and gives where the ray meets what is in that box, if it does.
-    pub fn closest_hit_with(&self, ray: &Ray<S>, hit: impl FnMut(&Found<S>, S) -> Option<S>) -> Option<(Found<S>, S)> {
+    pub fn closest_hit_with(
+        &self,
+        ray: &Ray<S>,
+        hit: impl FnMut(&Found<S>, S) -> Option<S>,
+    ) -> Option<(Found<S>, S)> {
         let entry = |bounds: &Aabb<S>, tmax| bounds.entry(&ray.between(ray.tmin, tmax));
         let mut first = First { best: None, tmax: ray.tmax, entry, hit };
         first.among(self.escaped());
@@ -104,16 +116,29 @@ impl<'a, S: Scalar, W: Watch> View<'a, S, W> {
     }
 
     /// Hands `visit` each body that `ray` enters, with the `t` of that, until it breaks.
-    pub fn all_hits<B>(&self, ray: &Ray<S>, mut visit: impl FnMut(&Found<S>, S) -> ControlFlow<B>) -> Option<B> {
-        let mut test = |found: Found<S>| found.body.bounds.entry(ray).map_or(ControlFlow::Continue(()), |t| visit(&found, t));
+    pub fn all_hits<B>(
+        &self,
+        ray: &Ray<S>,
+        mut visit: impl FnMut(&Found<S>, S) -> ControlFlow<B>,
+    ) -> Option<B> {
+        let mut test = |found: Found<S>| {
+            found.body.bounds.entry(ray).map_or(ControlFlow::Continue(()), |t| visit(&found, t))
+        };
         (self.escaped().try_for_each(&mut test).break_value()).or_else(|| {
-            self.tree.all_hits(ray, |cluster, _| self.within(cluster.handle.index(), &cluster.bounds).try_for_each(&mut test))
+            self.tree.all_hits(ray, |cluster, _| {
+                self.within(cluster.handle.index(), &cluster.bounds).try_for_each(&mut test)
+            })
         })
     }
 
     /// The first body that `moving` touches as it [sweeps](Aabb::sweep), and the `t` of that. Ties go to the lowest
     /// index.
-    pub fn sweep(&self, moving: &Aabb<S>, direction: impl Point<Scalar = S>, tmax: S) -> Option<(Found<S>, S)> {
+    pub fn sweep(
+        &self,
+        moving: &Aabb<S>,
+        direction: impl Point<Scalar = S>,
+        tmax: S,
+    ) -> Option<(Found<S>, S)> {
         self.sweep_with(moving, direction, tmax, |_, entry| Some(entry))
     }
 
@@ -137,9 +162,15 @@ impl<'a, S: Scalar, W: Watch> View<'a, S, W> {
     /// The body in `slot`, if it passes the filter and has just the `wanted` ones of `flags`.
     #[inline(always)]
     fn at(&self, slot: usize, flags: u16, wanted: u16) -> Option<Found<S>> {
-        let record = self.records.get(slot).filter(|record| record.flags & (flags | flag::PRESENT) == wanted | flag::PRESENT)?;
+        let record = self
+            .records
+            .get(slot)
+            .filter(|record| record.flags & (flags | flag::PRESENT) == wanted | flag::PRESENT)?;
         self.filter.is_none_or(|filter| filter.meets(record.filter)).then_some(())?;
-        Some(Found { handle: Handle { index: slot as u32, generation: self.guards.get(slot)?.generation }, body: record.body() })
+        Some(Found {
+            handle: Handle { index: slot as u32, generation: self.guards.get(slot)?.generation },
+            body: record.body(),
+        })
     }
 
     #[inline(always)]
@@ -166,8 +197,10 @@ impl<S: Scalar, E: Fn(&Aabb<S>, S) -> Option<S>, H: FnMut(&Found<S>, S) -> Optio
     #[inline(always)]
     fn among(&mut self, bodies: impl Iterator<Item = Found<S>>) -> Option<S> {
         for found in bodies {
-            if let Some(t) = (self.entry)(&found.body.bounds, self.tmax).and_then(|entry| (self.hit)(&found, entry))
-                && (t < self.tmax || (t == self.tmax && self.best.is_none_or(|best| found.handle < best.handle)))
+            if let Some(t) =
+                (self.entry)(&found.body.bounds, self.tmax).and_then(|entry| (self.hit)(&found, entry))
+                && (t < self.tmax
+                    || (t == self.tmax && self.best.is_none_or(|best| found.handle < best.handle)))
             {
                 (self.best, self.tmax) = (Some(found), t);
             }

@@ -150,12 +150,10 @@ fn scene(random: &mut Random, size: f32, shift: f32) -> Model {
 
 fn options(random: &mut Random) -> BuildOptions {
     let layout = if random.chance(0.5) { Layout::Fast } else { Layout::Compact };
-    let mut options = BuildOptions::default().with_layout(layout);
-    options.builder = [Builder::Binned, Builder::Median][random.below(2) as usize];
-    if random.chance(0.5) {
-        options.leaf_size = 1 + random.below(options.leaf_size as u32) as usize;
-    }
-    options
+    let builder = Builder::ALL[random.below(Builder::ALL.len() as u32) as usize];
+    let options = BuildOptions::default().with_layout(layout).with_builder(builder);
+    let options = options.with_reinsertion(random.chance(0.2).into());
+    if random.chance(0.5) { options.with_leaf_size(1 + random.below(8) as usize) } else { options }
 }
 
 fn power_of_two(random: &mut Random, least: i32, greatest: i32) -> f32 {

@@ -21,7 +21,9 @@ pub(crate) fn advice(trees: &Trees, census: &Census) -> Vec<String> {
             ScalarKind::Fixed => "Remove them, or scale the mesh up if rounding to 1/65536 flattened them",
         };
         let count = Unit::Count.format(census.degenerate_triangles as f64);
-        advice.push(format!("{count} triangle(s) have no area. They take memory and no ray hits them. {cause}."));
+        advice.push(format!(
+            "{count} triangle(s) have no area. They take memory and no ray hits them. {cause}."
+        ));
     }
     if is_large && of_triangles(census.slivers) > 0.2 {
         advice.push(format!(
@@ -61,7 +63,9 @@ pub(crate) fn advice(trees: &Trees, census: &Census) -> Vec<String> {
     }
     if trees.layout == Layout::Fast && trees.bytes() > 64 << 20 {
         let bytes = Unit::Bytes.format(trees.bytes() as f64);
-        advice.push(format!("The tree takes {bytes}. If memory is short, --layout compact takes about a quarter."));
+        advice.push(format!(
+            "The tree takes {bytes}. If memory is short, --layout compact takes about a quarter."
+        ));
     }
     advice
 }

@@ -13,7 +13,8 @@ const RELATIVE_ERROR: f64 = 1e-6;
 
 /// How the library's view of a point may differ from the file's, given the scalar's resolution.
 fn slack(resolution: f64, points: &[DVec3]) -> f64 {
-    2.0 * resolution + RELATIVE_ERROR * points.iter().map(|point| point.abs().max_element()).fold(0.0, f64::max)
+    2.0 * resolution
+        + RELATIVE_ERROR * points.iter().map(|point| point.abs().max_element()).fold(0.0, f64::max)
 }
 
 /// Hands `visit` the number and the corners of every triangle.
@@ -61,7 +62,8 @@ impl Sight {
         }
         let normal = (b - a).cross(c - a);
         let inside = |from: DVec3, to: DVec3| {
-            from.xy().perp_dot(to.xy()) * normal.z.signum() / from.xy().distance(to.xy()).max(f64::MIN_POSITIVE)
+            from.xy().perp_dot(to.xy()) * normal.z.signum()
+                / from.xy().distance(to.xy()).max(f64::MIN_POSITIVE)
         };
         let margin = inside(a, b).min(inside(b, c)).min(inside(c, a));
         // Moving a slanted triangle sideways moves the hit far along the ray, but never off the triangle.
@@ -75,7 +77,12 @@ impl Sight {
 }
 
 /// What is wrong with `answer` as the closest hit of `ray`, if anything.
-pub(super) fn judge_hit(source: &Source, resolution: f64, ray: &Ray, answer: Option<SceneHit>) -> Option<String> {
+pub(super) fn judge_hit(
+    source: &Source,
+    resolution: f64,
+    ray: &Ray,
+    answer: Option<SceneHit>,
+) -> Option<String> {
     let sight = Sight::new(ray, resolution);
     let (tmin, tmax) = (f64::from(ray.tmin), f64::from(ray.tmax));
     if let Some(SceneHit { t, triangle, .. }) = answer {
@@ -86,8 +93,13 @@ pub(super) fn judge_hit(source: &Source, resolution: f64, ray: &Ray, answer: Opt
     }
     let (reached, mut fault) = (answer.map_or(tmax, |hit| hit.t), None);
     for_each_triangle(source, |triangle, corners| {
-        if let Some(at) = sight.pass(corners).filter(|at| at.is_certain && tmin < at.earliest && at.latest < reached) {
-            fault = Some(format!("it passes through triangle {triangle} at t = {}", at.earliest.midpoint(at.latest)));
+        if let Some(at) =
+            sight.pass(corners).filter(|at| at.is_certain && tmin < at.earliest && at.latest < reached)
+        {
+            fault = Some(format!(
+                "it passes through triangle {triangle} at t = {}",
+                at.earliest.midpoint(at.latest)
+            ));
         }
     });
     fault
@@ -106,18 +118,28 @@ fn distance(point: DVec3, [a, b, c]: [DVec3; 3]) -> f64 {
 }
 
 /// What is wrong with `answer` as the closest point to `point`, if anything.
-pub(super) fn judge_nearest(source: &Source, resolution: f64, point: DVec3, answer: SceneNearest) -> Option<String> {
+pub(super) fn judge_nearest(
+    source: &Source,
+    resolution: f64,
+    point: DVec3,
+    answer: SceneNearest,
+) -> Option<String> {
     let slack = |[a, b, c]: [DVec3; 3]| 4.0 * slack(resolution, &[a, b, c, point]);
     let (found, reported) = (DVec3::from(answer.point), answer.distance);
-    let is_true = |corners| distance(found, corners).max((found.distance(point) - reported).abs()) <= slack(corners);
+    let is_true =
+        |corners| distance(found, corners).max((found.distance(point) - reported).abs()) <= slack(corners);
     if answer.triangle >= source.triangle_count() || !is_true(source.corners(answer.triangle)) {
         return Some(format!("{found} is not on triangle {} at a distance of {reported}", answer.triangle));
     }
     let (mut fault, margin) = (None, slack(source.corners(answer.triangle)));
     for_each_triangle(source, |triangle, corners @ [a, b, c]| {
-        let may_be_nearer = point.clamp(a.min(b).min(c), a.max(b).max(c)).distance_squared(point) < reported * reported;
+        let may_be_nearer =
+            point.clamp(a.min(b).min(c), a.max(b).max(c)).distance_squared(point) < reported * reported;
         if may_be_nearer && distance(point, corners) + slack(corners) + margin < reported {
-            fault = Some(format!("triangle {triangle} is at {}, nearer than {reported}", distance(point, corners)));
+            fault = Some(format!(
+                "triangle {triangle} is at {}, nearer than {reported}",
+                distance(point, corners)
+            ));
         }
     });
     fault
@@ -152,7 +174,8 @@ mod tests {
     #[test]
     fn only_the_nearest_point_passes() {
         let passes = |distance, triangle, point| {
-            judge_nearest(&floors(), 0.0, dvec3(1.0, 1.0, 4.0), SceneNearest { distance, triangle, point }).is_none()
+            judge_nearest(&floors(), 0.0, dvec3(1.0, 1.0, 4.0), SceneNearest { distance, triangle, point })
+                .is_none()
         };
         assert!(passes(1.0, 0, [1.0, 1.0, 3.0]));
         assert!(!passes(3.0, 1, [1.0, 1.0, 7.0]) && !passes(1.0, 1, [1.0, 1.0, 3.0]));

@@ -48,7 +48,10 @@ impl Census {
             let bounds = placement.bounds(&meshes[placement.mesh].bounds()?);
             Some(area(&bounds) / whole * stats[placement.mesh].sah_cost)
         });
-        (top.depth + stats.iter().map(|stats| stats.depth).max().unwrap_or(0), top.sah_cost + below.sum::<f64>())
+        (
+            top.depth + stats.iter().map(|stats| stats.depth).max().unwrap_or(0),
+            top.sah_cost + below.sum::<f64>(),
+        )
     }
 
     /// The share of the nodes' four lanes that hold a child.

@@ -22,9 +22,13 @@ pub(crate) fn ray_sets(
 ) -> impl Iterator<Item = (&'static str, RayKind, Vec<Ray>)> {
     let camera: Vec<Ray> = stage.rays(RayKind::Camera, count, &[], seed).collect();
     let hits = scene.queries.closest_hits(&camera, Mode::Batch).value;
-    let seen = camera.iter().zip(&hits).filter_map(|(ray, hit)| Some((scene.surface_point(ray, hit.as_ref()?), ray)));
-    let (points, mirrored): (Vec<SurfacePoint>, Vec<Ray>) =
-        seen.map(|(point, ray)| (point, Ray::new(stage.lifted(&point), ray.direction.reflect(point.normal)))).unzip();
+    let seen = camera
+        .iter()
+        .zip(&hits)
+        .filter_map(|(ray, hit)| Some((scene.surface_point(ray, hit.as_ref()?), ray)));
+    let (points, mirrored): (Vec<SurfacePoint>, Vec<Ray>) = seen
+        .map(|(point, ray)| (point, Ray::new(stage.lifted(&point), ray.direction.reflect(point.normal))))
+        .unzip();
     let mut kinds: Vec<_> = RayKind::ALL.map(Some).into();
     kinds.insert(2, None);
     let set = move |kind: Option<RayKind>| match kind {
@@ -57,7 +61,12 @@ pub(crate) fn check_nearest(scene: Scene, rays: &[Ray], samples: usize) -> Resul
     sample(rays.len(), samples, &|n| {
         let point = scene.trees.can_start(&rays[n]).then_some(rays[n].origin)?;
         let fault = match found[n] {
-            Some(found) => brute_force::judge_nearest(scene.source, scene.trees.resolution().into(), point.into(), found)?,
+            Some(found) => brute_force::judge_nearest(
+                scene.source,
+                scene.trees.resolution().into(),
+                point.into(),
+                found,
+            )?,
             None => "none was found".to_owned(),
         };
         Some(format!("{}: brute force disagrees on the closest point to {point}: {fault}", scene.source.name))

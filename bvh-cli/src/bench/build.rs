@@ -13,7 +13,12 @@ use crate::scene::{RayQuery, Scene, Source};
 use crate::suite::RayKind;
 
 /// A row for each of `builders`. All trace the same rays, half from the camera and half bounced.
-pub(crate) fn builders(source: &Source, builders: &[Builder], plan: &Plan, stats: &mut Stats) -> Result<Vec<Row>> {
+pub(crate) fn builders(
+    source: &Source,
+    builders: &[Builder],
+    plan: &Plan,
+    stats: &mut Stats,
+) -> Result<Vec<Row>> {
     let progress = output::progress(format!("building {}", source.name), builders.len());
     let mut rays: Option<Vec<Ray>> = None;
     let row = |&builder: &Builder| {
@@ -24,7 +29,9 @@ pub(crate) fn builders(source: &Source, builders: &[Builder], plan: &Plan, stats
             source.build(&settings, |scene| {
                 if quality.is_none() {
                     let rays = rays.get_or_insert_with(|| mixed_rays(scene, plan));
-                    quality = Some(judge(scene, plan, rays).with_context(|| format!("--builder {}", builder.name()))?);
+                    quality = Some(
+                        judge(scene, plan, rays).with_context(|| format!("--builder {}", builder.name()))?,
+                    );
                 }
                 Ok(scene.trees.build_seconds)
             })

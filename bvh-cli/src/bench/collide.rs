@@ -27,7 +27,8 @@ pub(crate) fn collide<S: Coordinate>(script: &Script<S>, plan: &Plan, stats: &mu
                 events.push(changes.begun.len() + changes.ended.len());
                 ledger.record(frame, changes);
                 for slot in (0..samples).map(|_| random.below(script.ids.len() as u32) as usize) {
-                    let place = || format!("{}: frame {}: id {}", script.name, frame.number, script.ids[slot]);
+                    let place =
+                        || format!("{}: frame {}: id {}", script.name, frame.number, script.ids[slot]);
                     ledger.check(slot).with_context(place)?;
                 }
             }
@@ -38,7 +39,8 @@ pub(crate) fn collide<S: Coordinate>(script: &Script<S>, plan: &Plan, stats: &mu
         Ok(total)
     })?;
     // A frame's median over the runs leaves out what the machine did, and keeps what the library did.
-    let frames: Vec<f64> = (0..count).map(|n| Timing::of(runs[1..].iter().map(|run| run[n]).collect()).median).collect();
+    let frames: Vec<f64> =
+        (0..count).map(|n| Timing::of(runs[1..].iter().map(|run| run[n]).collect()).median).collect();
     stats.seconds += frames.iter().sum::<f64>();
     let each = |total: f64| total / later.len() as f64;
     let worst = frames[later.clone()].iter().copied().fold(0.0, f64::max);
@@ -50,7 +52,12 @@ pub(crate) fn collide<S: Coordinate>(script: &Script<S>, plan: &Plan, stats: &mu
         Figure::new("worst_frame_seconds", "worst", Unit::Seconds, worst),
         Figure::new("first_frame_seconds", "first", Unit::Seconds, frames[0]),
         Figure::new("pairs", "pairs", Unit::Count, ledger.pairs),
-        Figure::new("events", "events/frame", Unit::Number, each(events[later.clone()].iter().sum::<usize>() as f64)),
+        Figure::new(
+            "events",
+            "events/frame",
+            Unit::Number,
+            each(events[later.clone()].iter().sum::<usize>() as f64),
+        ),
         Figure::new("bytes", "memory", Unit::Bytes, script.bytes()),
         Figure::new("checked", "checked", Unit::Count, samples * count),
     ])

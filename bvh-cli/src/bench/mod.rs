@@ -42,7 +42,11 @@ impl Plan {
     fn measure(&self, work: &mut dyn FnMut() -> Result<f64>) -> Result<Timing> {
         const MOMENT: f64 = 0.15;
         let warm_up = work()?;
-        let repeats = self.repeats.unwrap_or(if warm_up > 5.0 * MOMENT { 1 } else { (MOMENT / warm_up).clamp(3.0, 15.0) as u32 });
+        let repeats = self.repeats.unwrap_or(if warm_up > 5.0 * MOMENT {
+            1
+        } else {
+            (MOMENT / warm_up).clamp(3.0, 15.0) as u32
+        });
         Ok(Timing::of((0..repeats).map(|_| work()).collect::<Result<_>>()?))
     }
 }

@@ -31,8 +31,20 @@ pub(crate) fn queries(scene: Scene, plan: &Plan, stats: &mut Stats) -> Result<Ve
         let radii = nearest[n].map_or(f64::INFINITY, |nearest| nearest.distance) / f64::from(radius);
         match query {
             CountedQuery::EightNearest => found as u64 == scene.source.triangle_count().min(8),
-            CountedQuery::BoxOverlap => if found > 0 { radii < 1.9 } else { radii > 0.9 },
-            CountedQuery::SphereOverlap => if found > 0 { radii < 1.1 } else { radii > 0.9 },
+            CountedQuery::BoxOverlap => {
+                if found > 0 {
+                    radii < 1.9
+                } else {
+                    radii > 0.9
+                }
+            }
+            CountedQuery::SphereOverlap => {
+                if found > 0 {
+                    radii < 1.1
+                } else {
+                    radii > 0.9
+                }
+            }
             CountedQuery::SphereSweep => found > 0 || (!hits[n] && radii > 0.9),
             CountedQuery::AllHits => hits[n] == (found > 0),
         }
@@ -43,12 +55,18 @@ pub(crate) fn queries(scene: Scene, plan: &Plan, stats: &mut Stats) -> Result<Ve
         anyhow::Ok(vec![
             Figure::label("scene", &scene.source.name),
             Figure::label("query", name),
-            Figure::new("mqueries_per_second", "Mqueries/s", Unit::Number, rays.len() as f64 / timing.median / 1e6),
+            Figure::new(
+                "mqueries_per_second",
+                "Mqueries/s",
+                Unit::Number,
+                rays.len() as f64 / timing.median / 1e6,
+            ),
             timing.spread(),
             Figure::new("found", "triangles found", Unit::Number, found as f64 / rays.len() as f64),
         ])
     };
-    let mut rows = vec![row("nearest", nearest.iter().flatten().count(), &|| queries.nearest(&points).seconds)?];
+    let mut rows =
+        vec![row("nearest", nearest.iter().flatten().count(), &|| queries.nearest(&points).seconds)?];
     for (name, query) in COUNTED {
         let found = queries.count(query, &rays, radius).value;
         for (n, ray) in rays.iter().enumerate().filter(|(_, ray)| scene.trees.can_start(ray)) {

@@ -28,7 +28,11 @@ pub(crate) fn rays(scene: Scene, plan: &Plan, stats: &mut Stats) -> Result<Vec<R
             timing.rate(rays.len()),
             timing.spread(),
         ];
-        row.extend(work(&visits, &scene.queries.any_hits(&rays, plan.settings.mode).value, scene.trees.layout));
+        row.extend(work(
+            &visits,
+            &scene.queries.any_hits(&rays, plan.settings.mode).value,
+            scene.trees.layout,
+        ));
         row.push(Figure::new("checked", "checked", Unit::Count, checked));
         Ok(row)
     };
@@ -55,7 +59,8 @@ fn work(visits: &[Visits], hits: &[bool], layout: Layout) -> [Figure; 7] {
     let mean = |of: &dyn Fn(&Visits) -> u64| visits.iter().map(of).sum::<u64>() as f64 / visits.len() as f64;
     let mut sorted: Vec<u64> = visits.iter().map(steps).collect();
     sorted.sort_unstable();
-    let on_misses: u64 = visits.iter().zip(hits).filter(|(_, hit)| !**hit).map(|(visits, _)| steps(visits)).sum();
+    let on_misses: u64 =
+        visits.iter().zip(hits).filter(|(_, hit)| !**hit).map(|(visits, _)| steps(visits)).sum();
     let on_misses = on_misses as f64 / sorted.iter().sum::<u64>().max(1) as f64;
     let hit_ratio = hits.iter().filter(|&&hit| hit).count() as f64 / hits.len() as f64;
     let bytes = mean(&|visits| visits.nodes * NODE_BYTES + visits.items * triangle_bytes);

@@ -3,8 +3,8 @@
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use anyhow::{Context, Result};
-use bvh_core::storage::Lent;
 use bvh_core::Error;
+use bvh_core::storage::Lent;
 use bvh_physics::{Body, BroadPhase, Change, Handle};
 
 use super::{Frame, Script, Slot};
@@ -35,14 +35,19 @@ impl<S: Coordinate> Script<S> {
     }
 
     /// Hands `watch` each frame up to the one numbered `last`, with its changes and their time.
-    pub fn replay(&self, last: u64, watch: &mut dyn FnMut(&Frame<S>, &Changes, f64) -> Result<()>) -> Result<()> {
+    pub fn replay(
+        &self,
+        last: u64,
+        watch: &mut dyn FnMut(&Frame<S>, &Changes, f64) -> Result<()>,
+    ) -> Result<()> {
         let mut memory = vec![0; self.bytes()];
         let phase = BroadPhase::lent(&mut memory, self.most_bodies, self.pair_room)?;
         let touched = || vec![[Slot::MAX; 2]; 4 * self.most_bodies];
         let changes = Changes { begun: touched(), ended: touched() };
         let mut replay = Replay { phase, handles: vec![None; self.ids.len()], changes };
         for frame in self.frames().take_while(|frame| frame.number <= last) {
-            let seconds = replay.run(&frame).with_context(|| format!("{}: frame {}", self.name, frame.number))?;
+            let seconds =
+                replay.run(&frame).with_context(|| format!("{}: frame {}", self.name, frame.number))?;
             watch(&frame, &replay.changes, seconds)?;
         }
         Ok(())

@@ -39,18 +39,28 @@ impl<S: Coordinate> Script<S> {
         let (table, [frame, id, corners @ ..]) = Table::open(path, COLUMNS)?;
         let is_static = table.column("static")?;
         let entries = table.rows(|row| {
-            let (frame, id) = (row.whole_number(frame, u64::MAX)?, row.whole_number(id, u32::MAX.into())? as u32);
+            let (frame, id) =
+                (row.whole_number(frame, u64::MAX)?, row.whole_number(id, u32::MAX.into())? as u32);
             let kind = if row.flag(is_static)? { Kind::Static } else { Kind::Dynamic };
-            Ok(Entry { frame, id, body: read_box(row, corners)?.map(|aabb| (aabb, kind)), offset: row.offset })
+            Ok(Entry {
+                frame,
+                id,
+                body: read_box(row, corners)?.map(|aabb| (aabb, kind)),
+                offset: row.offset,
+            })
         })?;
-        if let Some([before, after]) = entries.array_windows().find(|[before, after]| after.frame < before.frame) {
-            let error = anyhow!("frame {} follows frame {}, but frames must not decrease", after.frame, before.frame);
+        if let Some([before, after]) =
+            entries.array_windows().find(|[before, after]| after.frame < before.frame)
+        {
+            let error =
+                anyhow!("frame {} follows frame {}, but frames must not decrease", after.frame, before.frame);
             return Err(table.locate(after.offset, error));
         }
         let mut reader = Reader::default();
         let frames = entries.chunk_by(|a, b| a.frame == b.frame).map(|rows| reader.frame(rows, &table));
         let frames = Frames::Stored(frames.collect::<Result<_>>()?);
-        let most_bodies = limits::BODIES.check(reader.most_bodies as u64).with_context(|| table.name().to_owned())?;
+        let most_bodies =
+            limits::BODIES.check(reader.most_bodies as u64).with_context(|| table.name().to_owned())?;
         // Too little room costs only speed. This is enough for boxes that are packed tight.
         let pair_room = (16 * most_bodies).max((most_bodies * most_bodies.min(1 << 10) / 2).min(1 << 20));
         Ok(Self { name: table.name().to_owned(), ids: reader.ids, most_bodies, pair_room, frames })
@@ -64,7 +74,12 @@ fn read_box<S: Coordinate>(row: &Row, columns: [Column; 6]) -> Result<Option<Aab
     let [x, y, z, far_x, far_y, far_z] = columns;
     let (min, max) = (S::point(row, [x, y, z], S::MAX)?, S::point(row, [far_x, far_y, far_z], S::MAX)?);
     for axis in 0..3 {
-        ensure!(min[axis] <= max[axis], "the box is inverted: {} is above {}", columns[axis].name, columns[3 + axis].name);
+        ensure!(
+            min[axis] <= max[axis],
+            "the box is inverted: {} is above {}",
+            columns[axis].name,
+            columns[3 + axis].name
+        );
     }
     Ok(Some(Aabb::new(min, max)))
 }
@@ -89,7 +104,9 @@ impl Reader {
             });
             let state = &mut self.states[slot as usize];
             if entry.body.is_none() && !state.is_present {
-                return Err(table.locate(entry.offset, anyhow!("id {} is removed, but it is not there", entry.id)));
+                return Err(
+                    table.locate(entry.offset, anyhow!("id {} is removed, but it is not there", entry.id))
+                );
             }
             (state.is_present, state.row) = (entry.body.is_some(), row);
             slots.push(slot);

@@ -22,13 +22,18 @@ impl<'a> Boxes<'a> {
     /// What a scene's name means, if it is a workload's or ends in `.csv`.
     pub fn named(name: &'a Path) -> Option<Self> {
         let is_table = name.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("csv"));
-        name.to_str().and_then(WorkloadKind::named).map(Self::Workload).or(is_table.then_some(Self::Table(name)))
+        name.to_str()
+            .and_then(WorkloadKind::named)
+            .map(Self::Workload)
+            .or(is_table.then_some(Self::Table(name)))
     }
 
     /// A table has its own bodies and frames.
     pub fn script<S: Coordinate>(self, bodies: u64, frames: u32, seed: u64) -> Result<Script<S>> {
         match self {
-            Self::Workload(kind) => Ok(Script::of_workload(kind, limits::BODIES.check(bodies)? as u32, frames, seed)),
+            Self::Workload(kind) => {
+                Ok(Script::of_workload(kind, limits::BODIES.check(bodies)? as u32, frames, seed))
+            }
             Self::Table(path) => Script::read(path),
         }
     }

@@ -49,8 +49,18 @@ impl Bake {
         let figures = [
             Figure::new("triangles", "triangles", Unit::Count, triangles),
             Figure::new("bytes", "size in bytes", Unit::Count, bytes),
-            Figure::new("bytes_per_triangle", "bytes a triangle", Unit::Number, bytes as f64 / triangles as f64),
-            Figure::new("stack_bytes", "stack for a query, at most, in bytes", Unit::Count, QUERY_STACK_BYTES),
+            Figure::new(
+                "bytes_per_triangle",
+                "bytes a triangle",
+                Unit::Number,
+                bytes as f64 / triangles as f64,
+            ),
+            Figure::new(
+                "stack_bytes",
+                "stack for a query, at most, in bytes",
+                Unit::Count,
+                QUERY_STACK_BYTES,
+            ),
         ];
         let name = output::printable(&self.output.display().to_string());
         output::print(format!("{name}: {scalar}, {}\n{}", self.byte_order, report::list(&figures)))

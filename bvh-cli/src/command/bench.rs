@@ -90,7 +90,11 @@ impl Bench {
         let mut finish = |benchmark, title: &str, rows| {
             let section = Section { benchmark, title: title.to_owned(), rows };
             run.results.extend(section.records());
-            if self.json || self.csv { Ok(()) } else { output::print(std::mem::take(&mut preamble) + &section.table()) }
+            if self.json || self.csv {
+                Ok(())
+            } else {
+                output::print(std::mem::take(&mut preamble) + &section.table())
+            }
         };
         for benchmark in benchmarks {
             match benchmark {
@@ -101,12 +105,14 @@ impl Bench {
                 }
                 Benchmark::Build => {
                     let chosen = [self.settings.build_options(None).builder()];
- let is_chosen = self.settings.builder.is_some() || self.settings.intent.is_some();
- let builders = if is_chosen { &chosen[..] } else { &Builder::ALL };
+                    let is_chosen = self.settings.builder.is_some() || self.settings.intent.is_some();
+                    let builders = if is_chosen { &chosen[..] } else { &Builder::ALL };
                     let rows = each(&sources, |source| bench::builders(source, builders, &plan, stats))?;
                     finish("build", "Builders (steps and speed of camera and bounce rays)", rows)?;
                 }
-                Benchmark::Collide => finish("collide", "Broad phase (one thread)", self.collide(&plan, stats)?)?,
+                Benchmark::Collide => {
+                    finish("collide", "Broad phase (one thread)", self.collide(&plan, stats)?)?
+                }
                 Benchmark::Queries => {
                     let rows = each(&sources, |source| {
                         source.build(&self.settings, |scene| bench::queries(scene, &plan, stats))

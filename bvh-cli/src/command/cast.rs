@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use bvh_core::image::ScalarKind;
 use bvh_core::Ray;
+use bvh_core::image::ScalarKind;
 
 use crate::output;
 use crate::report::Stats;
@@ -48,9 +48,14 @@ impl Cast {
     fn cast<S: Coordinate>(&self, scene: Scene<S>, rays: &[Ray<S>], stats: &mut Stats) -> Result<()> {
         let mut tracer = Tracer::new(scene, self.settings.mode, stats);
         if self.any {
-            return print_rows("ray,hit", rays, |rays| tracer.any_hits(rays), |row, ray, &hit| {
-                row.cell(ray).cell(u32::from(hit));
-            });
+            return print_rows(
+                "ray,hit",
+                rays,
+                |rays| tracer.any_hits(rays),
+                |row, ray, &hit| {
+                    row.cell(ray).cell(u32::from(hit));
+                },
+            );
         }
         let mut too_far = 0;
         let trace = |rays: &[Ray<S>]| {
@@ -63,23 +68,30 @@ impl Cast {
         })?;
         if too_far > 0 {
             let scalar = S::KIND;
-            output::tell(format_args!("{too_far} hit(s) show the greatest t of {scalar}; use longer directions"));
+            output::tell(format_args!(
+                "{too_far} hit(s) show the greatest t of {scalar}; use longer directions"
+            ));
         }
         Ok(())
     }
 
     fn read<S: Coordinate>(&self) -> Result<Vec<Ray<S>>> {
-        let (table, [ox, oy, oz, dx, dy, dz]) = Table::open(&self.rays, ["ox", "oy", "oz", "dx", "dy", "dz"])?;
+        let (table, [ox, oy, oz, dx, dy, dz]) =
+            Table::open(&self.rays, ["ox", "oy", "oz", "dx", "dy", "dz"])?;
         let (tmin, tmax) = (table.column("tmin")?, table.column("tmax")?);
         let rays = table.rows(|row| {
             let ray = Ray::new(S::point(row, [ox, oy, oz], S::LIMIT)?, S::point(row, [dx, dy, dz], S::MAX)?);
-            let limit = |column, default| Ok::<_, anyhow::Error>(row.optional_number(column)?.map_or(default, S::nearest));
+            let limit = |column, default| {
+                Ok::<_, anyhow::Error>(row.optional_number(column)?.map_or(default, S::nearest))
+            };
             Ok(ray.between(limit(tmin, S::ZERO)?, limit(tmax, S::UNLIMITED)?))
         })?;
         let mut aimless = rays.iter().enumerate().filter(|(_, ray)| ray.direction == [S::ZERO; 3].into());
         if let Some((first, _)) = aimless.next() {
             let (name, count) = (table.name(), 1 + aimless.count());
-            output::tell(format_args!("{name}: {count} ray(s) have a zero direction and miss, first ray {first}"));
+            output::tell(format_args!(
+                "{name}: {count} ray(s) have a zero direction and miss, first ray {first}"
+            ));
         }
         Ok(rays)
     }

@@ -14,12 +14,14 @@ use crate::scene::{Coordinate, ScalarOption};
 use crate::table::Lines;
 
 #[derive(clap::Args)]
-#[command(after_help = "A row inserts or moves its id; one with an empty box removes it. After each frame, prints
+#[command(
+    after_help = "A row inserts or moves its id; one with an empty box removes it. After each frame, prints
 frame,event,a,b for every pair of ids that began or ceased to overlap.
 
 Examples:
   bvh collide boxes.csv > events.csv
-  bvh collide boxes.csv --scalar fixed --stats times.json")]
+  bvh collide boxes.csv --scalar fixed --stats times.json"
+)]
 pub(super) struct Collide {
     /// A table with the columns frame,id,min_x,min_y,min_z,max_x,max_y,max_z and optionally static, or - for
     /// standard input
@@ -40,7 +42,8 @@ impl Collide {
 
 fn print_events<S: Coordinate>(script: &Script<S>, stats: &mut Stats) -> Result<()> {
     let (mut lines, mut times) = (Lines::new("frame,event,a,b"), Vec::new());
-    let progress = output::progress("replaying", if script.most_bodies > 50_000 { script.frame_count() } else { 0 });
+    let progress =
+        output::progress("replaying", if script.most_bodies > 50_000 { script.frame_count() } else { 0 });
     script.replay(u64::MAX, &mut |frame, changes, seconds| {
         times.push(seconds);
         progress.inc(1);

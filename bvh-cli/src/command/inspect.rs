@@ -29,7 +29,10 @@ impl Inspect {
     pub fn run(self, stats: &mut Stats) -> Result<()> {
         let text = Source::open(&self.scene)?.build(&self.settings, |scene| {
             stats.build_seconds = scene.trees.build_seconds;
-            scene.trees.validate().with_context(|| format!("{}: the tree is not valid", scene.source.name))?;
+            scene
+                .trees
+                .validate()
+                .with_context(|| format!("{}: the tree is not valid", scene.source.name))?;
             self.describe(scene)
         })?;
         output::print(text)

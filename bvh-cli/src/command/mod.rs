@@ -26,12 +26,16 @@ const SCENE: &str = "A mesh file (OBJ, PLY, STL, OFF, glTF, GLB), a baked .bvh i
 
 /// Benchmarks, pictures and diagnoses of bounding volume hierarchies
 #[derive(Parser)]
-#[command(name = "bvh", version, after_help = "Examples:
+#[command(
+    name = "bvh",
+    version,
+    after_help = "Examples:
   bvh bench                          all benchmarks on built-in scenes
   bvh bench build --scene level.glb  which builder suits a level
   bvh inspect level.glb              how big its tree is, and what slows it
   bvh render level.glb -o level.png --view steps
-  bvh bake level.glb -o level.bvh --layout compact --scalar fixed")]
+  bvh bake level.glb -o level.bvh --layout compact --scalar fixed"
+)]
 struct Arguments {
     #[command(subcommand)]
     command: Command,

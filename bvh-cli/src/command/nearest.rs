@@ -47,12 +47,17 @@ impl Nearest {
 
     fn find<S: Coordinate>(&self, scene: Scene<S>, points: &[[S; 3]], stats: &mut Stats) -> Result<()> {
         let mut tracer = Tracer::new(scene, self.settings.mode, stats);
-        print_rows("point,distance,triangle,x,y,z", points, |points| tracer.nearest(points), |row, point, found| {
-            row.cell(point).cell(found.map(|found| S::cell(found.distance)));
-            row.cell(found.map(|found| found.triangle));
-            for axis in 0..3 {
-                row.cell(found.map(|found| S::cell(found.point[axis])));
-            }
-        })
+        print_rows(
+            "point,distance,triangle,x,y,z",
+            points,
+            |points| tracer.nearest(points),
+            |row, point, found| {
+                row.cell(point).cell(found.map(|found| S::cell(found.distance)));
+                row.cell(found.map(|found| found.triangle));
+                for axis in 0..3 {
+                    row.cell(found.map(|found| S::cell(found.point[axis])));
+                }
+            },
+        )
     }
 }

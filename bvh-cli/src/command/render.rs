@@ -15,13 +15,15 @@ use crate::scene::{Scene, Settings, Source, Tracer, parse_count};
 use crate::suite::Camera;
 
 #[derive(clap::Args)]
-#[command(after_help = "SCENE may also be a collision workload or a .csv table of boxes, whose overlapping bodies are marked.
+#[command(
+    after_help = "SCENE may also be a collision workload or a .csv table of boxes, whose overlapping bodies are marked.
 
 Examples:
   bvh render room -o room.png --size 1280x720 --samples 16
   bvh render level.glb -o steps.png --view steps --eye 3,1.5,1.4 --target -4,1.5,-2
   bvh render level.glb -o boxes.png --view boxes --level 4
-  bvh render swarm -o swarm.png --frame 20")]
+  bvh render swarm -o swarm.png --frame 20"
+)]
 pub(super) struct Render {
     #[arg(help = super::SCENE)]
     scene: PathBuf,
@@ -74,7 +76,9 @@ impl Render {
         let file = OutputFile::new(&self.output)?;
         let (name, bodies) = (self.scene.display().to_string(), self.bodies()?);
         let source = match &bodies {
-            Some(bodies) => bodies.source(&name).with_context(|| format!("{name}: there is no body in that frame"))?,
+            Some(bodies) => {
+                bodies.source(&name).with_context(|| format!("{name}: there is no body in that frame"))?
+            }
             None => Source::open(&self.scene)?,
         };
         let canvas: Canvas = source.build(&self.settings, |scene| {
@@ -113,7 +117,11 @@ impl Shot {
         stage.light = self.light.unwrap_or(stage.light);
         let Camera { eye, target, .. } = stage.camera;
         ensure!(eye != target || self.eye.or(self.target).is_none(), "--eye and --target are the same point");
-        ensure!(scene.trees.can_start(&Ray::new(eye, Vec3::X)), "--eye is beyond the range of {}", scene.trees.scalar);
+        ensure!(
+            scene.trees.can_start(&Ray::new(eye, Vec3::X)),
+            "--eye is beyond the range of {}",
+            scene.trees.scalar
+        );
         Ok(Film { width, height, samples: self.samples, stage })
     }
 }

@@ -17,7 +17,8 @@ const STATIC: Vec3 = Vec3::splat(0.55);
 const STATIC_OVERLAPPING: Vec3 = Vec3::new(0.8, 0.55, 0.25);
 
 /// The corners of a box's faces, in the numbering of [`corners`].
-const FACES: [[u32; 4]; 6] = [[0, 4, 6, 2], [1, 3, 7, 5], [0, 1, 5, 4], [2, 6, 7, 3], [0, 2, 3, 1], [4, 5, 7, 6]];
+const FACES: [[u32; 4]; 6] =
+    [[0, 4, 6, 2], [1, 3, 7, 5], [0, 1, 5, 4], [2, 6, 7, 3], [0, 2, 3, 1], [4, 5, 7, 6]];
 
 /// The bodies after one frame.
 pub(crate) struct Bodies {
@@ -37,7 +38,11 @@ impl Bodies {
             })
         };
         let (boxes, colours): (Vec<_>, _) = ledger.bodies.iter().enumerate().filter_map(painted).unzip();
-        Self { title: format!("frame {frame}: {} bodies, {} pairs", boxes.len(), ledger.pairs), boxes, colours }
+        Self {
+            title: format!("frame {frame}: {} bodies, {} pairs", boxes.len(), ledger.pairs),
+            boxes,
+            colours,
+        }
     }
 
     /// The boxes as a mesh; `None` if there are none.
@@ -54,7 +59,8 @@ impl Bodies {
     /// The region of the crowd around one body. Seen whole, a world of far-flung crowds would show nothing.
     fn crowd(&self) -> Option<Aabb> {
         let chosen = self.boxes.get(self.boxes.len() / 2)?;
-        let distance = |aabb: &Aabb| (aabb.min - chosen.min).abs().max((aabb.max - chosen.max).abs()).max_element();
+        let distance =
+            |aabb: &Aabb| (aabb.min - chosen.min).abs().max((aabb.max - chosen.max).abs()).max_element();
         let mut near = self.boxes.clone();
         near.sort_by(|a, b| distance(a).total_cmp(&distance(b)));
         let is_gap = |&n: &usize| n >= 16 && distance(&near[n]) > 3.0 * distance(&near[n - 1]);
@@ -63,9 +69,14 @@ impl Bodies {
 
     /// `tracer` is on [`Self::source`].
     pub fn draw(&self, film: &Film, tracer: &mut Tracer) -> Canvas {
-        let canvas = lit::shaded(film, tracer, &|triangle, _| self.colours[triangle as usize / (2 * FACES.len())]);
-        let names =
-            [(OVERLAPPING, "overlapping"), (FREE, "free"), (STATIC_OVERLAPPING, "static, overlapped"), (STATIC, "static")];
+        let canvas =
+            lit::shaded(film, tracer, &|triangle, _| self.colours[triangle as usize / (2 * FACES.len())]);
+        let names = [
+            (OVERLAPPING, "overlapping"),
+            (FREE, "free"),
+            (STATIC_OVERLAPPING, "static, overlapped"),
+            (STATIC, "static"),
+        ];
         let swatches = names.map(|(colour, name)| (encode(colour), name.to_owned())).into();
         Legend::Swatches { title: self.title.clone(), swatches }.onto(canvas)
     }

@@ -85,8 +85,10 @@ impl Outline {
     fn visitors(&self, rays: &[Ray]) -> usize {
         let inverse = self.transform.inverse();
         let enters = |ray: &&Ray| {
-            let (origin, direction) = (inverse.transform_point3(ray.origin), inverse.transform_vector3(ray.direction));
-            let (first, second) = ((self.bounds.min - origin) / direction, (self.bounds.max - origin) / direction);
+            let (origin, direction) =
+                (inverse.transform_point3(ray.origin), inverse.transform_vector3(ray.direction));
+            let (first, second) =
+                ((self.bounds.min - origin) / direction, (self.bounds.max - origin) / direction);
             first.min(second).max_element().max(0.0) <= first.max(second).min_element().min(ray.tmax * 1.0001)
         };
         rays.iter().filter(enters).count()
@@ -134,7 +136,9 @@ impl Drawing {
     fn line(&mut self, mut from: Vec3, mut to: Vec3, colour: Colour) {
         let half = Vec2::new(self.canvas.width as f32, self.canvas.height as f32) / 2.0;
         let slope = half / self.focal_length;
-        for side in [-1.0, 1.0].map(|sign| [Vec3::new(sign, 0.0, slope.x), Vec3::new(0.0, sign, slope.y)]).concat() {
+        for side in
+            [-1.0, 1.0].map(|sign| [Vec3::new(sign, 0.0, slope.x), Vec3::new(0.0, sign, slope.y)]).concat()
+        {
             match (side.dot(from), side.dot(to)) {
                 (..=0.0, ..=0.0) => return,
                 (start @ ..0.0, end) => from = from.lerp(to, start / (start - end)),
@@ -143,7 +147,8 @@ impl Drawing {
             }
         }
         let place = |point: Vec3| point.xy() / point.z * self.focal_length + half;
-        let steps = (place(to) - place(from)).abs().max_element().ceil().min(2.0 * half.max_element()).max(1.0);
+        let steps =
+            (place(to) - place(from)).abs().max_element().ceil().min(2.0 * half.max_element()).max(1.0);
         for step in 0..=steps as u32 {
             // Even steps in the picture are even in the reciprocal of the depth.
             let share = step as f32 / steps;

@@ -33,7 +33,11 @@ struct Surface {
 fn surfaces(tracer: &mut Tracer, rays: &[Ray]) -> Vec<Surface> {
     let (hits, scene) = (tracer.closest_hits(rays), tracer.scene);
     let surface = |ray: usize| {
-        hits[ray].map(|hit| Surface { ray, point: scene.surface_point(&rays[ray], &hit), triangle: hit.triangle })
+        hits[ray].map(|hit| Surface {
+            ray,
+            point: scene.surface_point(&rays[ray], &hit),
+            triangle: hit.triangle,
+        })
     };
     (0..rays.len()).into_par_iter().filter_map(surface).collect()
 }
@@ -47,7 +51,8 @@ fn rays_from(surfaces: &[Surface], ray: &(dyn Fn(&Surface) -> Ray + Sync)) -> Ve
 fn sunshine(tracer: &mut Tracer, stage: &Stage, surfaces: &[Surface]) -> Vec<f32> {
     let shadowed = tracer.any_hits(&rays_from(surfaces, &|surface| stage.shadow_ray(&surface.point)));
     let cosine = |point: &SurfacePoint| point.normal.dot((stage.light - point.position).normalize_or_zero());
-    let lit = |(surface, shadowed): (&Surface, bool)| if shadowed { 0.0 } else { cosine(&surface.point).max(0.0) };
+    let lit =
+        |(surface, shadowed): (&Surface, bool)| if shadowed { 0.0 } else { cosine(&surface.point).max(0.0) };
     surfaces.iter().zip(shadowed).map(lit).collect()
 }
 
@@ -56,7 +61,10 @@ fn openness(tracer: &mut Tracer, stage: &Stage, surfaces: &[Surface], band: &Ban
     let mut open = vec![0.0; surfaces.len()];
     for round in 0..OCCLUSION_RAYS {
         let blocked = tracer.any_hits(&rays_from(surfaces, &|surface| {
-            stage.occlusion_ray(&surface.point, &mut Random::keyed(round.into(), band.key(surface.ray, sample)))
+            stage.occlusion_ray(
+                &surface.point,
+                &mut Random::keyed(round.into(), band.key(surface.ray, sample)),
+            )
         }));
         for (open, blocked) in open.iter_mut().zip(blocked) {
             *open += f32::from(!blocked) / OCCLUSION_RAYS as f32;
@@ -74,7 +82,9 @@ fn average(film: &Film, light: &mut dyn FnMut(&Band, u32, &[Ray]) -> Vec<Vec3>) 
     film.canvas(film.develop(|band| {
         let mut sums = vec![Vec3::ZERO; band.len()];
         for sample in 0..film.samples {
-            sums.iter_mut().zip(light(band, sample, &band.rays(sample))).for_each(|(sum, light)| *sum += light);
+            sums.iter_mut()
+                .zip(light(band, sample, &band.rays(sample)))
+                .for_each(|(sum, light)| *sum += light);
         }
         sums.par_iter().map(|&sum| encode(sum / film.samples as f32)).collect()
     }))

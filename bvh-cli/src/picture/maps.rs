@@ -7,7 +7,7 @@ use super::canvas::{BACKGROUND, Canvas, Colour, dimmed};
 use super::film::Film;
 use super::legend::{Legend, Scale, distinct_colour};
 use crate::analysis::sibling_overlap;
-use crate::scene::{SceneHit, MeshPart, RayQuery, Tracer};
+use crate::scene::{MeshPart, RayQuery, SceneHit, Tracer};
 
 /// What `fact` says of each pixel's hit, with a brightness that shows the surface's shape.
 pub(super) fn survey<T: Copy>(
@@ -24,8 +24,13 @@ pub(super) fn survey<T: Copy>(
     })
 }
 
-pub(super) fn paint<T: Copy>(film: &Film, facts: &[Option<(T, f32)>], colour: impl Fn(T) -> Colour) -> Canvas {
-    let pixel = |fact: &Option<(T, f32)>| fact.map_or(BACKGROUND, |(fact, light)| dimmed(colour(fact), light));
+pub(super) fn paint<T: Copy>(
+    film: &Film,
+    facts: &[Option<(T, f32)>],
+    colour: impl Fn(T) -> Colour,
+) -> Canvas {
+    let pixel =
+        |fact: &Option<(T, f32)>| fact.map_or(BACKGROUND, |(fact, light)| dimmed(colour(fact), light));
     film.canvas(facts.iter().map(pixel).collect())
 }
 
@@ -34,7 +39,8 @@ pub(super) fn normals(film: &Film, tracer: &mut Tracer) -> Canvas {
     let facts = survey(film, tracer, |ray, hit| colour(hit.normal * -hit.normal.dot(ray.direction).signum()));
     let canvas = film.canvas(facts.iter().map(|fact| fact.map_or(BACKGROUND, |fact| fact.0)).collect());
     let axes = Vec3::AXES.into_iter().zip(["x", "y", "z"]);
-    let swatches = axes.flat_map(|(axis, name)| [(colour(axis), format!("+{name}")), (colour(-axis), format!("-{name}"))]);
+    let swatches = axes
+        .flat_map(|(axis, name)| [(colour(axis), format!("+{name}")), (colour(-axis), format!("-{name}"))]);
     Legend::Swatches { title: "normal, on the side seen".into(), swatches: swatches.collect() }.onto(canvas)
 }
 
@@ -64,7 +70,8 @@ pub(super) fn instances(film: &Film, tracer: &mut Tracer) -> Canvas {
 pub(super) fn leaf_sizes(film: &Film, tracer: &mut Tracer) -> Canvas {
     let facts = survey_leaves(film, tracer, &|_| 0.0, &|_, size| size as f32);
     let scale = Scale { low: 1.0, high: 8.0 };
-    Legend::Scale { title: "triangles in the leaf".into(), scale }.onto(paint(film, &facts, |size| scale.colour(size)))
+    Legend::Scale { title: "triangles in the leaf".into(), scale }
+        .onto(paint(film, &facts, |size| scale.colour(size)))
 }
 
 pub(super) fn overlap(film: &Film, tracer: &mut Tracer) -> Canvas {

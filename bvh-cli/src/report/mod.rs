@@ -84,7 +84,9 @@ impl Section {
     }
 
     pub fn records(&self) -> impl Iterator<Item = Record> {
-        self.rows.iter().map(|row| record([&Figure::label("benchmark", self.benchmark)].into_iter().chain(row)))
+        self.rows
+            .iter()
+            .map(|row| record([&Figure::label("benchmark", self.benchmark)].into_iter().chain(row)))
     }
 }
 
@@ -96,7 +98,8 @@ pub(crate) fn record<'a>(figures: impl IntoIterator<Item = &'a Figure>) -> Recor
 /// A line for each figure, with its heading before it.
 pub(crate) fn list(figures: &[Figure]) -> String {
     let width = figures.iter().map(|figure| figure.heading.len()).max().unwrap_or(0);
-    let line = |figure: &Figure| format!("  {:width$}  {}\n", figure.heading, figure.unit.show(&figure.value));
+    let line =
+        |figure: &Figure| format!("  {:width$}  {}\n", figure.heading, figure.unit.show(&figure.value));
     figures.iter().map(line).collect()
 }
 

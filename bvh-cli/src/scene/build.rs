@@ -74,7 +74,13 @@ impl Source {
         self.lend(tree.view(&mesh)?, options.layout(), built.seconds, work)
     }
 
-    fn lend<S: Coordinate>(&self, view: MeshView<S>, layout: Layout, seconds: f64, work: &mut Work<S>) -> Result<()> {
+    fn lend<S: Coordinate>(
+        &self,
+        view: MeshView<S>,
+        layout: Layout,
+        seconds: f64,
+        work: &mut Work<S>,
+    ) -> Result<()> {
         let trees = Trees {
             meshes: vec![&view],
             placements: &[Placement { mesh: 0, transform: Affine3::IDENTITY }],
@@ -87,11 +93,17 @@ impl Source {
         work(Scene { source: self, trees: &trees, queries: &OneMesh(view) })
     }
 
-    fn build_instances(&self, arranged: &Arrangement, options: &BuildOptions, work: &mut Work<f32>) -> Result<()> {
+    fn build_instances(
+        &self,
+        arranged: &Arrangement,
+        options: &BuildOptions,
+        work: &mut Work<f32>,
+    ) -> Result<()> {
         let name = || self.name.clone();
         let data: Result<Vec<_>> = arranged.meshes.iter().map(|mesh| MeshData::<f32>::new(mesh)).collect();
         let data = data.with_context(name)?;
-        let instance = |(number, at): (u32, &Placement)| Instance::new(at.mesh as u32, at.transform).with_value(number);
+        let instance =
+            |(number, at): (u32, &Placement)| Instance::new(at.mesh as u32, at.transform).with_value(number);
         let instances: Vec<_> = (0..).zip(&arranged.placements).map(instance).collect();
 
         let start = std::time::Instant::now();
@@ -105,7 +117,11 @@ impl Source {
             meshes: views.iter().map(|view| view as &dyn MeshPart).collect(),
             placements: &arranged.placements,
             spans: &arranged.spans,
-            top: Some(TopTree { hierarchy: view.hierarchy(), bytes: view.bytes(), validate: &|| top.validate() }),
+            top: Some(TopTree {
+                hierarchy: view.hierarchy(),
+                bytes: view.bytes(),
+                validate: &|| top.validate(),
+            }),
             scalar: ScalarKind::Float,
             layout: options.layout(),
         };

@@ -60,7 +60,8 @@ impl<'a> Arrangement<'a> {
         for instance in &model.instances {
             let size = model.meshes[instance.mesh].triangles.len() as u32;
             if let Some(mesh) = positions[instance.mesh].filter(|_| is_invertible(&instance.transform)) {
-                let transform = Affine3::from_cols_array(&instance.transform.to_cols_array().map(|x| x as f32));
+                let transform =
+                    Affine3::from_cols_array(&instance.transform.to_cols_array().map(|x| x as f32));
                 this.placements.push(Placement { mesh, transform });
                 this.firsts.push(first);
                 this.spans.push(Span { first, mesh, offset: 0 });

@@ -21,9 +21,9 @@ use bvh_core::{Aabb, Flaw, Hierarchy, Number};
 use glam::{BVec3, Vec3};
 
 pub(crate) use coordinate::Coordinate;
+pub(crate) use instances::Placement;
 pub(crate) use parallel::Timed;
 pub(crate) use part::MeshPart;
-pub(crate) use instances::Placement;
 pub(crate) use queries::{CountedQuery, Queries, RayQuery, SceneHit, SceneNearest};
 pub(crate) use settings::{Mode, ScalarOption, Settings, one_of, parse_count, scalar_name};
 pub(crate) use source::Source;

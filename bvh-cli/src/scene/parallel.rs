@@ -3,7 +3,7 @@
 use std::sync::Mutex;
 use std::time::Instant;
 
-use bvh_core::mesh::BATCH_SCRATCH_BYTES;
+use bvh_core::scene::BATCH_SCRATCH_BYTES;
 use rayon::prelude::*;
 
 /// A result and the time that the library took for it.
@@ -23,7 +23,10 @@ impl<T> Timed<T> {
 impl<T: Sync> Timed<Vec<T>> {
     /// Converts each answer, off the clock.
     pub fn map<U: Send>(self, convert: impl Fn(&T) -> U + Send + Sync) -> Timed<Vec<U>> {
-        Timed { value: self.value.par_iter().with_min_len(4096).map(convert).collect(), seconds: self.seconds }
+        Timed {
+            value: self.value.par_iter().with_min_len(4096).map(convert).collect(),
+            seconds: self.seconds,
+        }
     }
 }
 

@@ -70,19 +70,27 @@ macro_rules! queries {
     ($S:ty, |$this:pat_param, $found:ident| $number:expr) => {
         fn closest_hits(&self, rays: &[Ray<$S>], mode: Mode) -> Timed<Vec<Option<SceneHit>>> {
             let hits = match mode {
-                Mode::Batch => answer_batches(rays, None, |rays, hits, room| self.0.closest_hits(rays, hits, room)),
+                Mode::Batch => {
+                    answer_batches(rays, None, |rays, hits, room| self.0.closest_hits(rays, hits, room))
+                }
                 Mode::Single => answer_each(rays, None, |ray| self.0.closest_hit(ray)),
             };
             let $this = self;
             hits.map(|hit| {
                 let $found = hit.as_ref()?;
-                Some(SceneHit { t: $found.t.to_f64(), triangle: $number, normal: to_vec3::<$S>($found.normal()) })
+                Some(SceneHit {
+                    t: $found.t.to_f64(),
+                    triangle: $number,
+                    normal: to_vec3::<$S>($found.normal()),
+                })
             })
         }
 
         fn any_hits(&self, rays: &[Ray<$S>], mode: Mode) -> Timed<Vec<bool>> {
             match mode {
-                Mode::Batch => answer_batches(rays, false, |rays, hits, room| self.0.any_hits(rays, hits, room)),
+                Mode::Batch => {
+                    answer_batches(rays, false, |rays, hits, room| self.0.any_hits(rays, hits, room))
+                }
                 Mode::Single => answer_each(rays, false, |ray| self.0.any_hit(ray)),
             }
         }
@@ -105,8 +113,10 @@ macro_rules! queries {
         }
 
         fn nearest_visits(&self, points: &[[$S; 3]]) -> Vec<Visits> {
-            let search = |meter: &Meter, point| self.0.metered(meter).nearest(point, <$S>::UNLIMITED).is_some();
-            answer_each(points, Visits::default(), |&point| Meter::count(|meter| search(meter, point)).1).value
+            let search =
+                |meter: &Meter, point| self.0.metered(meter).nearest(point, <$S>::UNLIMITED).is_some();
+            answer_each(points, Visits::default(), |&point| Meter::count(|meter| search(meter, point)).1)
+                .value
         }
 
         fn count(&self, query: CountedQuery, rays: &[Ray<$S>], radius: $S) -> Timed<Vec<usize>> {
@@ -120,7 +130,9 @@ macro_rules! queries {
                     CountedQuery::AllHits => self.0.all_hits(ray, Faces::Both, |_| tally()),
                     CountedQuery::BoxOverlap => self.0.overlapping(&sphere.bounds(), |_| tally()),
                     CountedQuery::SphereOverlap => self.0.overlapping(&sphere, |_| tally()),
-                    CountedQuery::SphereSweep => return self.0.sweep(&sphere, ray.direction, ray.tmax).is_some().into(),
+                    CountedQuery::SphereSweep => {
+                        return self.0.sweep(&sphere, ray.direction, ray.tmax).is_some().into();
+                    }
                     CountedQuery::EightNearest => {
                         let mut found = heapless::Vec::<_, 8>::new();
                         self.0.k_nearest(ray.origin, <$S>::UNLIMITED, &mut found, |_| true);

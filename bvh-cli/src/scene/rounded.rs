@@ -4,7 +4,7 @@ use bvh_core::image::ScalarKind;
 use bvh_core::{I16F16, Number, Ray, Visits};
 use glam::Vec3;
 
-use super::{CountedQuery, SceneNearest, SceneHit, Coordinate, Mode, Queries, RayQuery, Timed, Trees};
+use super::{Coordinate, CountedQuery, Mode, Queries, RayQuery, SceneHit, SceneNearest, Timed, Trees};
 
 /// Rounds each query to Q16.16, off the clock.
 pub(super) struct Rounded<'a>(pub &'a dyn Queries<I16F16>);

@@ -112,7 +112,11 @@ pub(crate) fn one_of<T: Copy + Send + Sync + 'static>(
 ) -> impl TypedValueParser<Value = T> {
     let choices: Vec<T> = choices.into_iter().collect();
     PossibleValuesParser::new(choices.iter().copied().map(name)).try_map(move |given| {
-        choices.iter().copied().find(|&choice| name(choice).eq_ignore_ascii_case(&given)).context("no such value")
+        choices
+            .iter()
+            .copied()
+            .find(|&choice| name(choice).eq_ignore_ascii_case(&given))
+            .context("no such value")
     })
 }
 
@@ -123,6 +127,7 @@ pub(crate) fn parse_count(text: &str) -> Result<u64> {
         (_, Some(digits)) => (digits, 1e6),
         _ => (text, 1.0),
     };
-    let count = digits.parse::<f64>().ok().map(|number| (number * unit).round()).filter(|&count| count >= 1.0);
+    let count =
+        digits.parse::<f64>().ok().map(|number| (number * unit).round()).filter(|&count| count >= 1.0);
     Ok(count.with_context(|| format!("`{text}` is not a count such as 5000, 250k or 1.2m"))? as u64)
 }

@@ -54,7 +54,8 @@ impl Source {
     /// Reads the file at `path`, or if there is none, generates the built-in scene of that name.
     pub fn open(path: &Path) -> Result<Self> {
         let name = path.display().to_string();
-        let source = if !path.is_file() && path.extension().is_none() || name.contains(':') && !path.exists() {
+        let source = if !path.is_file() && path.extension().is_none() || name.contains(':') && !path.exists()
+        {
             Self::built_in(&name)
         } else {
             Self::read(path, &name)
@@ -63,7 +64,13 @@ impl Source {
     }
 
     pub fn new(name: &str, model: Model, region: Option<Aabb>) -> Self {
-        Self { name: name.to_owned(), image: None, stage: None, region, geometry: Geometry::from(model).into() }
+        Self {
+            name: name.to_owned(),
+            image: None,
+            stage: None,
+            region,
+            geometry: Geometry::from(model).into(),
+        }
     }
 
     fn built_in(name: &str) -> Result<Self> {
@@ -86,9 +93,16 @@ impl Source {
 
     fn read(path: &Path, name: &str) -> Result<Self> {
         let bytes = files::read(path)?;
-        if bytes.starts_with(&image::MAGIC) || path.extension().is_some_and(|e| e.eq_ignore_ascii_case("bvh")) {
+        if bytes.starts_with(&image::MAGIC) || path.extension().is_some_and(|e| e.eq_ignore_ascii_case("bvh"))
+        {
             let image = Some(Image::new(&bytes)?);
-            return Ok(Self { name: name.to_owned(), image, stage: None, region: None, geometry: OnceLock::new() });
+            return Ok(Self {
+                name: name.to_owned(),
+                image,
+                stage: None,
+                region: None,
+                geometry: OnceLock::new(),
+            });
         }
         let model = files::parse(&bytes, path)?;
         if let Some(skipped) = model.skipped.describe() {

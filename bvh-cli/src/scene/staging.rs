@@ -4,7 +4,7 @@ use bvh_core::image::ScalarKind;
 use bvh_core::{Aabb, I16F16, Number, Ray};
 use glam::{Vec3, vec3};
 
-use super::{SceneHit, Mode, Scene, corners};
+use super::{Mode, Scene, SceneHit, corners};
 use crate::suite::{Camera, Random, Stage, SurfacePoint};
 
 /// The triangles that stand for the scene.
@@ -39,7 +39,8 @@ impl Scene<'_> {
         let samples = (0..SAMPLES).map(|sample| self.source.corners(number(sample)));
         let samples: Vec<[Vec3; 3]> = samples.map(|corners| corners.map(|corner| corner.as_vec3())).collect();
         let bounds = self.source.region.unwrap_or_else(|| region_of_interest(self.trees.bounds(), &samples));
-        let mut stage = Stage { camera: self.within_range(framing(&bounds, aspect)), ..Stage::framing(bounds) };
+        let mut stage =
+            Stage { camera: self.within_range(framing(&bounds, aspect)), ..Stage::framing(bounds) };
         if self.source.region.is_none() && self.escaping_share(&stage, &samples) < ENCLOSED {
             let (inside, detail) = self.best_inside(&bounds);
             if detail > self.detail(stage.camera) {
@@ -105,7 +106,8 @@ impl Scene<'_> {
     fn best_inside(&self, bounds: &Aabb) -> (Camera, f64) {
         let at = |x: f32, y: f32, z: f32| bounds.min + (bounds.max - bounds.min) * vec3(x, y, z);
         let steps = [0.08, 0.25, 0.5, 0.75, 0.92];
-        let places = steps.into_iter().flat_map(|x| steps.map(|z| (x, z))).filter(|&place| place != (0.5, 0.5));
+        let places =
+            steps.into_iter().flat_map(|x| steps.map(|z| (x, z))).filter(|&place| place != (0.5, 0.5));
         let looks = places.flat_map(|(x, z)| {
             [0.2, 0.5].map(|y| {
                 let (eye, middle) = (at(x, y, z), at(0.5, y * 0.9, 0.5));
@@ -122,7 +124,8 @@ impl Scene<'_> {
         let seen = self.glance(stage.camera);
         let points: Vec<_> = seen.iter().map(|(ray, hit)| self.surface_point(ray, hit)).collect();
         let shadowed = |light: Vec3| {
-            let rays: Vec<Ray> = points.iter().map(|point| Stage { light, ..*stage }.shadow_ray(point)).collect();
+            let rays: Vec<Ray> =
+                points.iter().map(|point| Stage { light, ..*stage }.shadow_ray(point)).collect();
             self.blocked_share(&rays)
         };
         if shadowed(stage.light) < 0.7 {
@@ -131,8 +134,13 @@ impl Scene<'_> {
         let Camera { eye, target, .. } = stage.camera;
         let depth = seen.iter().map(|(_, hit)| hit.t as f32).sum::<f32>() / seen.len() as f32;
         let forward = (target - eye).normalize_or_zero();
-        let offsets = [0.3, 0.2, 0.1, 0.03].map(|rise| (forward + forward.cross(Vec3::Y) / 2.0 + Vec3::Y) * rise);
-        offsets.into_iter().map(|offset| eye + offset * depth).find(|&light| shadowed(light) < 0.4).unwrap_or(eye)
+        let offsets =
+            [0.3, 0.2, 0.1, 0.03].map(|rise| (forward + forward.cross(Vec3::Y) / 2.0 + Vec3::Y) * rise);
+        offsets
+            .into_iter()
+            .map(|offset| eye + offset * depth)
+            .find(|&light| shadowed(light) < 0.4)
+            .unwrap_or(eye)
     }
 }
 

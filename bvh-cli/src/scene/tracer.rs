@@ -2,7 +2,7 @@
 
 use bvh_core::{Number, Ray};
 
-use super::{SceneHit, Mode, RayQuery, Scene, SceneNearest};
+use super::{Mode, RayQuery, Scene, SceneHit, SceneNearest};
 use crate::report::Stats;
 
 pub(crate) struct Tracer<'a, S: Number = f32> {

@@ -10,13 +10,10 @@ mod triangles;
 mod view;
 
 pub use batch::BATCH_SCRATCH_BYTES;
+pub(crate) use batch::checked;
 pub(crate) use leaf::{load, set_bits};
 pub(crate) use rays::MeshRays;
 pub use source::{Index, Mesh};
 pub use tree::*;
+pub(crate) use triangles::{Tag, Triangles};
 pub use view::MeshView;
-#[allow(unused_imports)]
-pub(crate) use {
-    source::Indices,
-    triangles::{PACKED_PADDING, PACKED_WORDS, Tag, Triangles},
-};

@@ -21,12 +21,14 @@
 //! # Ok::<(), bvh_core::Error>(())
 //! ```
 
+mod batch;
 mod instance;
 mod queries;
 mod rays;
 mod record;
 mod view;
 
+pub use batch::BATCH_SCRATCH_BYTES;
 use glam::Affine3;
 pub use instance::{Instance, Placed};
 pub use record::bytes;

@@ -11,15 +11,16 @@ use crate::{
     walk::Watch,
 };
 
-type TopProbe = <f32 as RayMath>::OpenProbe;
+pub(super) type TopProbe = <f32 as RayMath>::OpenProbe;
 
 impl<'a, W: Watch> SceneView<'a, W> {
     /// The nearest hit, as [`MeshView::closest_hit`] gives it.
     pub fn closest_hit(&self, ray: &Ray) -> Option<Placed<Hit>> {
-        self.first_hit(ray, |mesh, ray, _| match self.tree.watch.meter() {
+        let (index, hit) = self.first_hit(ray, |mesh, ray, _| match self.tree.watch.meter() {
             Some(meter) => mesh.metered(meter).closest_hit(ray),
             None => mesh.closest_hit(ray),
-        })
+        })?;
+        self.place_hit(index, &hit)
     }
 
     /// Whether the ray hits anything.
@@ -41,10 +42,11 @@ impl<'a, W: Watch> SceneView<'a, W> {
         faces: Faces,
         mut accept: impl FnMut(&Placed<Hit>) -> bool,
     ) -> Option<Placed<Hit>> {
-        self.first_hit(ray, |mesh, ray, index| {
+        let (index, hit) = self.first_hit(ray, |mesh, ray, index| {
             let accept = |hit: &Hit| self.place_hit(index, hit).is_some_and(|hit| accept(&hit));
             mesh.watched(self.tree.watch).closest_hit_where(ray, faces, accept)
-        })
+        })?;
+        self.place_hit(index, &hit)
     }
 
     /// As [`MeshView::all_hits`]. Instances share no edges with each other.
@@ -69,13 +71,13 @@ impl<'a, W: Watch> SceneView<'a, W> {
         Some(Placed::new(&self.tree.item_at(index)?, hit))
     }
 
-    /// The first of the hits that `trace` finds in the instances' meshes.
+    /// The first of the hits that `trace` finds in the instances' meshes, after its instance's index.
     #[inline(always)]
-    fn first_hit(
+    pub(super) fn first_hit(
         &self,
         ray: &Ray,
         mut trace: impl FnMut(&MeshView<'a>, &Ray, usize) -> Option<Hit>,
-    ) -> Option<Placed<Hit>> {
+    ) -> Option<(usize, Hit)> {
         let (mut ray, mut best) = (Some(*ray).filter(Ray::is_valid)?, None);
         self.tree.hierarchy.walk(&mut TopProbe::new(&ray, [0.0; 3]), self.tree.watch, |probe, leaf, _| {
             if let Some((mesh, placement)) = self.open(leaf.first)
@@ -87,12 +89,12 @@ impl<'a, W: Watch> SceneView<'a, W> {
             }
             GO_ON
         });
-        best.and_then(|(index, hit)| self.place_hit(index, &hit))
+        best
     }
 
     /// Hands `trace` the mesh of each instance that the ray may hit, until it gives something.
     #[inline(always)]
-    fn along<B>(
+    pub(super) fn along<B>(
         &self,
         ray: &Ray,
         mut trace: impl FnMut(&MeshView<'a>, &Ray, usize) -> Option<B>,

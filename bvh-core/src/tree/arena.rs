@@ -175,14 +175,27 @@ impl<'a, S: Number> Parts<'a, S> {
         let capacity = capacity.min(MAX_ITEMS);
         let header = take(&mut bytes, 1)?.first()?;
         let nodes = take(&mut bytes, node_slots(capacity))?;
-        Some(Self { header, nodes, boxes: take(&mut bytes, capacity)?, slots: take(&mut bytes, capacity)?, rest: bytes })
+        Some(Self {
+            header,
+            nodes,
+            boxes: take(&mut bytes, capacity)?,
+            slots: take(&mut bytes, capacity)?,
+            rest: bytes,
+        })
     }
 }
 
 /// The parts of a tree's storage that queries read.
 #[inline(always)]
 pub(super) fn view<S: Number>(bytes: &[u8], capacity: usize) -> Option<TreeView<'_, S>> {
-    let Parts { header: Header { grid, top, census, .. }, nodes, boxes, slots, .. } = Parts::cut(bytes, capacity)?;
+    let Parts { header: Header { grid, top, census, .. }, nodes, boxes, slots, .. } =
+        Parts::cut(bytes, capacity)?;
     let hierarchy = Hierarchy { nodes: nodes.get(..top.nodes as usize)?, grid, root: top.root };
-    Some(TreeView { hierarchy, boxes, slots: slots.get(..census.slots as usize)?, len: census.items as usize, watch: () })
+    Some(TreeView {
+        hierarchy,
+        boxes,
+        slots: slots.get(..census.slots as usize)?,
+        len: census.items as usize,
+        watch: (),
+    })
 }

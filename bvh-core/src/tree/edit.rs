@@ -10,7 +10,12 @@ fn check<S: Number>(bounds: &Aabb<S>, item: u32) -> Result<(), Error> {
 
 impl<S: Number> Arena<'_, S> {
     #[inline(always)]
-    pub(super) fn build(&mut self, count: usize, bounds_of: impl Fn(usize) -> Aabb<S>, effort: Effort) -> Result<(), Error> {
+    pub(super) fn build(
+        &mut self,
+        count: usize,
+        bounds_of: impl Fn(usize) -> Aabb<S>,
+        effort: Effort,
+    ) -> Result<(), Error> {
         if count > self.slots.len() {
             return Err(Error::Full { capacity: self.slots.len() });
         }

@@ -41,7 +41,10 @@ impl Wear {
     #[inline(always)]
     pub(super) fn note(&mut self, old: &GridBox, new: &GridBox) {
         self.edits = self.edits.saturating_add(1);
-        self.strays = self.strays.saturating_add(u32::from(!new.is_bounded())).saturating_sub(u32::from(!old.is_bounded()));
+        self.strays = self
+            .strays
+            .saturating_add(u32::from(!new.is_bounded()))
+            .saturating_sub(u32::from(!old.is_bounded()));
     }
 }
 

@@ -40,13 +40,17 @@ impl<S: Number, W: Watch> TreeView<'_, S, W> {
 pub(super) fn links_for_edits<S: Number>(bytes: &[u8], capacity: usize) -> Option<()> {
     let hierarchy = arena::view::<S>(bytes, capacity)?.hierarchy;
     let Parts::<S> { header, nodes, slots, mut rest, .. } = Parts::cut(bytes, capacity)?;
-    let (families, places): (&[Family], &[Place]) = (take(&mut rest, nodes.len())?, take(&mut rest, slots.len())?);
+    let (families, places): (&[Family], &[Place]) =
+        (take(&mut rest, nodes.len())?, take(&mut rest, slots.len())?);
     let is_at = |link: Link, place: Place, above: u32| match link.target() {
-        Target::Node(index) => families.get(index).is_some_and(|own| own.place == place && (1..above).contains(&own.height)),
+        Target::Node(index) => {
+            families.get(index).is_some_and(|own| own.place == place && (1..above).contains(&own.height))
+        }
         Target::Leaf(leaf) => places.get(leaf.first) == Some(&place),
         _ => link == Link::EMPTY,
     };
-    let (mut all_agree, mut free_nodes) = (is_at(header.top.root, Place::TOP, MAX_DEPTH as u32), hierarchy.nodes.len());
+    let (mut all_agree, mut free_nodes) =
+        (is_at(header.top.root, Place::TOP, MAX_DEPTH as u32), hierarchy.nodes.len());
     hierarchy.for_each_node(|info| {
         let height = families.get(info.index).map_or(0, |family| family.height);
         let mut links = info.node.links.iter().enumerate();

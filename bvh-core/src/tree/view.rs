@@ -2,7 +2,10 @@
 
 use core::ops::ControlFlow;
 
-use super::{Handle, arena::{self, Slot}};
+use super::{
+    Handle,
+    arena::{self, Slot},
+};
 use crate::{
     error::Error,
     geometry::Aabb,

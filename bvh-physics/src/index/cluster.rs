@@ -4,7 +4,10 @@ use bvh_core::Number;
 use bytemuck::{Pod, Zeroable, must_cast};
 use fearless_simd::{f32x16, i32x16, prelude::*};
 
-use crate::{bounds::{Bounds, Packed, Xyz, is_float}, simd::is_plain};
+use crate::{
+    bounds::{Bounds, Packed, Xyz, is_float},
+    simd::is_plain,
+};
 
 pub(super) const LANES: usize = 16;
 
@@ -80,11 +83,13 @@ impl Cluster {
             ($vector:ident) => {{
                 macro_rules! row {
                     ($row:ident.$compare:ident($bits:ident)) => {
-                        $vector::load_array(simd, must_cast(*$row)).$compare($vector::splat(simd, must_cast($bits)))
+                        $vector::load_array(simd, must_cast(*$row))
+                            .$compare($vector::splat(simd, must_cast($bits)))
                     };
                 }
                 let minima = row!(a.simd_le(max_x)) & row!(b.simd_le(max_y)) & row!(c.simd_le(max_z));
-                (minima & row!(d.simd_ge(min_x)) & row!(e.simd_ge(min_y)) & row!(f.simd_ge(min_z))).to_bitmask()
+                (minima & row!(d.simd_ge(min_x)) & row!(e.simd_ge(min_y)) & row!(f.simd_ge(min_z)))
+                    .to_bitmask()
             }};
         }
         wanted & if is_float::<S>() { overlapping!(f32x16) } else { overlapping!(i32x16) } as u16

@@ -69,10 +69,13 @@ impl<S: Scalar> Index<'_, S> {
             }
             if parts != 1 {
                 let (first, second) = (parts / 2, parts - parts / 2);
-                let (target, tolerance) = (len * first).checked_div(parts).map_or((len / 2, len / 8), |target| {
-                    let spare = (first * LANES).saturating_sub(target).min((second * LANES + target).saturating_sub(len));
-                    (target, spare.min(len / 24 + 1))
-                });
+                let (target, tolerance) =
+                    (len * first).checked_div(parts).map_or((len / 2, len / 8), |target| {
+                        let spare = (first * LANES)
+                            .saturating_sub(target)
+                            .min((second * LANES + target).saturating_sub(len));
+                        (target, spare.min(len / 24 + 1))
+                    });
                 let cut = divide::<S>(points.get_mut(..len)?, target, tolerance);
                 *waiting.get_mut(depth)? = ((len - cut) as u32, second as u32);
                 (depth, len, parts) = (depth + 1, cut, first);
@@ -80,11 +83,14 @@ impl<S: Scalar> Index<'_, S> {
             }
             let cluster = self.clusters.get_mut(next)?;
             cluster.clear::<S>();
-            for (lane, (item, point)) in cluster.items.iter_mut().zip(points.split_off_mut(..len)?).enumerate() {
+            for (lane, (item, point)) in
+                cluster.items.iter_mut().zip(points.split_off_mut(..len)?).enumerate()
+            {
                 *item = point.item;
                 *self.places.get_mut(point.item as usize)? = Place::new(next, lane);
             }
-            *self.heads.get_mut(next)? = Head { used: !(u32::MAX << len.min(LANES)) as u16, ..Head::zeroed() };
+            *self.heads.get_mut(next)? =
+                Head { used: !(u32::MAX << len.min(LANES)) as u16, ..Head::zeroed() };
             (next, depth) = (next + 1, depth.wrapping_sub(1));
             (len, parts) = waiting.get(depth).map_or((0, 0), |&(len, parts)| (len as usize, parts as usize));
         }
@@ -94,7 +100,11 @@ impl<S: Scalar> Index<'_, S> {
     /// Gives each item of these clusters the box that `describe` gives it, and marks it if that says so. The tree
     /// is behind until it is [built](Self::build_tree) or [refitted](Self::refit_tree).
     #[inline]
-    pub(crate) fn fill(&mut self, numbers: Range<usize>, describe: impl Fn(usize) -> Option<(Packed, bool)>) -> Option<()> {
+    pub(crate) fn fill(
+        &mut self,
+        numbers: Range<usize>,
+        describe: impl Fn(usize) -> Option<(Packed, bool)>,
+    ) -> Option<()> {
         for number in numbers {
             let (cluster, head) = (self.clusters.get_mut(number)?, self.heads.get_mut(number)?);
             let (mut union, mut marked) = (Bounds::<S>::empty(), 0);

@@ -36,7 +36,11 @@ impl<'a, S: Scalar> Reader<'a, S> {
 
     /// The items of a cluster whose boxes overlap `region`.
     #[inline(always)]
-    pub(crate) fn items_in(&self, number: usize, region: &Aabb<S>) -> impl Iterator<Item = usize> + use<'a, S> {
+    pub(crate) fn items_in(
+        &self,
+        number: usize,
+        region: &Aabb<S>,
+    ) -> impl Iterator<Item = usize> + use<'a, S> {
         let found = self.clusters.get(number).zip(self.heads.get(number));
         let (items, mask) = found.map_or((&[0; LANES], 0), |(cluster, head)| {
             (&cluster.items, cluster.overlapping::<S, _>(baseline(), &Packed::of(region), head.used))

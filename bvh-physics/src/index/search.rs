@@ -56,9 +56,18 @@ impl Buffer {
 
     /// Adds the `firsts` that `mask` picks after `len` entries, each with `second`, and gives the new length.
     #[inline(always)]
-    fn add<I: Simd>(&mut self, simd: I, len: usize, mask: u16, firsts: impl Fn(usize) -> u32, second: u32) -> usize {
+    fn add<I: Simd>(
+        &mut self,
+        simd: I,
+        len: usize,
+        mask: u16,
+        firsts: impl Fn(usize) -> u32,
+        second: u32,
+    ) -> usize {
         let len = len.min(BATCH);
-        let (Some(left), Some(right)) = (self.firsts[len..].first_chunk_mut(), self.seconds[len..].first_chunk_mut()) else {
+        let (Some(left), Some(right)) =
+            (self.firsts[len..].first_chunk_mut(), self.seconds[len..].first_chunk_mut())
+        else {
             return len;
         };
         let count = compress(simd, mask, firsts, left);
@@ -124,20 +133,38 @@ impl Stages<'_> {
         let (mut pairs, mut tests) = (0, visits.len());
         while visits.len() != 0 {
             let mut nearby = 0;
-            while nearby <= BATCH && let Some(&Visit { group, cluster, lanes }) = visits.next() {
+            while nearby <= BATCH
+                && let Some(&Visit { group, cluster, lanes }) = visits.next()
+            {
                 let reach = &heads.get(group as usize)?.reach;
                 let mask = clusters.get(cluster as usize)?.overlapping::<S, I>(simd, reach, lanes);
-                nearby = self.nearby.add(simd, nearby, mask, #[inline(always)] |lane| cluster * LANES as u32 + lane as u32, group);
+                nearby = self.nearby.add(
+                    simd,
+                    nearby,
+                    mask,
+                    #[inline(always)]
+                    |lane| cluster * LANES as u32 + lane as u32,
+                    group,
+                );
             }
             tests += nearby;
             let (places, groups) = self.nearby.columns(nearby);
             for (&place, &number) in places.iter().zip(groups) {
                 let (number, home, lane) = (number as usize, place as usize / LANES, place as usize % LANES);
-                let (group, marked, other) = (clusters.get(number)?, heads.get(number)?.marked, clusters.get(home)?);
+                let (group, marked, other) =
+                    (clusters.get(number)?, heads.get(number)?.marked, clusters.get(home)?);
                 // One of the group itself meets only those before it.
                 let own_bit = (u16::from(home == number) << lane) & marked;
-                let mask = group.overlapping::<S, I>(simd, &other.bounds(lane), marked & own_bit.wrapping_sub(1));
-                pairs = self.pairs.add(simd, pairs, mask, #[inline(always)] |lane| group.items[lane], other.items[lane]);
+                let mask =
+                    group.overlapping::<S, I>(simd, &other.bounds(lane), marked & own_bit.wrapping_sub(1));
+                pairs = self.pairs.add(
+                    simd,
+                    pairs,
+                    mask,
+                    #[inline(always)]
+                    |lane| group.items[lane],
+                    other.items[lane],
+                );
                 if pairs > BATCH {
                     let (firsts, seconds) = self.pairs.columns(core::mem::take(&mut pairs));
                     (self.sink)(firsts, seconds);
@@ -161,8 +188,13 @@ impl<S: Scalar> Index<'_, S> {
         }
         let (tree, mut searchers) = (self.tree.view(), 0);
         for number in groups.iter().map(|&number| number as usize) {
-            let Some((head, cluster)) = self.heads.get_mut(number).zip(self.clusters.get(number)) else { continue };
-            let whole = tree.item_at(number).filter(|_| head.marked == head.used).map(|item| Bounds::of(&item.bounds));
+            let Some((head, cluster)) = self.heads.get_mut(number).zip(self.clusters.get(number)) else {
+                continue;
+            };
+            let whole = tree
+                .item_at(number)
+                .filter(|_| head.marked == head.used)
+                .map(|item| Bounds::of(&item.bounds));
             let join = |reach: Bounds<S>, lane| reach.union(&cluster.bounds(lane).get());
             head.reach = whole.unwrap_or_else(|| each_lane(head.marked).fold(Bounds::empty(), join)).pack();
             searchers += head.marked.count_ones();
@@ -186,7 +218,9 @@ impl<S: Scalar> Index<'_, S> {
                 ControlFlow::<()>::Continue(())
             });
         } else {
-            for (group, head) in groups.iter().filter_map(|&group| Some((group, self.heads.get(group as usize)?))) {
+            for (group, head) in
+                groups.iter().filter_map(|&group| Some((group, self.heads.get(group as usize)?)))
+            {
                 tree.overlapping(&head.reach.get().to_aabb(), |item| {
                     stages.visit::<S>(group as usize, item.handle.index());
                     ControlFlow::<()>::Continue(())

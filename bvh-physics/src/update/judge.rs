@@ -69,10 +69,17 @@ impl Bodies<'_> {
     /// Reports the ends among pairs that changed bodies were found in at their old places.
     pub(super) fn judge_old<S: Number>(&self, firsts: &[u32], seconds: &[u32], reports: &mut Reports<'_>) {
         for (&first, &second) in firsts.iter().zip(seconds) {
-            let Some((a, b)) = self.records.get(first as usize).zip(self.records.get(second as usize)) else { continue };
+            let Some((a, b)) = self.records.get(first as usize).zip(self.records.get(second as usize)) else {
+                continue;
+            };
             let values = self.past().pair::<S>(first, second);
             let lasts = ((a.flags | b.flags) & flag::NEW == 0) & a.meets(b) & touch::<S>(a, b);
-            let report = Report { slots: [first, second], values: values.unwrap_or_default(), was_pair: true, is_pair: false };
+            let report = Report {
+                slots: [first, second],
+                values: values.unwrap_or_default(),
+                was_pair: true,
+                is_pair: false,
+            };
             reports.push_if(values.is_some() & !lasts, report);
         }
     }
@@ -88,7 +95,9 @@ impl Bodies<'_> {
     ) -> bool {
         let (frame, mut cached, mut all_fit) = (self.state.frame, self.state.cached as usize, true);
         for (&first, &second) in firsts.iter().zip(seconds) {
-            let Some((a, b)) = self.records.get(first as usize).zip(self.records.get(second as usize)) else { continue };
+            let Some((a, b)) = self.records.get(first as usize).zip(self.records.get(second as usize)) else {
+                continue;
+            };
             if !a.meets(b) {
                 continue;
             }
@@ -100,11 +109,15 @@ impl Bodies<'_> {
                 // Its end has been reported. If it lasts, the veto is asked again.
                 (either & flag::NEW == 0 && self.past().pair::<S>(first, second).is_some(), is_pair)
             };
-            reports.push_if(is_news, Report { slots: [first, second], values: [a.value, b.value], was_pair, is_pair });
+            reports.push_if(
+                is_news,
+                Report { slots: [first, second], values: [a.value, b.value], was_pair, is_pair },
+            );
 
             let inner = |slot: u32| self.guards.get(slot as usize).map(|guard| guard.inner::<S>());
             if both & flag::STEADY != 0
-                && (both & flag::PARKED != 0 || inner(first).zip(inner(second)).is_some_and(|(a, b)| a.overlaps(&b)))
+                && (both & flag::PARKED != 0
+                    || inner(first).zip(inner(second)).is_some_and(|(a, b)| a.overlaps(&b)))
             {
                 continue;
             }
@@ -121,9 +134,15 @@ impl Bodies<'_> {
     }
 
     /// Tests the cached pairs, but drops those of pending bodies, which a search will find again.
-    pub(super) fn judge_cached<S: Number>(&mut self, cache: &mut [Pair], reports: &mut Reports<'_>) -> Option<()> {
+    pub(super) fn judge_cached<S: Number>(
+        &mut self,
+        cache: &mut [Pair],
+        reports: &mut Reports<'_>,
+    ) -> Option<()> {
         let records = &*self.records;
-        let bodies = |[first, second]: Pair| records.get((first & !TOUCHING) as usize).zip(records.get(second as usize));
+        let bodies = |[first, second]: Pair| {
+            records.get((first & !TOUCHING) as usize).zip(records.get(second as usize))
+        };
         let mut len = self.state.cached as usize;
         // From the back, so that the pair that fills a gap has been tested.
         for start in (0..len.div_ceil(32)).rev().map(|run| run * 32) {
@@ -145,7 +164,10 @@ impl Bodies<'_> {
                 } else {
                     cache.get_mut(at)?[0] = first ^ TOUCHING;
                     let (slots, was_pair) = ([first & !TOUCHING, second], first >= TOUCHING);
-                    reports.push_if(true, Report { slots, values: [a.value, b.value], was_pair, is_pair: !was_pair });
+                    reports.push_if(
+                        true,
+                        Report { slots, values: [a.value, b.value], was_pair, is_pair: !was_pair },
+                    );
                 }
             }
         }

@@ -53,7 +53,8 @@ impl Record {
     #[inline(always)]
     pub(super) fn is_slack<S: Number>(&self, guard: &Guard, frame: u16) -> bool {
         let needed = Motion::<S>::of(self).snug_slack();
-        !self.has(flag::PARKED) && (self.is_idle(frame) || scaled(must_cast::<u32, S>(guard.play), -4) > needed)
+        !self.has(flag::PARKED)
+            && (self.is_idle(frame) || scaled(must_cast::<u32, S>(guard.play), -4) > needed)
     }
 
     /// Makes a guard that holds the body now and, unless it has changed, at the last update too. It reaches no
@@ -62,7 +63,8 @@ impl Record {
     pub(super) fn renew<S: Number>(&mut self, guard: &mut Guard, room: S, frame: u16) {
         let age = frame.wrapping_sub(self.flags >> flag::GUARDED_AT) & FRAME_BITS;
         let old = self.flags;
-        self.flags &= !(FRAME_BITS << flag::GUARDED_AT | flag::ESCAPED | flag::PARKED | flag::STEADY | flag::LEADING);
+        self.flags &=
+            !(FRAME_BITS << flag::GUARDED_AT | flag::ESCAPED | flag::PARKED | flag::STEADY | flag::LEADING);
         self.flags |= frame << flag::GUARDED_AT;
         let motion = Motion::<S>::of(self);
         let Motion { now, before, step, shortest_side } = motion;
@@ -85,7 +87,8 @@ impl Record {
             self.flags |= flag::LEADING;
             if let Some(lead) = (1..=LONGEST_LEAD).rev().find(|&lead| step <= scaled(room, -lead)) {
                 let ahead = |now: Xyz<S>, before| now.plus(now.minus(before).scaled(lead));
-                reach = reach.union(&Bounds { min: ahead(now.min, before.min), max: ahead(now.max, before.max) });
+                reach =
+                    reach.union(&Bounds { min: ahead(now.min, before.min), max: ahead(now.max, before.max) });
                 slack = scaled(motion.snug_slack(), -1);
             }
         }

@@ -114,7 +114,9 @@ impl<S: Scalar> Arena<'_, S> {
         let slots = self.bodies.records.len().min(state.slots as usize);
         let is_due = |record: &Record| {
             let is_leading = record.has(flag::LEADING) && record.moved_at == state.frame;
-            record.has(flag::PENDING) || is_leading || (!record.has(flag::PARKED) && record.is_idle(state.frame))
+            record.has(flag::PENDING)
+                || is_leading
+                || (!record.has(flag::PARKED) && record.is_idle(state.frame))
         };
         for slot in 0..slots {
             if self.bodies.records.get(slot).is_some_and(is_due) {
@@ -123,12 +125,16 @@ impl<S: Scalar> Arena<'_, S> {
             }
         }
 
-        let is_worn = state.upkeep.waste / PACKING_COST > state.bodies && state.bodies <= !state.upkeep.inverted_budget;
+        let is_worn =
+            state.upkeep.waste / PACKING_COST > state.bodies && state.bodies <= !state.upkeep.inverted_budget;
         must_pack |= is_worn || state.changed > state.bodies / 8;
         if state.changed != 0 {
             for next in 0..self.bodies.pending.len().min(state.pending as usize) {
                 let slot = self.bodies.pending.get(next).map_or(0, |&slot| slot as usize);
-                let Some(record) = self.bodies.records.get(slot).filter(|record| record.has(flag::CHANGED)) else { continue };
+                let Some(record) = self.bodies.records.get(slot).filter(|record| record.has(flag::CHANGED))
+                else {
+                    continue;
+                };
                 if !must_pack {
                     must_pack = self.refile(slot).is_none();
                 } else if !record.has(flag::PRESENT) {
@@ -155,13 +161,16 @@ impl<S: Scalar> Arena<'_, S> {
             self.bodies.pending.iter_mut().zip(0..slots as u32).for_each(|(entry, slot)| *entry = slot);
             self.bodies.state.pending = slots as u32;
         }
-        let (upkeep, is_roomy) = (&mut self.bodies.state.upkeep, (self.bodies.state.cached as usize) < self.cache.len() / 2);
+        let (upkeep, is_roomy) =
+            (&mut self.bodies.state.upkeep, (self.bodies.state.cached as usize) < self.cache.len() / 2);
         let rate = tests.saturating_mul(16) / searchers.max(1);
         if must_pack {
             (upkeep.fresh_rate, upkeep.waste) = (rate, 0);
         }
-        upkeep.waste = upkeep.waste.saturating_add(rate.saturating_sub(upkeep.fresh_rate).saturating_mul(searchers) / 8);
-        upkeep.thrift = (upkeep.thrift.min(MOST_THRIFT) + u32::from(!all_fit)).saturating_sub(u32::from(is_roomy));
+        upkeep.waste =
+            upkeep.waste.saturating_add(rate.saturating_sub(upkeep.fresh_rate).saturating_mul(searchers) / 8);
+        upkeep.thrift =
+            (upkeep.thrift.min(MOST_THRIFT) + u32::from(!all_fit)).saturating_sub(u32::from(is_roomy));
         all_fit
     }
 
@@ -169,7 +178,9 @@ impl<S: Scalar> Arena<'_, S> {
     fn pack(&mut self, slots: usize) -> Option<usize> {
         let points: &mut [Point] = bytemuck::try_cast_slice_mut(self.cache.get_mut(..2 * slots)?).ok()?;
         let mut count = 0;
-        for (slot, guard) in self.bodies.guards.get(..slots)?.iter().enumerate().filter(|(_, guard)| guard.is_used()) {
+        for (slot, guard) in
+            self.bodies.guards.get(..slots)?.iter().enumerate().filter(|(_, guard)| guard.is_used())
+        {
             *points.get_mut(count)? = Point::new(slot, &guard.outer.get::<S>());
             count += 1;
         }
@@ -179,7 +190,8 @@ impl<S: Scalar> Arena<'_, S> {
     /// Gives the work, and whether the cache had room.
     fn search(&mut self, reports: &mut Reports<'_>) -> (Work, bool) {
         let mut all_fit = true;
-        let sink = &mut |a: &[u32], b: &[u32]| all_fit &= self.bodies.judge_new::<S>(a, b, self.cache, reports);
+        let sink =
+            &mut |a: &[u32], b: &[u32]| all_fit &= self.bodies.judge_new::<S>(a, b, self.cache, reports);
         (self.index.search(Meeting::All, sink), all_fit)
     }
 

@@ -39,7 +39,9 @@ pub fn brute_pairs<S: Scalar>(bodies: &[Body<S>]) -> Pairs {
         let layers_meet = a.filter.layers & b.filter.mask != 0 && b.filter.layers & a.filter.mask != 0;
         layers_meet && (a.kind, b.kind) != (Kind::Static, Kind::Static)
     };
-    all.filter(|(a, b)| a.bounds.overlaps(&b.bounds) && may_pair(a, b)).map(|(a, b)| ordered([a.value, b.value])).collect()
+    all.filter(|(a, b)| a.bounds.overlaps(&b.bounds) && may_pair(a, b))
+        .map(|(a, b)| ordered([a.value, b.value]))
+        .collect()
 }
 
 struct Actor {
@@ -90,7 +92,9 @@ impl<'a, M: Storage, S: Scalar> World<'a, M, S> {
     }
 
     fn bodies(&self) -> Vec<Body<S>> {
-        let body = |actor: &Actor| Body::new(converted(actor.bounds), actor.value).with_kind(actor.kind).with_filter(actor.filter);
+        let body = |actor: &Actor| {
+            Body::new(converted(actor.bounds), actor.value).with_kind(actor.kind).with_filter(actor.filter)
+        };
         self.actors.iter().map(body).collect()
     }
 
@@ -104,7 +108,8 @@ impl<'a, M: Storage, S: Scalar> World<'a, M, S> {
     }
 
     fn insert(&mut self) {
-        let (bounds, kind, filter, value) = (self.random_box(), self.random_kind(), self.random_filter(), self.next_value);
+        let (bounds, kind, filter, value) =
+            (self.random_box(), self.random_kind(), self.random_filter(), self.next_value);
         self.next_value += 1;
         match self.phase.insert(&Body::new(converted(bounds), value).with_kind(kind).with_filter(filter)) {
             Ok(handle) => {
@@ -116,11 +121,13 @@ impl<'a, M: Storage, S: Scalar> World<'a, M, S> {
     }
 
     fn edit(&mut self, inserts: u32) {
-        let (roll, pick) = (self.random.below(100), self.random.below(self.actors.len().max(1) as u32) as usize);
+        let (roll, pick) =
+            (self.random.below(100), self.random.below(self.actors.len().max(1) as u32) as usize);
         if roll < inserts || self.actors.is_empty() {
             return self.insert();
         }
-        let (handle, bounds, kind, filter) = (self.actors[pick].handle, self.random_box(), self.random_kind(), self.random_filter());
+        let (handle, bounds, kind, filter) =
+            (self.actors[pick].handle, self.random_box(), self.random_kind(), self.random_filter());
         match roll {
             ..60 => {
                 assert_eq!(self.phase.remove(handle), Ok(self.actors.swap_remove(pick).value));
@@ -146,8 +153,10 @@ impl<'a, M: Storage, S: Scalar> World<'a, M, S> {
         (0..self.phase.capacity()).for_each(|_| self.insert());
         for _ in 0..moods {
             let mut choose = |options: &[f32]| options[self.random.below(options.len() as u32) as usize];
-            let (speed, jitter) = (choose(&[0.0, 0.0, 0.004, 0.04, 0.3, 2.0]), choose(&[0.0, 0.0, 0.002, 0.05]));
-            let (one_in, edits) = (choose(&[1.0, 1.0, 4.0, 30.0]) as u32, choose(&[0.0, 0.0, 0.01, 0.03, 0.5]));
+            let (speed, jitter) =
+                (choose(&[0.0, 0.0, 0.004, 0.04, 0.3, 2.0]), choose(&[0.0, 0.0, 0.002, 0.05]));
+            let (one_in, edits) =
+                (choose(&[1.0, 1.0, 4.0, 30.0]) as u32, choose(&[0.0, 0.0, 0.01, 0.03, 0.5]));
             let inserts = choose(&[15.0, 40.0, 50.0]) as u32;
             for _ in 0..20 {
                 for pick in 0..self.actors.len() {
@@ -171,7 +180,8 @@ impl<'a, M: Storage, S: Scalar> World<'a, M, S> {
             assert_eq!(listed(self.phase), self.pairs);
             self.check_queries();
         }
-        let joints: std::collections::HashMap<_, _> = self.actors.iter().map(|actor| (actor.value, actor.joint)).collect();
+        let joints: std::collections::HashMap<_, _> =
+            self.actors.iter().map(|actor| (actor.value, actor.joint)).collect();
         let veto = |[a, b]: [u32; 2]| self.has_vetoes && (joints[&a] + joints[&b]) % 5 == 0;
         self.phase.update_with(veto, |event| {
             follow(&mut self.pairs, event);
@@ -197,7 +207,8 @@ impl<'a, M: Storage, S: Scalar> World<'a, M, S> {
         bodies.retain(|body| body.filter.meets(filter));
         assert_eq!(view.bodies().count(), bodies.len());
         let brute = |test: &dyn Fn(&Aabb<S>) -> bool| {
-            let mut values = Vec::from_iter(bodies.iter().filter(|body| test(&body.bounds)).map(|body| body.value));
+            let mut values =
+                Vec::from_iter(bodies.iter().filter(|body| test(&body.bounds)).map(|body| body.value));
             values.sort_unstable();
             values
         };
@@ -220,6 +231,9 @@ impl<'a, M: Storage, S: Scalar> World<'a, M, S> {
             hits.reduce(|best, hit| if hit.1 < best.1 { hit } else { best })
         };
         assert_eq!(view.closest_hit(&ray), first(&|other| other.entry(&ray)));
-        assert_eq!(view.sweep(&bounds, direction, S::UNLIMITED), first(&|other| bounds.sweep(direction, S::UNLIMITED, other)));
+        assert_eq!(
+            view.sweep(&bounds, direction, S::UNLIMITED),
+            first(&|other| bounds.sweep(direction, S::UNLIMITED, other))
+        );
     }
 }

@@ -54,7 +54,8 @@ fn from_origin(corners: &[Big; 3]) -> Fraction {
         }
         candidates.push(Fraction::whole(square));
     }
-    let [corner, first, second] = [corners[0].clone(), minus(&corners[1], &corners[0]), minus(&corners[2], &corners[0])];
+    let [corner, first, second] =
+        [corners[0].clone(), minus(&corners[1], &corners[0]), minus(&corners[2], &corners[0])];
     let [a, b, c] = [dot(&first, &first), dot(&first, &second), dot(&second, &second)];
     let [d, e] = [dot(&corner, &first), dot(&corner, &second)];
     let (determinant, u, v) = (&a * &c - &b * &b, &b * &e - &c * &d, &b * &d - &a * &e);
@@ -72,7 +73,9 @@ pub fn squared_distance(point: Vector, corners: [Vector; 3]) -> Fraction {
 /// The same, from where `point` is after `time` along `direction`. `time` counts in `2^-FINE`.
 pub fn squared_distance_at(point: Vector, direction: Vector, time: u64, corners: [Vector; 3]) -> Fraction {
     let (point, direction) = (big(point), big(direction));
-    let seen = |corner: Vector| from_fn(|axis| ((&big(corner)[axis] - &point[axis]) << FINE) - &direction[axis] * time);
+    let seen = |corner: Vector| {
+        from_fn(|axis| ((&big(corner)[axis] - &point[axis]) << FINE) - &direction[axis] * time)
+    };
     let Fraction(numerator, denominator) = from_origin(&corners.map(seen));
     Fraction(numerator, denominator << (2 * FINE))
 }
@@ -82,7 +85,8 @@ pub fn box_touches([min, max]: [Vector; 2], corners: [Vector; 3]) -> bool {
     // Each point has a positive weight that its coordinates are to be divided by.
     let mut polygon: Vec<(Big, BigInt)> = corners.map(|corner| (big(corner), 1.into())).into();
     for (axis, (plane, sign)) in (0..3).flat_map(|axis| [(axis, (min[axis], 1)), (axis, (max[axis], -1))]) {
-        let inside = |(point, weight): &(Big, BigInt)| -> BigInt { (&point[axis] - weight * plane.to_bits()) * sign };
+        let inside =
+            |(point, weight): &(Big, BigInt)| -> BigInt { (&point[axis] - weight * plane.to_bits()) * sign };
         let mut clipped = Vec::new();
         for (from, to) in polygon.iter().zip(polygon.iter().cycle().skip(1)) {
             let (a, b) = (inside(from), inside(to));
@@ -91,7 +95,8 @@ pub fn box_touches([min, max]: [Vector; 2], corners: [Vector; 3]) -> bool {
             }
             if &a * &b < BigInt::ZERO {
                 let (a, b) = (BigInt::from(a.magnitude().clone()), BigInt::from(b.magnitude().clone()));
-                clipped.push((from_fn(|axis| &from.0[axis] * &b + &to.0[axis] * &a), &from.1 * &b + &to.1 * &a));
+                clipped
+                    .push((from_fn(|axis| &from.0[axis] * &b + &to.0[axis] * &a), &from.1 * &b + &to.1 * &a));
             }
         }
         polygon = clipped;

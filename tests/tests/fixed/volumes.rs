@@ -68,8 +68,9 @@ fn overlaps_are_exact() {
         let point = near(random, centre, reach);
         let touching = squared_distance(point, model.corners().next().unwrap()).rounded_up().isqrt() as i32;
         let sphere = Sphere::new(point, I16F16::from_bits((touching + within(random, 1)).clamp(0, LIMIT)));
-        let in_sphere =
-            numbers_where(&model, |corners| squared_distance(point, corners).rounded_up() <= square(sphere.radius));
+        let in_sphere = numbers_where(&model, |corners| {
+            squared_distance(point, corners).rounded_up() <= square(sphere.radius)
+        });
         model.for_each_layout(|view| {
             assert_eq!(found(view, &bounds), in_box, "{bounds:?}");
             assert_eq!(found(view, &sphere), in_sphere, "{sphere:?}");
@@ -124,12 +125,22 @@ fn first_touch(sphere: &Sphere<I16F16>, direction: Vector, corners: [Vector; 3])
     while early < late {
         let middle = early.midpoint(late);
         let there = distance(middle);
-        if touches(&there) || distance(middle + 1).compare(&there).is_ge() { late = middle } else { early = middle + 1 }
+        if touches(&there) || distance(middle + 1).compare(&there).is_ge() {
+            late = middle
+        } else {
+            early = middle + 1
+        }
     }
     touches(&distance(early)).then_some(early)
 }
 
-fn check_contact(contact: &Contact<I16F16>, sphere: &Sphere<I16F16>, direction: Vector, corners: [Vector; 3], time: u64) {
+fn check_contact(
+    contact: &Contact<I16F16>,
+    sphere: &Sphere<I16F16>,
+    direction: Vector,
+    corners: [Vector; 3],
+    time: u64,
+) {
     let exact = time as f64 / (1_u64 << (FINE - 16)) as f64;
     let (t, error) = (f64::from(contact.t.to_bits()), exact / f64::from(1 << 25) + 1e-4);
     assert!(exact - error - 1.0 < t && t <= exact + error.min(0.5), "{contact:?}, but {exact}");
@@ -185,7 +196,10 @@ fn a_tree_hides_no_contact() {
         let mut contacts = Vec::new();
         for (triangle, corners) in (0..).zip(model.corners()) {
             Model::soup([corners]).for_each_layout(|view| {
-                contacts.extend(view.sweep(&sphere, direction, I16F16::MAX).map(|contact| Contact { triangle, ..contact }));
+                contacts.extend(
+                    view.sweep(&sphere, direction, I16F16::MAX)
+                        .map(|contact| Contact { triangle, ..contact }),
+                );
             });
         }
         let first = contacts.into_iter().min_by_key(|contact| contact.t);
@@ -216,7 +230,12 @@ fn whole_numbers_give_whole_answers() {
     let (radius, down) = (I16F16::from_num(5), whole([0, -1, 0]));
     model.for_each_layout(|view| {
         // The face, an edge, a corner, and a graze of that corner.
-        for (start, t, point) in [([1, 8, 1], 3, [1, 0, 1]), ([2, 10, -3], 6, [2, 0, 0]), ([13, 10, 0], 7, [9, 0, 0]), ([-3, 10, -4], 10, [0; 3])] {
+        for (start, t, point) in [
+            ([1, 8, 1], 3, [1, 0, 1]),
+            ([2, 10, -3], 6, [2, 0, 0]),
+            ([13, 10, 0], 7, [9, 0, 0]),
+            ([-3, 10, -4], 10, [0; 3]),
+        ] {
             let contact = view.sweep(&Sphere::new(whole(start), radius), down, I16F16::from_num(t)).unwrap();
             assert_eq!((contact.t, contact.point), (I16F16::from_num(t), whole(point)));
         }
@@ -224,7 +243,10 @@ fn whole_numbers_give_whole_answers() {
         hovering[1] += I16F16::DELTA;
         assert_eq!(view.sweep(&Sphere::new(hovering, radius), whole([1, 0, 0]), I16F16::MAX), None);
         let sunk = view.sweep(&Sphere::new(whole([1, 3, 1]), radius), ORIGIN, I16F16::ONE).unwrap();
-        assert_eq!((sunk.starts_in_contact, sunk.depth, sunk.normal), (true, I16F16::from_num(2), whole([0, 1, 0])));
+        assert_eq!(
+            (sunk.starts_in_contact, sunk.depth, sunk.normal),
+            (true, I16F16::from_num(2), whole([0, 1, 0]))
+        );
     });
 }
 
@@ -232,21 +254,28 @@ fn whole_numbers_give_whole_answers() {
 fn a_ray_enters_a_box_at_the_exact_time_rounded_down() {
     at_every_size(5, 400, |random, centre, reach| {
         let anywhere = if random.chance(0.1) { i32::MAX } else { reach };
-        let corner = |random: &mut Random| vector(centre.map(|at| at.to_bits().saturating_add(within(random, anywhere))));
+        let corner = |random: &mut Random| {
+            vector(centre.map(|at| at.to_bits().saturating_add(within(random, anywhere))))
+        };
         let bounds = Aabb::around([corner(random), corner(random)]);
         let ray = Ray::new(near(random, centre, reach), vector([(); 3].map(|()| within(random, anywhere))));
         // The ray enters at zero or on one of the six planes: at the first of those times that finds it inside.
         let wide = |value: I16F16| i128::from(value.to_bits());
         let planes = (0..3).flat_map(|axis| bounds.corners().map(|corner| (axis, corner[axis])));
-        let times = planes.map(|(axis, plane)| (wide(plane) - wide(ray.origin[axis]), wide(ray.direction[axis])));
-        let inside = times.chain([(0, 1)]).map(|(way, speed)| (way * speed.signum(), speed.abs())).filter(|&(way, speed)| {
-            let holds = |axis: usize| {
-                let at = wide(ray.origin[axis]) * speed + wide(ray.direction[axis]) * way;
-                (wide(bounds.min[axis]) * speed..=wide(bounds.max[axis]) * speed).contains(&at)
-            };
-            speed > 0 && way >= 0 && (0..3).all(holds) && ray.is_valid()
-        });
-        let first = inside.map(|(way, speed)| I16F16::from_bits(((way << 16) / speed).min(i32::MAX.into()) as i32)).min();
+        let times =
+            planes.map(|(axis, plane)| (wide(plane) - wide(ray.origin[axis]), wide(ray.direction[axis])));
+        let inside = times.chain([(0, 1)]).map(|(way, speed)| (way * speed.signum(), speed.abs())).filter(
+            |&(way, speed)| {
+                let holds = |axis: usize| {
+                    let at = wide(ray.origin[axis]) * speed + wide(ray.direction[axis]) * way;
+                    (wide(bounds.min[axis]) * speed..=wide(bounds.max[axis]) * speed).contains(&at)
+                };
+                speed > 0 && way >= 0 && (0..3).all(holds) && ray.is_valid()
+            },
+        );
+        let first = inside
+            .map(|(way, speed)| I16F16::from_bits(((way << 16) / speed).min(i32::MAX.into()) as i32))
+            .min();
         assert_eq!(bounds.entry(&ray), first, "{bounds:?}, {ray:?}");
     });
 }

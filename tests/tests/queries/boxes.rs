@@ -1,11 +1,6 @@
 //! Queries on a tree of boxes, some of which lie far off its grid.
 
-use bvh_core::{
-    Aabb, Ray, Tree, Vec3,
-    query::Volume,
-    storage::Heap,
-    tree::Item,
-};
+use bvh_core::{Aabb, Ray, Tree, Vec3, query::Volume, storage::Heap, tree::Item};
 
 use crate::{
     oracle::{Hull, corners, height},
@@ -32,13 +27,19 @@ fn trees() -> impl Iterator<Item = (World, Vec<Aabb>, Tree<Heap>)> {
 
 fn overlaps(tree: &Tree<Heap>, boxes: &[Aabb], volume: &impl Volume) -> Vec<u32> {
     let found = listed(|note| tree.view().overlapping(volume, |item| note(item.value)));
-    assert_eq!(found, Vec::from_iter((0..boxes.len() as u32).filter(|&at| volume.touches_box(&boxes[at as usize]))));
+    assert_eq!(
+        found,
+        Vec::from_iter((0..boxes.len() as u32).filter(|&at| volume.touches_box(&boxes[at as usize])))
+    );
     found
 }
 
 /// The least, and of equal ones the first.
 fn least(values: impl Iterator<Item = Option<f32>>) -> Option<(u32, f32)> {
-    (0..).zip(values).filter_map(|(at, value)| Some((at, value?))).min_by(|a, b| a.1.partial_cmp(&b.1).unwrap())
+    (0..)
+        .zip(values)
+        .filter_map(|(at, value)| Some((at, value?)))
+        .min_by(|a, b| a.1.partial_cmp(&b.1).unwrap())
 }
 
 fn named(found: Option<(Item, f32)>) -> Option<(u32, f32)> {
@@ -61,9 +62,17 @@ fn overlaps_match_the_oracle() {
             let seen = overlaps(&tree, &boxes, &frustum);
             for (at, corners) in (0..).zip(boxes[..boxes.len() - 1].iter().map(corners)) {
                 for (hull, found) in &hulls {
-                    let gap = if hull.least_gap(&corners) > 0.0 { hull.least_gap(&corners) } else { hull.gap(&corners) };
+                    let gap = if hull.least_gap(&corners) > 0.0 {
+                        hull.least_gap(&corners)
+                    } else {
+                        hull.gap(&corners)
+                    };
                     let size = magnitude(&corners) + hull.radius;
-                    assert!(if found.contains(&at) { gap <= size * 1e-9 } else { gap > -size * 1e-12 && gap != 0.0 });
+                    assert!(if found.contains(&at) {
+                        gap <= size * 1e-9
+                    } else {
+                        gap > -size * 1e-12 && gap != 0.0
+                    });
                 }
                 let is_behind = |plane| corners.iter().all(|corner| height(plane, corner.as_dvec3()) < 0.0);
                 assert_eq!(seen.contains(&at), !frustum.planes.iter().any(is_behind));
@@ -82,19 +91,27 @@ fn rays_and_moving_boxes_match_brute_force() {
             let ray = Ray::new(moving.min, direction).between(0.0, tmax);
             let entries: Vec<_> = boxes.iter().map(|bounds| bounds.entry(&ray)).collect();
             let times: Vec<_> = boxes.iter().map(|bounds| moving.sweep(direction, tmax, bounds)).collect();
-            let odd = |values: &[Option<f32>]| least(values.iter().zip(0..).map(|(t, at)| t.filter(|_| at % 2 == 1)));
+            let odd = |values: &[Option<f32>]| {
+                least(values.iter().zip(0..).map(|(t, at)| t.filter(|_| at % 2 == 1)))
+            };
             assert_eq!(named(view.closest_hit_where(&ray, is_odd)), odd(&entries));
             assert_eq!(named(view.sweep_where(&moving, direction, tmax, is_odd)), odd(&times));
             let all = |values: &[Option<f32>]| {
                 Vec::from_iter((0..).zip(values).filter_map(|(at, t)| Some((at, t.as_ref()?.to_bits()))))
             };
-            assert_eq!(listed(|note| view.all_hits(&ray, |item, t| note((item.value, t.to_bits())))), all(&entries));
-            let swept = listed(|note| view.sweep_all(&moving, direction, tmax, |it, t| note((it.value, t.to_bits()))));
+            assert_eq!(
+                listed(|note| view.all_hits(&ray, |item, t| note((item.value, t.to_bits())))),
+                all(&entries)
+            );
+            let swept = listed(|note| {
+                view.sweep_all(&moving, direction, tmax, |it, t| note((it.value, t.to_bits())))
+            });
             assert_eq!(swept, all(&times));
 
             let (hull, direction) = (Hull::from(&moving), direction.as_dvec3());
             for (corners, t) in boxes[..boxes.len() - 1].iter().map(corners).zip(times) {
-                let end = t.map_or(f64::from(tmax).min(f64::from(world.size) * 1e3 / direction.length()), f64::from);
+                let end = t
+                    .map_or(f64::from(tmax).min(f64::from(world.size) * 1e3 / direction.length()), f64::from);
                 let way = hull.swept(direction * end * (1.0 - 1e-6));
                 assert!(t == Some(0.0) || way.least_gap(&corners) > 0.0 || way.gap(&corners) > 0.0);
                 let tolerance = direction.length() * end * 1e-7 + magnitude(&corners) * 1e-9;
@@ -113,7 +130,8 @@ fn the_nearest_of_the_callers_own_spheres_match_brute_force() {
             let within = |distance: f32| (distance <= limit).then_some(distance);
             let expected = least(boxes.iter().map(|bounds| within(bounds.distance(point))));
             assert_eq!(named(view.nearest(point, limit)), expected);
-            let steered = view.minimize(|bounds| Some(bounds.distance(point)), |it| within(it.bounds.distance(point)));
+            let steered =
+                view.minimize(|bounds| Some(bounds.distance(point)), |it| within(it.bounds.distance(point)));
             assert_eq!(named(steered), expected);
             if let Some((at, distance)) = expected {
                 let gap = Hull::of(&[point]).least_gap(&corners(&boxes[at as usize]));
@@ -127,14 +145,17 @@ fn the_nearest_of_the_callers_own_spheres_match_brute_force() {
             };
             let mut found = heapless::Vec::<_, 4>::new();
             view.k_nearest_with(point, limit, &mut found, |item| to_sphere(&item.bounds));
-            let mut all: Vec<_> = (0..).zip(&boxes).filter_map(|(at, it)| Some((at, within(to_sphere(it)?)?))).collect();
+            let mut all: Vec<_> =
+                (0..).zip(&boxes).filter_map(|(at, it)| Some((at, within(to_sphere(it)?)?))).collect();
             all.sort_by(|a, b| a.1.total_cmp(&b.1));
             all.truncate(4);
             assert_eq!(Vec::from_iter(found.iter().map(|(item, distance)| (item.value, *distance))), all);
 
             let sphere = world.sphere();
             let enter = |bounds: &Aabb| sphere.touches_box(bounds);
-            let steered = listed(|note| view.traverse(enter, |it| if enter(&it.bounds) { note(it.value) } else { GO_ON }));
+            let steered = listed(|note| {
+                view.traverse(enter, |it| if enter(&it.bounds) { note(it.value) } else { GO_ON })
+            });
             assert_eq!(steered, overlaps(&tree, &boxes, &sphere));
         }
     }

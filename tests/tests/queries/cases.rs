@@ -47,14 +47,18 @@ fn a_ray_crosses_a_cube_twice_wherever_it_goes_through() {
     let faces = [[0, 2, 3, 1], [4, 5, 7, 6], [0, 1, 5, 4], [2, 6, 7, 3], [0, 4, 6, 2], [1, 3, 7, 5]];
     let triangles = faces.into_iter().flat_map(|[a, b, c, d]| [[a, b, c], [a, c, d]]).collect();
     let cube = Model { vertices: corners(&Aabb::new([0.0; 3], [1.0; 3])).to_vec(), triangles };
-    let times = |ray: Ray, faces| agreed(&cube, |view| all_hits(view, &ray, faces).iter().map(|hit| hit.t).collect());
+    let times =
+        |ray: Ray, faces| agreed(&cube, |view| all_hits(view, &ray, faces).iter().map(|hit| hit.t).collect());
     for ray in [
         Ray::new([0.5, 0.5, -1.0], [0.0, 0.0, 1.0]),
         Ray::new([-1.0; 3], [1.0; 3]),
         Ray::new([2.0, 0.5, 2.0], [-1.0, 0.0, -1.0]),
         Ray::new([0.0, 0.0, -1.0], [0.0, 0.0, 1.0]),
     ] {
-        assert_eq!([Faces::Both, Faces::Front, Faces::Back].map(|faces| times(ray, faces)), [&[1.0, 2.0][..], &[1.0], &[2.0]]);
+        assert_eq!(
+            [Faces::Both, Faces::Front, Faces::Back].map(|faces| times(ray, faces)),
+            [&[1.0, 2.0][..], &[1.0], &[2.0]]
+        );
     }
 }
 
@@ -77,7 +81,11 @@ fn a_frustum_with_no_far_plane_sees_a_huge_floor() {
 
 #[test]
 fn triangles_with_no_area_keep_their_numbers() {
-    let model = Model::from_corners([flat(5.0), [[9.0, 9.0, 5.0]; 3], [[-1.0, 0.0, 5.0], [-2.0, 0.0, 5.0], [-4.0, 0.0, 5.0]]]);
+    let model = Model::from_corners([
+        flat(5.0),
+        [[9.0, 9.0, 5.0]; 3],
+        [[-1.0, 0.0, 5.0], [-2.0, 0.0, 5.0], [-4.0, 0.0, 5.0]],
+    ]);
     let nearest = agreed(&model, |view| {
         let points = [[1.0, 1.0, 7.0], [9.0, 9.0, 4.0], [-3.0, 0.5, 5.0], [-7.0, 0.0, 5.0]];
         points.map(|point| view.nearest(point, 3.0).map(|it| (it.triangle, it.distance)).unwrap()).to_vec()
@@ -95,14 +103,25 @@ fn empty_meshes_and_bad_shapes_find_nothing() {
     with_view(&awkward(50), &BuildOptions::default(), |view| {
         let ((), visits) = Meter::count(|meter| {
             let view = view.metered(meter);
-            for sphere in [Sphere::new([nan; 3], 1.0), Sphere::new([0.0; 3], -1.0), Sphere::new([0.0; 3], nan)] {
-                assert_eq!((view.overlapping(&sphere, |_| GO_ON), view.sweep(&sphere, Vec3::X, 1.0)), (None, None));
+            for sphere in
+                [Sphere::new([nan; 3], 1.0), Sphere::new([0.0; 3], -1.0), Sphere::new([0.0; 3], nan)]
+            {
+                assert_eq!(
+                    (view.overlapping(&sphere, |_| GO_ON), view.sweep(&sphere, Vec3::X, 1.0)),
+                    (None, None)
+                );
                 assert_eq!(view.nearest(sphere.centre, sphere.radius), None);
-                assert_eq!(view.sweep(&Capsule::new(Vec3::ONE, sphere.centre, sphere.radius), Vec3::X, 1.0), None);
+                assert_eq!(
+                    view.sweep(&Capsule::new(Vec3::ONE, sphere.centre, sphere.radius), Vec3::X, 1.0),
+                    None
+                );
                 assert!(!sphere.touches_box(&everywhere.bounds()));
             }
             for bounds in [Aabb::new([1.0; 3], [0.0; 3]), Aabb::new([0.0; 3], [1.0, nan, 1.0])] {
-                assert_eq!((view.overlapping(&bounds, |_| GO_ON), view.sweep(&bounds, Vec3::X, 1.0)), (None, None));
+                assert_eq!(
+                    (view.overlapping(&bounds, |_| GO_ON), view.sweep(&bounds, Vec3::X, 1.0)),
+                    (None, None)
+                );
             }
             view.overlapping(&OrientedBox::new(Vec3::ZERO, Vec3::ONE, Quat::from_array([0.0; 4])), |_| GO_ON);
             view.overlapping(&[Plane::new(Vec3::X, nan)][..], |_| GO_ON);
@@ -161,7 +180,9 @@ fn a_stretched_instance_has_the_worlds_normals_and_distances() {
 
 #[test]
 fn the_mask_and_tmax_reach_the_second_level() {
-    let at = |z, mask| Instance::new(0, Affine3::from_translation(Vec3::Z * z)).with_mask(mask).with_value(mask * 10);
+    let at = |z, mask| {
+        Instance::new(0, Affine3::from_translation(Vec3::Z * z)).with_mask(mask).with_value(mask * 10)
+    };
     in_scene(&Model::from_corners([flat(0.0)]), &[at(5.0, 1), at(9.0, 2)], |scene| {
         let ray = Ray::new([1.0, 1.0, 0.0], [0.0, 0.0, 1.0]);
         assert_eq!(scene.masked(2).closest_hit(&ray).map(|hit| (hit.value, hit.t)), Some((20, 9.0)));

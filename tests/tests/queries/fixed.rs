@@ -2,10 +2,7 @@
 
 use bvh_cli::suite::MeshKind;
 use bvh_core::{
-    Aabb, I16F16, Mesh, MeshTree, Number, Ray, Tree, Vec3,
-    build::BuildOptions,
-    query::Faces,
-    shape::Sphere,
+    Aabb, I16F16, Mesh, MeshTree, Number, Ray, Tree, Vec3, build::BuildOptions, query::Faces, shape::Sphere,
 };
 use bvh_tests::Model;
 
@@ -23,7 +20,8 @@ fn exact(point: Vec3) -> [I16F16; 3] {
 }
 
 fn assert_near(fixed: Option<I16F16>, float: Option<f32>, what: impl std::fmt::Debug) {
-    let is_near = fixed.zip(float).map_or(fixed.is_none() && float.is_none(), |(a, b)| (a.to_f32() - b).abs() < 5e-4);
+    let is_near =
+        fixed.zip(float).map_or(fixed.is_none() && float.is_none(), |(a, b)| (a.to_f32() - b).abs() < 5e-4);
     assert!(is_near, "{fixed:?} against {float:?}: {what:?}");
 }
 
@@ -40,30 +38,44 @@ fn meshes_answer_as_in_floats() {
                 let fixed = tree.view(&mesh).unwrap();
                 for _ in 0..30 {
                     let [point, reach] = [world.point(), world.lengths()].map(snapped);
-                    let (bounds, radius) = (Aabb::new(exact(point), exact(point + reach)), I16F16::from_num(reach.x));
+                    let (bounds, radius) =
+                        (Aabb::new(exact(point), exact(point + reach)), I16F16::from_num(reach.x));
                     let found = listed(|note| fixed.overlapping(&bounds, |it| note(it.number)));
                     assert_eq!(found, overlaps(float, &Aabb::new(point, point + reach)));
 
                     let ball = Sphere::new(exact(point), radius);
                     let found = listed(|note| fixed.overlapping(&ball, |it| note(it.number)));
-                    let [inner, outer] = [-1e-4, 1e-4].map(|by| overlaps(float, &Sphere::new(point, reach.x + by)));
-                    assert!(inner.iter().all(|it| found.contains(it)) && found.iter().all(|it| outer.contains(it)));
+                    let [inner, outer] =
+                        [-1e-4, 1e-4].map(|by| overlaps(float, &Sphere::new(point, reach.x + by)));
+                    assert!(
+                        inner.iter().all(|it| found.contains(it))
+                            && found.iter().all(|it| outer.contains(it))
+                    );
 
                     let (mut ours, mut theirs) = (heapless::Vec::<_, 3>::new(), heapless::Vec::<_, 3>::new());
                     fixed.k_nearest(exact(point), I16F16::UNLIMITED, &mut ours, |_| true);
                     float.k_nearest(point, f32::INFINITY, &mut theirs, |_| true);
                     assert_eq!(fixed.nearest(exact(point), I16F16::UNLIMITED), Some(ours[0]));
-                    (0..3).for_each(|at| assert_near(Some(ours[at].distance), Some(theirs[at].distance), point));
+                    (0..3).for_each(|at| {
+                        assert_near(Some(ours[at].distance), Some(theirs[at].distance), point)
+                    });
 
                     let direction = snapped(world.point() - point + world.random.direction());
-                    let (ball, sphere) =
-                        (Sphere::new(exact(point), radius + I16F16::DELTA * 99), Sphere::new(point, reach.x + 99.0 / 65536.0));
+                    let (ball, sphere) = (
+                        Sphere::new(exact(point), radius + I16F16::DELTA * 99),
+                        Sphere::new(point, reach.x + 99.0 / 65536.0),
+                    );
                     let contact = fixed.sweep(&ball, exact(direction), I16F16::ONE);
-                    assert_near(contact.map(|it| it.t), float.sweep(&sphere, direction, 1.0).map(|it| it.t), (sphere, direction));
+                    assert_near(
+                        contact.map(|it| it.t),
+                        float.sweep(&sphere, direction, 1.0).map(|it| it.t),
+                        (sphere, direction),
+                    );
 
                     let origin = point + snapped(world.random.direction());
                     let ray = Ray::new(exact(origin), exact(direction));
-                    let mut theirs = Vec::from_iter(all_hits(float, &Ray::new(origin, direction), Faces::Front));
+                    let mut theirs =
+                        Vec::from_iter(all_hits(float, &Ray::new(origin, direction), Faces::Front));
                     let first = fixed.closest_hit_where(&ray, Faces::Front, |_| true);
                     assert_near(first.map(|hit| hit.t), theirs.first().map(|hit| hit.t), ray);
                     theirs.sort_by_key(|hit| hit.triangle);
@@ -87,7 +99,8 @@ fn trees_of_boxes_answer_as_in_floats() {
         let [point, reach, target] = [world.point(), world.lengths(), world.point()].map(snapped);
         let (moving, direction) = (Aabb::new(point, point + reach), target - point);
         assert_eq!(
-            listed(|note| fixed.sweep_all(&converted(&moving), exact(direction), I16F16::ONE, |it, _| note(it.value))),
+            listed(|note| fixed
+                .sweep_all(&converted(&moving), exact(direction), I16F16::ONE, |it, _| note(it.value))),
             listed(|note| float.sweep_all(&moving, direction, 1.0, |it, _| note(it.value))),
         );
         assert_eq!(
@@ -95,7 +108,11 @@ fn trees_of_boxes_answer_as_in_floats() {
             listed(|note| float.overlapping(&Sphere::new(point, reach.x), |it| note(it.value))),
         );
         let ours = fixed.closest_hit_where(&Ray::new(exact(point), exact(direction)), |_| true);
-        assert_near(ours.map(|it| it.1), float.closest_hit_where(&Ray::new(point, direction), |_| true).map(|it| it.1), point);
+        assert_near(
+            ours.map(|it| it.1),
+            float.closest_hit_where(&Ray::new(point, direction), |_| true).map(|it| it.1),
+            point,
+        );
         let ours = fixed.nearest(exact(point), I16F16::UNLIMITED);
         assert_near(ours.map(|it| it.1), float.nearest(point, f32::INFINITY).map(|it| it.1), point);
     }
@@ -110,5 +127,8 @@ fn squares_do_not_overflow() {
     let nearest = tree.view(&mesh).unwrap().nearest(origin, unlimited).unwrap();
     assert_eq!((nearest.triangle, nearest.distance.to_f32()), (1, 100.0));
     let tree = Tree::from_boxes(&points.map(|point| Aabb::new(point, point))).unwrap();
-    assert_eq!(tree.view().nearest(origin, unlimited).map(|(item, distance)| (item.value, distance.to_f32())), Some((1, 100.0)));
+    assert_eq!(
+        tree.view().nearest(origin, unlimited).map(|(item, distance)| (item.value, distance.to_f32())),
+        Some((1, 100.0))
+    );
 }

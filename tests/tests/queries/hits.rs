@@ -23,17 +23,22 @@ fn by_volumes(ray: &Ray, triangle: &[Vec3; 3]) -> Option<bool> {
     let volumes = [(a, b), (b, c), (c, a)].map(|(p, q)| p.cross(q - p).dot(ray.direction.as_dvec3()));
     let sum: f64 = volumes.iter().sum();
     let t = a.dot((b - a).cross(c - a)) / sum;
-    (volumes.iter().all(|volume| volume * sum > 0.0) && (f64::from(ray.tmin)..=f64::from(ray.tmax)).contains(&t))
-        .then_some(sum < 0.0)
+    (volumes.iter().all(|volume| volume * sum > 0.0)
+        && (f64::from(ray.tmin)..=f64::from(ray.tmax)).contains(&t))
+    .then_some(sum < 0.0)
 }
 
 #[test]
 fn hits_on_each_side_match_the_oracle() {
-    for model in [awkward(400), Model::generated(MeshKind::Knot, 400), Model::generated(MeshKind::Plain, 400)] {
+    for model in [awkward(400), Model::generated(MeshKind::Knot, 400), Model::generated(MeshKind::Plain, 400)]
+    {
         let mut world = World::new(model, 1.0);
-        let mut ray = |_| Ray::new(world.random.direction() * 0.7, world.random.direction()).between(-1.0, 1.5);
+        let mut ray =
+            |_| Ray::new(world.random.direction() * 0.7, world.random.direction()).between(-1.0, 1.5);
         let rays: Vec<Ray> = (0..200).map(&mut ray).collect();
-        for (faces, wanted) in [(Faces::Both, [true; 2]), (Faces::Front, [false, true]), (Faces::Back, [true, false])] {
+        for (faces, wanted) in
+            [(Faces::Both, [true; 2]), (Faces::Front, [false, true]), (Faces::Back, [true, false])]
+        {
             let answers = agreed(&world.model, |view| {
                 let hits = |ray| {
                     let (hits, opaque) = (all_hits(view, ray, faces), |hit: &Hit| hit.u > 0.3);
@@ -47,8 +52,10 @@ fn hits_on_each_side_match_the_oracle() {
             for (ray, hits) in rays.iter().zip(answers) {
                 let mut found: Vec<u32> = hits.iter().map(|hit| hit.triangle).collect();
                 found.sort_unstable();
-                let is_hit = |triangle| by_volumes(ray, triangle).is_some_and(|front| wanted[usize::from(front)]);
-                let expected = (0..).zip(&world.triangles).filter(|(_, it)| is_hit(it)).map(|(number, _)| number);
+                let is_hit =
+                    |triangle| by_volumes(ray, triangle).is_some_and(|front| wanted[usize::from(front)]);
+                let expected =
+                    (0..).zip(&world.triangles).filter(|(_, it)| is_hit(it)).map(|(number, _)| number);
                 assert_eq!(found, Vec::from_iter(expected), "{ray:?} {faces:?}");
             }
         }
@@ -64,7 +71,8 @@ fn a_ray_through_a_shared_corner_or_edge_crosses_once() {
     for model in [model.mapped(|vertex| (vertex * 1024.0).round()), model] {
         let targets = model.corners().flat_map(|[a, b, c]| [a, a.midpoint(b), b.lerp(c, 0.25)]);
         let rays: Vec<Ray> = targets.map(|target| Ray::new(Vec3::ZERO, target)).collect();
-        let counts = agreed(&model, |view| rays.iter().map(|ray| all_hits(view, ray, Faces::Both).len()).collect());
+        let counts =
+            agreed(&model, |view| rays.iter().map(|ray| all_hits(view, ray, Faces::Both).len()).collect());
         assert_eq!(counts.iter().zip(&rays).find(|(count, _)| **count != 1), None);
     }
 }

@@ -34,7 +34,10 @@ fn the_nearest_triangles_match_the_oracle() {
                 if let Some(nearest) = found.iter().find(|nearest| nearest.triangle == number) {
                     let distance = from.gap(triangle);
                     assert!(accept(number) && nearest.distance <= limit);
-                    assert!((distance - f64::from(nearest.distance)).abs() <= tolerance(distance), "{point} {triangle:?}");
+                    assert!(
+                        (distance - f64::from(nearest.distance)).abs() <= tolerance(distance),
+                        "{point} {triangle:?}"
+                    );
                     let rounding = magnitude(&[nearest.point]) * 2e-7 + tolerance(distance);
                     assert!(Hull::of(&[nearest.point]).gap(triangle) <= rounding);
                     assert!((from.gap(&[nearest.point]) - distance).abs() <= rounding);
@@ -52,7 +55,8 @@ fn triangles_that_share_the_closest_point_tie_to_the_lowest() {
     let mut ties = 0;
     for mut world in World::all().into_iter().take(4) {
         let points: Vec<_> = (0..150).map(|_| world.point()).collect();
-        let answers = agreed(&world.model, |view| points.iter().map(|&p| view.nearest(p, f32::INFINITY)).collect());
+        let answers =
+            agreed(&world.model, |view| points.iter().map(|&p| view.nearest(p, f32::INFINITY)).collect());
         for (point, nearest) in points.into_iter().zip(answers) {
             let (nearest, from) = (nearest.unwrap(), Hull::of(&[point]));
             let distance = from.gap(&world.triangles[nearest.triangle as usize]);

@@ -31,7 +31,8 @@ impl Hull {
     pub fn gap(&self, other: &[Vec3]) -> f64 {
         let lowest = |along: DVec3| {
             let height = |a: &DVec3, b: &DVec3| (*a - *b).dot(along).total_cmp(&0.0);
-            other.iter().map(|point| point.as_dvec3()).min_by(height).unwrap() - self.points.iter().copied().max_by(height).unwrap()
+            other.iter().map(|point| point.as_dvec3()).min_by(height).unwrap()
+                - self.points.iter().copied().max_by(height).unwrap()
         };
         let mut simplex = vec![lowest(DVec3::X)];
         let mut closest = simplex[0];
@@ -39,7 +40,10 @@ impl Hull {
             simplex.push(lowest(closest));
             // The faces that hold the new point.
             let faces = (1 << (simplex.len() - 1)..1 << simplex.len()).map(|chosen: usize| {
-                (0..simplex.len()).filter(|at| chosen >> at & 1 == 1).map(|at| simplex[at]).collect::<Vec<_>>()
+                (0..simplex.len())
+                    .filter(|at| chosen >> at & 1 == 1)
+                    .map(|at| simplex[at])
+                    .collect::<Vec<_>>()
             });
             let feet = faces.filter_map(|face| Some((foot(&face)?, face)));
             let (point, face) = feet.min_by(|a, b| a.0.length().total_cmp(&b.0.length())).unwrap();
@@ -52,9 +56,11 @@ impl Hull {
 
     /// A quick bound that [`Self::gap`] is not below.
     pub fn least_gap(&self, other: &[Vec3]) -> f64 {
-        let ours = self.points.iter().fold([DVec3::MAX, DVec3::MIN], |[min, max], &p| [min.min(p), max.max(p)]);
+        let ours =
+            self.points.iter().fold([DVec3::MAX, DVec3::MIN], |[min, max], &p| [min.min(p), max.max(p)]);
         let theirs = Aabb::around(other.iter().copied());
-        (ours[0] - theirs.max.as_dvec3()).max(theirs.min.as_dvec3() - ours[1]).max(DVec3::ZERO).length() - self.radius
+        (ours[0] - theirs.max.as_dvec3()).max(theirs.min.as_dvec3() - ours[1]).max(DVec3::ZERO).length()
+            - self.radius
     }
 }
 
@@ -96,12 +102,17 @@ impl From<&OrientedBox> for Hull {
     fn from(shape: &OrientedBox) -> Self {
         let own = corners(&Aabb::new(-shape.half_size, shape.half_size));
         let turn = shape.rotation.as_dquat().normalize();
-        Self { points: own.map(|corner| shape.centre.as_dvec3() + turn * corner.as_dvec3()).to_vec(), radius: 0.0 }
+        Self {
+            points: own.map(|corner| shape.centre.as_dvec3() + turn * corner.as_dvec3()).to_vec(),
+            radius: 0.0,
+        }
     }
 }
 
 pub fn corners(bounds: &Aabb) -> [Vec3; 8] {
-    std::array::from_fn(|at| Vec3::select([at & 1 > 0, at & 2 > 0, at & 4 > 0].into(), bounds.max, bounds.min))
+    std::array::from_fn(|at| {
+        Vec3::select([at & 1 > 0, at & 2 > 0, at & 4 > 0].into(), bounds.max, bounds.min)
+    })
 }
 
 pub fn height(plane: &Plane, point: DVec3) -> f64 {

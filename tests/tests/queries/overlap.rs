@@ -18,7 +18,10 @@ use crate::{
 };
 
 /// `verdict` says whether a triangle touches a shape, or gives `None` if that is too close to call.
-fn check<V: Volume + Debug>(make: impl Fn(&mut World) -> V, verdict: impl Fn(&V, &[Vec3; 3]) -> Option<bool>) {
+fn check<V: Volume + Debug>(
+    make: impl Fn(&mut World) -> V,
+    verdict: impl Fn(&V, &[Vec3; 3]) -> Option<bool>,
+) {
     let mut sure = [0, 0];
     for mut world in World::all() {
         let shapes: Vec<V> = (0..world.rounds()).map(|_| make(&mut world)).collect();
@@ -46,7 +49,8 @@ fn by_gap(hull: &Hull, triangle: &[Vec3; 3]) -> Option<bool> {
 }
 
 fn by_clipping(planes: &[Plane], triangle: &[Vec3; 3]) -> Option<bool> {
-    let [tight, loose] = [-1e-9, 1e-9].map(|margin| survives_clipping(planes, triangle, margin * magnitude(triangle)));
+    let [tight, loose] =
+        [-1e-9, 1e-9].map(|margin| survives_clipping(planes, triangle, margin * magnitude(triangle)));
     (tight == loose).then_some(tight)
 }
 
@@ -101,16 +105,22 @@ fn dops_match_clipping() {
                 let heights = points.map(|point| axis.dot(point));
                 [heights.into_iter().fold(f32::MAX, f32::min), heights.into_iter().fold(f32::MIN, f32::max)]
             });
-            let slab = |(axis, [least, most]): (Vec3, [f32; 2])| [Plane::new(axis, -least), Plane::new(-axis, most)];
+            let slab =
+                |(axis, [least, most]): (Vec3, [f32; 2])| [Plane::new(axis, -least), Plane::new(-axis, most)];
             let planes: Vec<Plane> = axes.into_iter().zip(intervals).flat_map(slab).collect();
             let found = with_view(&world.model, &BuildOptions::default(), |view| {
                 assert_eq!(overlaps(view, &Dop::new(&axes, &intervals)), overlaps(view, &planes[..]));
                 // Planes beyond the 32 that a walk can tick off still count.
-                assert_eq!(overlaps(view, &[&[planes[0]; 40], &planes[..]].concat()[..]), overlaps(view, &planes[..]));
+                assert_eq!(
+                    overlaps(view, &[&[planes[0]; 40], &planes[..]].concat()[..]),
+                    overlaps(view, &planes[..])
+                );
                 overlaps(view, &planes[..])
             });
             for (number, triangle) in (0..).zip(&world.triangles) {
-                assert!(by_clipping(&planes, triangle).is_none_or(|touches| touches == found.contains(&number)));
+                assert!(
+                    by_clipping(&planes, triangle).is_none_or(|touches| touches == found.contains(&number))
+                );
             }
             assert!(points.iter().all(|&point| Dop::around(&axes, &points).touches_triangle(&[point; 3])));
         }
@@ -157,7 +167,11 @@ fn queries_stop_when_asked_and_look_at_little() {
             view.metered(meter).overlapping(&near, |_| GO_ON);
             view.metered(meter).overlapping(&slab[..], |_| GO_ON);
             view.metered(meter).nearest(near.centre + Vec3::Y, f32::INFINITY);
-            view.metered(meter).sweep(&Sphere::new(near.centre + Vec3::Y * 20.0, 0.5), Vec3::NEG_Y, f32::INFINITY)
+            view.metered(meter).sweep(
+                &Sphere::new(near.centre + Vec3::Y * 20.0, 0.5),
+                Vec3::NEG_Y,
+                f32::INFINITY,
+            )
         });
         assert!(work.0.is_some() && work.1.items < 800, "{work:?}");
     });
@@ -167,8 +181,10 @@ fn queries_stop_when_asked_and_look_at_little() {
 fn touching_meshes_match_the_oracle() {
     let mut world = World::new(awkward(120), 1.0);
     let other = awkward(70);
-    let lattice = Affine3::from_scale_rotation_translation(Vec3::new(-1.0, 1.0, 2.0), Quat::IDENTITY, Vec3::X / 64.0);
-    let skewed = Affine3::from_scale_rotation_translation(Vec3::new(0.3, 2.0, 1.0), world.rotation(), Vec3::Y / 3.0);
+    let lattice =
+        Affine3::from_scale_rotation_translation(Vec3::new(-1.0, 1.0, 2.0), Quat::IDENTITY, Vec3::X / 64.0);
+    let skewed =
+        Affine3::from_scale_rotation_translation(Vec3::new(0.3, 2.0, 1.0), world.rotation(), Vec3::Y / 3.0);
     for transform in [Affine3::IDENTITY, lattice, skewed] {
         let placed: Vec<_> = other.mapped(|vertex| transform.transform_point3(vertex)).corners().collect();
         let pairs = |ours: &bvh_core::MeshView<'_>, theirs: &bvh_core::MeshView<'_>| {
@@ -181,13 +197,20 @@ fn touching_meshes_match_the_oracle() {
             })
         };
         let options = BuildOptions::default();
-        let found = with_view(&other, &options, |theirs| agreed(&world.model, |ours| vec![pairs(ours, theirs)]));
-        assert_eq!(found, with_view(&world.model, &options, |ours| agreed(&other, |theirs| vec![pairs(ours, theirs)])));
+        let found =
+            with_view(&other, &options, |theirs| agreed(&world.model, |ours| vec![pairs(ours, theirs)]));
+        assert_eq!(
+            found,
+            with_view(&world.model, &options, |ours| agreed(&other, |theirs| vec![pairs(ours, theirs)]))
+        );
         assert!(found[0].len() > 20);
         for (a, ours) in (0..).zip(&world.triangles) {
             for (b, theirs) in (0..).zip(&placed) {
                 let verdict = by_gap(&Hull::of(theirs), ours);
-                assert!(verdict.is_none_or(|touches| touches == found[0].contains(&[a, b])), "{ours:?} {theirs:?}");
+                assert!(
+                    verdict.is_none_or(|touches| touches == found[0].contains(&[a, b])),
+                    "{ours:?} {theirs:?}"
+                );
             }
         }
     }
@@ -205,7 +228,9 @@ fn a_steered_walk_reaches_what_the_built_in_one_finds() {
             let found = listed(|note| {
                 view.traverse(
                     |bounds| shape.touches_box(bounds),
-                    |triangle| if shape.touches_triangle(&triangle.corners) { note(triangle.number) } else { GO_ON },
+                    |triangle| {
+                        if shape.touches_triangle(&triangle.corners) { note(triangle.number) } else { GO_ON }
+                    },
                 )
             });
             assert_eq!(found, overlaps(view, shape));
@@ -215,9 +240,11 @@ fn a_steered_walk_reaches_what_the_built_in_one_finds() {
     });
     let lowest = |corners: &[Vec3; 3]| Aabb::around(*corners).min.y;
     let expected = (0..).zip(&world.triangles).filter(|(number, _)| number % 2 == 1);
-    let expected = expected.map(|(number, corners)| (number, lowest(corners))).min_by(|a, b| a.1.total_cmp(&b.1));
+    let expected =
+        expected.map(|(number, corners)| (number, lowest(corners))).min_by(|a, b| a.1.total_cmp(&b.1));
     let found = agreed(&world.model, |view| {
-        let best = view.minimize(|bounds| Some(bounds.min.y), |it| (it.number % 2 == 1).then(|| lowest(&it.corners)));
+        let best = view
+            .minimize(|bounds| Some(bounds.min.y), |it| (it.number % 2 == 1).then(|| lowest(&it.corners)));
         vec![best.map(|(triangle, cost)| (triangle.number, cost))]
     });
     assert_eq!(found, [expected]);

@@ -34,7 +34,8 @@ fn flatten(models: &[Model], instances: &mut [Instance], mask: u32) -> Model {
     let mut triangles = Vec::new();
     for instance in instances.iter_mut().filter(|instance| instance.mask & mask != 0) {
         instance.value = triangles.len() as u32;
-        let placed = models[instance.mesh as usize].mapped(|vertex| instance.transform.transform_point3(vertex));
+        let placed =
+            models[instance.mesh as usize].mapped(|vertex| instance.transform.transform_point3(vertex));
         triangles.extend(placed.corners().map(|corners| corners.map(Into::into)));
     }
     Model::from_corners(triangles)
@@ -48,17 +49,21 @@ fn for_each_scene(mut check: impl FnMut(&SceneView<'_>, &MeshView<'_>, &mut Worl
     let places = [(1.0, 0.0), (1e-6, 0.0), (1e6, 3.0), (1.0, 3e3)];
     for (options, (size, shift)) in every_build().zip(places.into_iter().cycle().skip(1).step_by(3)) {
         let trees = meshes.each_ref().map(|mesh| MeshTree::from_mesh(mesh, &options).unwrap());
-        let mut views: Vec<_> = trees.iter().zip(&meshes).map(|(tree, mesh)| tree.view(mesh).unwrap()).collect();
+        let mut views: Vec<_> =
+            trees.iter().zip(&meshes).map(|(tree, mesh)| tree.view(mesh).unwrap()).collect();
         let mut flash = Box::new(image::Aligned([0; 1 << 16]));
         let len = image::bake(&views[1], image::ByteOrder::NATIVE, &mut flash.0).unwrap();
         views[1] = image::load(&flash.0[..len]).unwrap();
-        let mut instance = |at: u32| Instance::new(at % 4, transform(&mut world, size, shift)).with_mask(1 << (at % 3));
+        let mut instance =
+            |at: u32| Instance::new(at % 4, transform(&mut world, size, shift)).with_mask(1 << (at % 3));
         let mut instances: Vec<_> = (0..14).map(&mut instance).collect();
         instances.push(instances[1]);
         let flat = flatten(&models, &mut instances, 0b011);
         let scene = Scene::from_instances(&views, &instances).unwrap();
         let view = scene.view(&views).unwrap().masked(0b011);
-        with_view(&flat, &BuildOptions::default(), |whole| check(&view, whole, &mut World::new(flat.clone(), size)));
+        with_view(&flat, &BuildOptions::default(), |whole| {
+            check(&view, whole, &mut World::new(flat.clone(), size))
+        });
     }
 }
 
@@ -71,11 +76,18 @@ fn assert_same_overlaps(scene: &SceneView<'_>, whole: &MeshView<'_>, world: &Wor
     });
     assert_eq!(Vec::from_iter(found.iter().map(|it| it.0)), overlaps(whole, volume));
     let instances = listed(|note| scene.overlapping_instances(volume, |item| note(item.handle)));
-    assert!(found.iter().all(|it| instances.contains(&it.1)) && instances.iter().all(|it| it.index() % 3 != 2 || it.index() == 14));
+    assert!(
+        found.iter().all(|it| instances.contains(&it.1))
+            && instances.iter().all(|it| it.index() % 3 != 2 || it.index() == 14)
+    );
 }
 
-fn assert_same_contact<B: Sweep>(scene: &SceneView<'_>, whole: &MeshView<'_>, world: &mut World, make: fn(&mut World) -> B)
-where
+fn assert_same_contact<B: Sweep>(
+    scene: &SceneView<'_>,
+    whole: &MeshView<'_>,
+    world: &mut World,
+    make: fn(&mut World) -> B,
+) where
     Hull: for<'a> From<&'a B>,
 {
     let shape = make(world);
@@ -86,7 +98,10 @@ where
     };
     assert_eq!(scene.sweep(&shape, direction, tmax).map(flat), whole.sweep(&shape, direction, tmax));
     let later = scene.sweep_where(&shape, direction, tmax, |contact| !contact.starts_in_contact);
-    assert_eq!(later.map(flat), whole.sweep_where(&shape, direction, tmax, |contact| !contact.starts_in_contact));
+    assert_eq!(
+        later.map(flat),
+        whole.sweep_where(&shape, direction, tmax, |contact| !contact.starts_in_contact)
+    );
 }
 
 #[test]
@@ -94,7 +109,8 @@ fn volumes_points_and_sweeps_find_what_they_do_in_one_mesh() {
     for_each_scene(|scene, whole, world| {
         on_every_level(|_| {
             for _ in 0..6 {
-                let (point, upright, sphere, turned) = (world.point(), world.upright_box(), world.sphere(), world.turned_box());
+                let (point, upright, sphere, turned) =
+                    (world.point(), world.upright_box(), world.sphere(), world.turned_box());
                 let frustum = frustum(world);
                 assert_same_overlaps(scene, whole, world, &point);
                 assert_same_overlaps(scene, whole, world, &upright);
@@ -110,7 +126,10 @@ fn volumes_points_and_sweeps_find_what_they_do_in_one_mesh() {
                     found.triangle += value;
                     found
                 };
-                assert_eq!(scene.nearest(point, f32::INFINITY).map(flat), whole.nearest(point, f32::INFINITY));
+                assert_eq!(
+                    scene.nearest(point, f32::INFINITY).map(flat),
+                    whole.nearest(point, f32::INFINITY)
+                );
                 let (mut ours, mut theirs) = (heapless::Vec::<_, 6>::new(), heapless::Vec::<_, 6>::new());
                 scene.k_nearest(point, world.size, &mut ours, |it| (it.value + it.found) % 2 == 1);
                 whole.k_nearest(point, world.size, &mut theirs, |triangle| triangle % 2 == 1);
@@ -127,19 +146,28 @@ fn steered_walks_and_meshes_find_what_they_do_in_one_mesh() {
         let sphere = bvh_core::shape::Sphere::new(world.triangles[0][0], world.size);
         let steered = listed(|note| {
             let touches = |corners: &[Vec3; 3]| sphere.touches_triangle(corners);
-            scene.traverse(|it| sphere.touches_box(it), |it| if touches(&it.corners) { note(it.value + it.number) } else { GO_ON })
+            scene.traverse(
+                |it| sphere.touches_box(it),
+                |it| if touches(&it.corners) { note(it.value + it.number) } else { GO_ON },
+            )
         });
         assert_eq!(steered, overlaps(whole, &sphere));
-        let (bound, cost) = (|bounds: &Aabb| Some(-bounds.max.x), |corners: [Vec3; 3]| Some(-Aabb::around(corners).max.x));
+        let (bound, cost) =
+            (|bounds: &Aabb| Some(-bounds.max.x), |corners: [Vec3; 3]| Some(-Aabb::around(corners).max.x));
         assert_eq!(
             scene.minimize(bound, |it| cost(it.corners)).map(|(it, cost)| (it.value + it.number, cost)),
             whole.minimize(bound, |it| cost(it.corners)).map(|(it, cost)| (it.number, cost)),
         );
-        let place = Affine3::from_mat3_translation(Mat3::from_quat(world.rotation()) * world.size, sphere.centre);
+        let place =
+            Affine3::from_mat3_translation(Mat3::from_quat(world.rotation()) * world.size, sphere.centre);
         with_view(&other, &BuildOptions::default(), |other| {
             assert_eq!(
-                listed(|note| scene.overlapping_mesh(other, &place, |a, b| note([a.value + a.number, b.number])).unwrap()),
-                listed(|note| whole.overlapping_mesh(other, &place, |a, b| note([a.number, b.number])).unwrap()),
+                listed(|note| scene
+                    .overlapping_mesh(other, &place, |a, b| note([a.value + a.number, b.number]))
+                    .unwrap()),
+                listed(|note| whole
+                    .overlapping_mesh(other, &place, |a, b| note([a.number, b.number]))
+                    .unwrap()),
             );
         });
     });
@@ -158,16 +186,27 @@ fn rays_hit_what_they_do_in_one_mesh() {
                 ours.push(*hit);
                 GO_ON
             });
-            ours.sort_by(|a, b| a.t.total_cmp(&b.t).then((a.instance, a.triangle).cmp(&(b.instance, b.triangle))));
-            assert_eq!((scene.closest_hit(&ray), scene.any_hit(&ray)), (ours.first().copied(), !ours.is_empty()));
+            ours.sort_by(|a, b| {
+                a.t.total_cmp(&b.t).then((a.instance, a.triangle).cmp(&(b.instance, b.triangle)))
+            });
+            assert_eq!(
+                (scene.closest_hit(&ray), scene.any_hit(&ray)),
+                (ours.first().copied(), !ours.is_empty())
+            );
             let is_wanted = |hit: &Placed<Hit>| hit.normal().dot(direction) < 0.0 && hit.u > 0.2;
-            assert_eq!(scene.closest_hit_where(&ray, Faces::Front, |hit| hit.u > 0.2), ours.iter().copied().find(is_wanted));
+            assert_eq!(
+                scene.closest_hit_where(&ray, Faces::Front, |hit| hit.u > 0.2),
+                ours.iter().copied().find(is_wanted)
+            );
 
             // The ray is rounded in one and the corners in the other, so a few pass edges on different sides.
             let theirs = all_hits(whole, &ray, Faces::Both);
             for hit in &ours {
-                let is_same = |its: &&Hit| its.triangle == hit.value + hit.triangle && (its.t - hit.t).abs() <= hit.t * 0.01;
-                let its = theirs.iter().find(is_same).filter(|its| its.normal().dot(hit.normal()).abs() > 0.99);
+                let is_same = |its: &&Hit| {
+                    its.triangle == hit.value + hit.triangle && (its.t - hit.t).abs() <= hit.t * 0.01
+                };
+                let its =
+                    theirs.iter().find(is_same).filter(|its| its.normal().dot(hit.normal()).abs() > 0.99);
                 differences += usize::from(its.is_none());
             }
             differences += theirs.len().saturating_sub(ours.len());
@@ -196,7 +235,10 @@ fn edit_at_random(scene: &mut Scene<impl Storage>) {
             }
             2 => {
                 let (handle, instance) = live.swap_remove(at);
-                assert_eq!((scene.remove(handle), scene.remove(handle)), (Ok(instance), Err(Error::StaleHandle)));
+                assert_eq!(
+                    (scene.remove(handle), scene.remove(handle)),
+                    (Ok(instance), Err(Error::StaleHandle))
+                );
                 assert_eq!(scene.set_mask(handle, 0), Err(Error::StaleHandle));
                 assert_eq!(scene.set_transform(&views, handle, place), Err(Error::StaleHandle));
             }
@@ -251,7 +293,8 @@ fn a_mesh_that_has_changed_is_refused_until_the_scene_is_refitted() {
 fn bad_transforms_are_refused_and_change_nothing() {
     with_view(&awkward(10), &BuildOptions::default(), |view| {
         let meshes = [*view];
-        let (mut scene, good) = (Scene::with_capacity(2), Instance::new(0, Affine3::from_scale(Vec3::new(1e-9, 1.0, 1e9))));
+        let (mut scene, good) =
+            (Scene::with_capacity(2), Instance::new(0, Affine3::from_scale(Vec3::new(1e-9, 1.0, 1e9))));
         let handle = scene.add(&meshes, &good).unwrap();
         let (x, y) = (Vec3::new(0.1, 0.2, 0.3), Vec3::new(0.7, -0.3, 0.9));
         for transform in [
@@ -264,7 +307,11 @@ fn bad_transforms_are_refused_and_change_nothing() {
             Affine3::from_translation(Vec3::splat(1e30)),
             Affine3::NAN,
         ] {
-            assert_eq!(scene.add(&meshes, &Instance::new(0, transform)), Err(Error::InvalidTransform), "{transform}");
+            assert_eq!(
+                scene.add(&meshes, &Instance::new(0, transform)),
+                Err(Error::InvalidTransform),
+                "{transform}"
+            );
             assert_eq!(scene.set_transform(&meshes, handle, transform), Err(Error::InvalidTransform));
         }
         assert_eq!(scene.add(&meshes, &Instance::new(1, Affine3::IDENTITY)), Err(Error::WrongMesh));

@@ -41,7 +41,10 @@ where
         // The filter lets shapes that start in the mesh go on to hit other parts of it.
         let accept = |contact: &Contact| contact.triangle % 4 < 2;
         let answers = agreed(&world.model, |view| {
-            sweeps.iter().map(|((direction, tmax), shape)| view.sweep_where(shape, *direction, *tmax, accept)).collect()
+            sweeps
+                .iter()
+                .map(|((direction, tmax), shape)| view.sweep_where(shape, *direction, *tmax, accept))
+                .collect()
         });
         for (((direction, tmax), shape), contact) in sweeps.iter().zip(answers) {
             let (hull, direction) = (Hull::from(shape), direction.as_dvec3());
@@ -50,15 +53,25 @@ where
             let t = contact.map_or(f64::from(*tmax).min(far), |contact| contact.t.into());
             // Nothing is touched on the way, or at the start by a triangle with a lower number.
             let way = hull.swept(direction * t * (1.0 - 1e-6));
-            let rivals = contact.filter(|contact| contact.starts_in_contact).map_or(u32::MAX, |it| it.triangle);
+            let rivals =
+                contact.filter(|contact| contact.starts_in_contact).map_or(u32::MAX, |it| it.triangle);
             for (_, triangle) in (0..rivals).zip(&world.triangles).filter(|(number, _)| number % 4 < 2) {
                 let least = if hull.radius > 0.0 { -1e-10 } else { 1e-17 } * magnitude(triangle);
-                assert!(way.least_gap(triangle) > 0.0 || way.gap(triangle) > least, "{what} passed {triangle:?}");
+                assert!(
+                    way.least_gap(triangle) > 0.0 || way.gap(triangle) > least,
+                    "{what} passed {triangle:?}"
+                );
             }
             match contact {
                 Some(contact) => {
                     assert!(contact.t <= *tmax && accept(&contact));
-                    check_contact(&hull, direction * t, &contact, &world.triangles[contact.triangle as usize], &what);
+                    check_contact(
+                        &hull,
+                        direction * t,
+                        &contact,
+                        &world.triangles[contact.triangle as usize],
+                        &what,
+                    );
                     *(if contact.starts_in_contact { &mut starts } else { &mut hits }) += 1;
                 }
                 None => misses += 1,
@@ -81,7 +94,10 @@ fn check_contact(hull: &Hull, shift: glam::DVec3, contact: &Contact, triangle: &
     let highest = triangle.iter().map(|corner| height(corner.as_dvec3())).fold(f64::MIN, f64::max);
     let extent = (hull.points[0] - hull.points[hull.points.len() - 1]).length();
     assert!((normal.length() - 1.0).abs() < 1e-6, "{what}");
-    assert!((lowest + f64::from(contact.depth) - highest).abs() <= tolerance + extent * 4e-7, "{what} {triangle:?}");
+    assert!(
+        (lowest + f64::from(contact.depth) - highest).abs() <= tolerance + extent * 4e-7,
+        "{what} {triangle:?}"
+    );
 }
 
 #[test]
@@ -132,7 +148,8 @@ fn shapes_land_on_a_floor_rest_on_it_and_leave_it() {
     fn check<B: Sweep>(floor: &Model, at: impl Fn(f32) -> B) {
         let sweep = |height, direction: Vec3, leaving: bool| {
             let accept = |contact: &Contact| !leaving || contact.normal.dot(direction) < 0.0;
-            let contact = agreed(floor, |view| vec![view.sweep_where(&at(height), direction, 10.0, accept)])[0];
+            let contact =
+                agreed(floor, |view| vec![view.sweep_where(&at(height), direction, 10.0, accept)])[0];
             contact.map(|it| (it.t, it.triangle, it.normal, it.depth, it.starts_in_contact, it.point.y))
         };
         assert_eq!(sweep(3.0, Vec3::NEG_Y * 2.0, false), Some((1.5, 0, Vec3::Y, 0.0, false, 0.0)));

@@ -65,7 +65,9 @@ impl World {
 
     /// Now and then zero.
     pub fn length(&mut self) -> f32 {
-        [0.0, 0.02, 0.1, 0.2, 0.5, 1.5][self.random.below(6) as usize] * self.random.between(0.5, 1.0) * self.size
+        [0.0, 0.02, 0.1, 0.2, 0.5, 1.5][self.random.below(6) as usize]
+            * self.random.between(0.5, 1.0)
+            * self.size
     }
 
     pub fn lengths(&mut self) -> Vec3 {
@@ -115,7 +117,7 @@ pub fn awkward(triangles: u32) -> Model {
 
 /// Each builder, in each layout.
 pub fn every_build() -> impl Iterator<Item = BuildOptions> {
-    let options = [Builder::Binned, Builder::Median].into_iter().map(|builder| { let mut o = BuildOptions::default(); o.builder = builder; o });
+    let options = Builder::ALL.into_iter().map(|builder| BuildOptions::default().with_builder(builder));
     options.flat_map(|options| [Layout::Fast, Layout::Compact].map(|layout| options.with_layout(layout)))
 }
 
@@ -125,7 +127,10 @@ pub fn with_view<T>(model: &Model, options: &BuildOptions, ask: impl FnOnce(&Mes
 }
 
 /// The answer that every builder, layout and vector level must give.
-pub fn agreed<T: PartialEq + std::fmt::Debug>(model: &Model, ask: impl Fn(&MeshView<'_>) -> Vec<T>) -> Vec<T> {
+pub fn agreed<T: PartialEq + std::fmt::Debug>(
+    model: &Model,
+    ask: impl Fn(&MeshView<'_>) -> Vec<T>,
+) -> Vec<T> {
     let expected = with_view(model, &BuildOptions::default(), &ask);
     let check = |view: &MeshView<'_>, what: &dyn std::fmt::Debug| {
         for (at, (answer, expected)) in ask(view).iter().zip(&expected).enumerate() {

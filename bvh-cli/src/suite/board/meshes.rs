@@ -13,11 +13,7 @@ use bvh_core::{
 use super::{Board, Failure, Row, Scale, Terrain, input::scalar};
 
 /// How the suite builds a mesh's tree.
-pub const OPTIONS: BuildOptions = {
-    let mut options = BuildOptions::FAST_TRACE.with_layout(Layout::Compact);
-    options.leaf_size = 4;
-    options
-};
+pub const OPTIONS: BuildOptions = BuildOptions::SMALL_CHIP;
 
 pub(super) fn run<S: Scalar>(
     board: &mut dyn Board,
@@ -51,7 +47,9 @@ pub(super) fn run<S: Scalar>(
             ("sphere sweep", sweeps),
         ];
         // The layout makes little difference to a chip, so one query shows it.
-        for (benchmark, measure) in queries.into_iter().take(if layout == Layout::Fast { 1 } else { usize::MAX }) {
+        for (benchmark, measure) in
+            queries.into_iter().take(if layout == Layout::Fast { 1 } else { usize::MAX })
+        {
             let mut row = Row::new(board);
             measure(&mut row, &view, &terrain);
             row.finish(benchmark, case, view.bytes(), 0);

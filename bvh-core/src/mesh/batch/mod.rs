@@ -49,7 +49,7 @@ impl<S: MeshRays> MeshView<'_, S> {
         hits: &mut [Option<Hit<S>>],
         scratch: &mut [u8],
     ) -> Result<(), Error> {
-        S::closest_hits(self, rays, checked(rays.len(), hits, scratch)?, scratch);
+        S::closest_hits(self, rays, checked(rays.len(), hits, scratch, BATCH_SCRATCH_BYTES)?, scratch);
         Ok(())
     }
 
@@ -58,7 +58,7 @@ impl<S: MeshRays> MeshView<'_, S> {
     /// # Errors
     /// As [`Self::closest_hits`].
     pub fn any_hits(&self, rays: &[Ray<S>], hits: &mut [bool], scratch: &mut [u8]) -> Result<(), Error> {
-        S::any_hits(self, rays, checked(rays.len(), hits, scratch)?, scratch);
+        S::any_hits(self, rays, checked(rays.len(), hits, scratch, BATCH_SCRATCH_BYTES)?, scratch);
         Ok(())
     }
 }
@@ -68,8 +68,9 @@ pub(crate) fn checked<'a, A>(
     rays: usize,
     answers: &'a mut [A],
     scratch: &[u8],
+    needed: usize,
 ) -> Result<&'a mut [A], Error> {
-    scratch.get(..BATCH_SCRATCH_BYTES).ok_or(Error::ScratchTooSmall { needed: BATCH_SCRATCH_BYTES })?;
+    scratch.get(..needed).ok_or(Error::ScratchTooSmall { needed })?;
     answers.get_mut(..rays).ok_or(Error::OutputTooShort { needed: rays })
 }
 

@@ -35,7 +35,11 @@ impl Seen {
     #[inline]
     pub(super) fn new(point: [I16F16; 3], corners: &Corners<I16F16>) -> Self {
         let edges = each_axis(|corner| difference(corners[(corner + 1) % 3], corners[corner]));
-        Self { edges, offsets: each_axis(|corner| difference(point, corners[corner])), normal: cross(edges[0], edges[1]) }
+        Self {
+            edges,
+            offsets: each_axis(|corner| difference(point, corners[corner])),
+            normal: cross(edges[0], edges[1]),
+        }
     }
 
     /// How far `vector` leads inward from `edge`, seen along the normal, in some unit of that edge's.
@@ -51,7 +55,8 @@ impl Seen {
 
     /// A point right over an edge counts as outside it, as all points do if the triangle has no area.
     pub(super) fn closest(&self) -> Closest {
-        let outside = self.edges.iter().zip(&self.offsets).filter(|(edge, offset)| self.inward(edge, offset) <= 0);
+        let outside =
+            self.edges.iter().zip(&self.offsets).filter(|(edge, offset)| self.inward(edge, offset) <= 0);
         let on_edges = outside.map(|(&edge, &offset)| closest_on_edge(edge, offset));
         on_edges.min_by_key(|closest| closest.squared).unwrap_or_else(|| self.closest_on_plane())
     }
@@ -75,7 +80,11 @@ fn closest_on_edge(edge: [i32; 3], offset: [i32; 3]) -> Closest {
     }
     let (moment, share) = (cross(edge, offset), Rough::of(along.into()).over(Rough::of(length.into())));
     let offset = each_axis(|axis| offset[axis] - share.multiple(edge[axis].into()));
-    Closest { squared: quotient_above([wide_dot(&moment, &moment), 1], length.into()), offset, direction: offset }
+    Closest {
+        squared: quotient_above([wide_dot(&moment, &moment), 1], length.into()),
+        offset,
+        direction: offset,
+    }
 }
 
 /// The product of `factors` over a positive `divisor`, exactly, rounded up. Each step stays below the quotient and

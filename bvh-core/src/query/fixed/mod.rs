@@ -76,8 +76,9 @@ impl QueryMath for I16F16 {
 
     fn passage(ray: &Ray<Self>, corners: &Corners<Self>) -> Passage {
         let seen = each_axis(|corner| difference(corners[corner], ray.origin));
-        let weights =
-            each_axis(|corner| long_dot(cross(seen[(corner + 1) % 3], seen[(corner + 2) % 3]), bits(ray.direction)));
+        let weights = each_axis(|corner| {
+            long_dot(cross(seen[(corner + 1) % 3], seen[(corner + 2) % 3]), bits(ray.direction))
+        });
         Passage { front: weights.iter().sum::<i128>() < 0, weighted: weights.map(|weight| weight != 0) }
     }
 }

@@ -51,7 +51,8 @@ impl Probe for Ball {
     #[inline]
     fn enter(&mut self, grid: &Grid) {
         self.cell = each_axis(|axis| 1_i32.wrapping_shl((grid.exponent[axis] + 16) as u32));
-        self.offset = each_axis(|axis| product(grid.base[axis], self.cell[axis]) - i64::from(self.centre[axis]));
+        self.offset =
+            each_axis(|axis| product(grid.base[axis], self.cell[axis]) - i64::from(self.centre[axis]));
     }
 
     #[inline]

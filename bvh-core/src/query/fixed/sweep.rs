@@ -45,12 +45,18 @@ pub(super) fn first_contact(
     };
     (is_within_reach(0) && is_within_reach(2) && is_within_reach(1)).then_some(())?;
     let squared_radius = product(sphere.radius.to_bits(), sphere.radius.to_bits()).into();
-    Sweep { seen: Seen::new(sphere.centre, corners), direction, squared_radius }.contact(sphere, tmax, corners)
+    Sweep { seen: Seen::new(sphere.centre, corners), direction, squared_radius }
+        .contact(sphere, tmax, corners)
 }
 
 impl Sweep {
     #[inline(never)]
-    fn contact(&self, sphere: &Sphere<I16F16>, tmax: I16F16, corners: &Corners<I16F16>) -> Option<Contact<I16F16>> {
+    fn contact(
+        &self,
+        sphere: &Sphere<I16F16>,
+        tmax: I16F16,
+        corners: &Corners<I16F16>,
+    ) -> Option<Contact<I16F16>> {
         let time = self.time(tmax)?;
         let t = Some(rounded(time)).filter(|&t| t <= tmax)?;
         let step = each_axis(|axis| time.multiple(self.direction[axis].into()));
@@ -59,12 +65,14 @@ impl Sweep {
         // A centre on the triangle is pushed back the way it came.
         let back = self.seen.facing(if long_dot(self.seen.normal, self.direction) > 0 { -1 } else { 1 });
         let is_point = sphere.radius == I16F16::ZERO;
-        let normal = match [closest.direction, back].into_iter().skip(is_point.into()).find(|way| *way != [0; 3]) {
-            Some(way) => unit(way),
-            None => unit(self.direction).map(I16F16::wrapping_neg),
-        };
+        let normal =
+            match [closest.direction, back].into_iter().skip(is_point.into()).find(|way| *way != [0; 3]) {
+                Some(way) => unit(way),
+                None => unit(self.direction).map(I16F16::wrapping_neg),
+            };
         let starts_in_contact = time.is_zero();
-        let depth = if starts_in_contact { sphere.radius - I16F16::root(closest.squared) } else { I16F16::ZERO };
+        let depth =
+            if starts_in_contact { sphere.radius - I16F16::root(closest.squared) } else { I16F16::ZERO };
         let point = moved(centre, closest.offset.map(i32::wrapping_neg));
         Some(Contact { t, triangle: 0, point, normal, depth, starts_in_contact })
     }
@@ -76,18 +84,25 @@ impl Sweep {
         let (height, area) = (long_dot(*normal, offsets[0]), wide_dot(normal, normal));
         match Rough::excess([height, height], [self.squared_radius, area]).filter(|gap| !gap.is_zero()) {
             Some(gap) => {
-                let climb = Some(long_dot(*normal, self.direction)).filter(|climb| climb.signum() == -height.signum())?;
+                let climb = Some(long_dot(*normal, self.direction))
+                    .filter(|climb| climb.signum() == -height.signum())?;
                 let reach = Rough::of(self.squared_radius).times(Rough::of(area)).root();
                 let time = gap.over(Rough::of(height).plus(reach).times(Rough::of(climb)));
                 (rounded(time) <= tmax).then_some(())?;
                 let is_inside = |(edge, offset)| {
-                    is_not_negative(self.seen.inward(edge, offset), self.seen.inward(edge, &self.direction), time)
+                    is_not_negative(
+                        self.seen.inward(edge, offset),
+                        self.seen.inward(edge, &self.direction),
+                        time,
+                    )
                 };
                 if edges.iter().zip(offsets).all(is_inside) {
                     return Some(time);
                 }
             }
-            None if i128::from(self.seen.closest().squared) <= self.squared_radius => return Some(Rough::of(0)),
+            None if i128::from(self.seen.closest().squared) <= self.squared_radius => {
+                return Some(Rough::of(0));
+            }
             None => {}
         }
         let mut first = None;

@@ -1,0 +1,277 @@
+//! Many rays through both levels in one call.
+//!
+//! Each ray lists the first few instances on its way. Then, round by round, the rays whose next instances share a
+//! mesh go through that mesh as one batch, each in its instance's own space.
+
+use core::ops::ControlFlow;
+
+use bytemuck::{Pod, Zeroable};
+
+use super::{Placed, SceneView, rays::TopProbe};
+use crate::{
+    error::Error,
+    geometry::{Hit, Ray},
+    kernel::{Key, Probe, RayProbe},
+    mesh::{self, MeshRays, MeshView},
+    storage::{ALIGN, aligned, take_mut},
+    vector::HAS_VECTORS,
+};
+
+/// The scratch that a batch call on a scene needs, however many rays it has. It is enough for a mesh's too.
+pub const BATCH_SCRATCH_BYTES: usize =
+    mesh::BATCH_SCRATCH_BYTES + if HAS_VECTORS { size_of::<Room>() + ALIGN } else { 0 };
+
+/// The rays that go through the rounds together.
+const CHUNK: usize = 1024;
+/// A ray that is still open after this many instances goes on alone.
+const ROUNDS: usize = 7;
+/// Rays are filed by their meshes' numbers, modulo this.
+const BUCKETS: usize = 64;
+/// Ends a bucket's chain.
+const END: u16 = u16::MAX;
+
+/// The first instances on a ray's way, about nearest first.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Route {
+    instances: [u32; ROUNDS],
+    keys: [Key; ROUNDS],
+    /// More than [`ROUNDS`] if there are others.
+    len: u32,
+    /// The position of the next instance to try.
+    next: u32,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Room {
+    routes: [Route; CHUNK],
+    /// One mesh's rays in a round, and their positions in the chunk.
+    local: [Ray; CHUNK],
+    members: [u16; CHUNK],
+    /// The rays that are still open.
+    open: [u16; CHUNK],
+    /// The next ray in the same bucket.
+    chain: [u16; CHUNK],
+}
+
+/// What a batch wants to know of each ray.
+trait Answer: Copy {
+    /// The same of one mesh.
+    type Local: Copy;
+    const MISS: Self;
+    const LOCAL_MISS: Self::Local;
+
+    fn trace(mesh: &MeshView<'_>, rays: &[Ray], answers: &mut [Self::Local], scratch: &mut [u8]);
+
+    /// What is left of `ray` that could change the answer.
+    fn rest(&self, ray: &Ray) -> Option<Ray>;
+
+    fn offer(&mut self, scene: &SceneView<'_>, instance: usize, local: &Self::Local);
+
+    /// Goes on alone, through the instances that are not `done`.
+    fn finish(&mut self, scene: &SceneView<'_>, ray: &Ray, done: &[u32]);
+}
+
+impl Answer for Option<Placed<Hit>> {
+    type Local = Option<Hit>;
+    const MISS: Self = None;
+    const LOCAL_MISS: Self::Local = None;
+
+    fn trace(mesh: &MeshView<'_>, rays: &[Ray], answers: &mut [Self::Local], scratch: &mut [u8]) {
+        f32::closest_hits(mesh, rays, answers, scratch);
+    }
+
+    #[inline(always)]
+    fn rest(&self, ray: &Ray) -> Option<Ray> {
+        Some(Ray { tmax: self.as_ref().map_or(ray.tmax, |hit| hit.t), ..*ray })
+    }
+
+    #[inline(always)]
+    fn offer(&mut self, scene: &SceneView<'_>, instance: usize, local: &Self::Local) {
+        if let Some(hit) = local
+            && self.is_none_or(|best| (hit.t, instance) < (best.t, best.instance.index()))
+        {
+            *self = scene.place_hit(instance, hit);
+        }
+    }
+
+    fn finish(&mut self, scene: &SceneView<'_>, ray: &Ray, done: &[u32]) {
+        let trace = |mesh: &MeshView<'_>, ray: &Ray, instance| {
+            if done.contains(&(instance as u32)) { None } else { mesh.closest_hit(ray) }
+        };
+        if let Some((instance, hit)) = scene.first_hit(ray, trace) {
+            self.offer(scene, instance, &Some(hit));
+        }
+    }
+}
+
+impl Answer for bool {
+    type Local = bool;
+    const MISS: Self = false;
+    const LOCAL_MISS: Self::Local = false;
+
+    fn trace(mesh: &MeshView<'_>, rays: &[Ray], answers: &mut [bool], scratch: &mut [u8]) {
+        f32::any_hits(mesh, rays, answers, scratch);
+    }
+
+    #[inline(always)]
+    fn rest(&self, ray: &Ray) -> Option<Ray> {
+        (!self).then_some(*ray)
+    }
+
+    #[inline(always)]
+    fn offer(&mut self, _: &SceneView<'_>, _: usize, local: &bool) {
+        *self |= local;
+    }
+
+    fn finish(&mut self, scene: &SceneView<'_>, ray: &Ray, done: &[u32]) {
+        let trace = |mesh: &MeshView<'_>, ray: &Ray, instance| {
+            (!done.contains(&(instance as u32)) && mesh.any_hit(ray)).then_some(())
+        };
+        *self = scene.along(ray, trace).is_some();
+    }
+}
+
+impl SceneView<'_> {
+    /// Writes each ray's [`closest_hit`](Self::closest_hit) to the same position in `hits`, as
+    /// [`MeshView::closest_hits`] does.
+    ///
+    /// # Errors
+    /// [`Error::OutputTooShort`], or [`Error::ScratchTooSmall`] below [`BATCH_SCRATCH_BYTES`].
+    pub fn closest_hits(
+        &self,
+        rays: &[Ray],
+        hits: &mut [Option<Placed<Hit>>],
+        scratch: &mut [u8],
+    ) -> Result<(), Error> {
+        self.trace_all(rays, hits, scratch)
+    }
+
+    /// Writes each ray's [`any_hit`](Self::any_hit) to the same position in `hits`.
+    ///
+    /// # Errors
+    /// As [`Self::closest_hits`].
+    pub fn any_hits(&self, rays: &[Ray], hits: &mut [bool], scratch: &mut [u8]) -> Result<(), Error> {
+        self.trace_all(rays, hits, scratch)
+    }
+
+    fn trace_all<A: Answer>(&self, rays: &[Ray], answers: &mut [A], scratch: &mut [u8]) -> Result<(), Error> {
+        let answers = mesh::checked(rays.len(), answers, scratch, BATCH_SCRATCH_BYTES)?;
+        answers.fill(A::MISS);
+        let mut scratch = aligned(scratch);
+        if HAS_VECTORS && let Some([room]) = take_mut::<Room>(&mut scratch, 1) {
+            for (rays, answers) in rays.chunks(CHUNK).zip(answers.chunks_mut(CHUNK)) {
+                self.trace_chunk(rays, answers, room, scratch);
+            }
+        } else {
+            rays.iter().zip(answers).for_each(|(ray, answer)| answer.finish(self, ray, &[]));
+        }
+        Ok(())
+    }
+
+    fn trace_chunk<A: Answer>(
+        &self,
+        rays: &[Ray],
+        answers: &mut [A],
+        room: &mut Room,
+        scratch: &mut [u8],
+    ) -> Option<()> {
+        let mut open = 0;
+        for (at, (ray, route)) in rays.iter().zip(&mut room.routes).enumerate() {
+            self.plan(ray, route);
+            room.open[open % CHUNK] = at as u16;
+            open += usize::from(route.len != 0);
+        }
+        let mut found = [A::LOCAL_MISS; CHUNK];
+        while open > 0 {
+            // Filed from the back, so that each chain keeps the caller's order.
+            let mut buckets = [END; BUCKETS];
+            for &at in room.open.get(..open)?.iter().rev() {
+                let mesh = self.records.get(room.routes[usize::from(at) % CHUNK].instance())?.mesh;
+                let first = &mut buckets[mesh as usize % BUCKETS];
+                room.chain[usize::from(at) % CHUNK] = core::mem::replace(first, at);
+            }
+            open = 0;
+            for mut first in buckets {
+                while first != END {
+                    let (mesh, count) = self.gather(&mut first, rays, answers, room)?;
+                    A::trace(mesh, room.local.get(..count)?, found.get_mut(..count)?, scratch);
+                    for (&member, local) in room.members.iter().zip(&found).take(count) {
+                        let at = usize::from(member) % CHUNK;
+                        let (route, answer) = (&mut room.routes[at], answers.get_mut(at)?);
+                        answer.offer(self, route.instance(), local);
+                        let Some(rest) = answer.rest(rays.get(at)?) else { continue };
+                        if route.advance(&rest) {
+                            room.open[open % CHUNK] = member;
+                            open += 1;
+                        } else if route.len as usize > ROUNDS {
+                            answer.finish(self, &rest, &route.instances);
+                        }
+                    }
+                }
+            }
+        }
+        Some(())
+    }
+
+    #[inline(always)]
+    fn plan(&self, ray: &Ray, route: &mut Route) {
+        let mut len = 0;
+        if ray.is_valid() {
+            self.tree.hierarchy.walk(&mut TopProbe::new(ray, [0.0; 3]), (), |_, leaf, key| {
+                if self.open(leaf.first).is_some() {
+                    if len < ROUNDS {
+                        (route.instances[len], route.keys[len]) = (leaf.first as u32, key);
+                    }
+                    len += 1;
+                }
+                if len > ROUNDS { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+            });
+        }
+        (route.len, route.next) = (len as u32, 0);
+    }
+
+    /// Takes the rays that share the `first` one's mesh out of its chain, and puts them in the mesh's space.
+    #[inline(always)]
+    fn gather<A: Answer>(
+        &self,
+        first: &mut u16,
+        rays: &[Ray],
+        answers: &[A],
+        room: &mut Room,
+    ) -> Option<(&MeshView<'_>, usize)> {
+        let record_of = |at: u16| self.records.get(room.routes[usize::from(at) % CHUNK].instance());
+        let mesh = record_of(*first)?.mesh;
+        let (mut next, mut last_left, mut count) = (core::mem::replace(first, END), END, 0);
+        while next != END {
+            let (member, at, record) = (next, usize::from(next) % CHUNK, record_of(next)?);
+            next = core::mem::replace(&mut room.chain[at], END);
+            if record.mesh == mesh {
+                let rest = answers.get(at)?.rest(rays.get(at)?)?;
+                (room.local[count % CHUNK], room.members[count % CHUNK]) =
+                    (record.placement.ray_to_local(&rest), member);
+                count += 1;
+            } else {
+                *room.chain.get_mut(usize::from(last_left)).unwrap_or(first) = member;
+                last_left = member;
+            }
+        }
+        Some((self.meshes.get(mesh as usize)?, count))
+    }
+}
+
+impl Route {
+    #[inline(always)]
+    fn instance(&self) -> usize {
+        self.instances[(self.next as usize).min(ROUNDS - 1)] as usize
+    }
+
+    /// Moves on to the next instance that the `rest` of the ray reaches, if one is listed.
+    #[inline(always)]
+    fn advance(&mut self, rest: &Ray) -> bool {
+        let limit = TopProbe::new(rest, [0.0; 3]).limit();
+        let mut later = self.keys.iter().zip(0..self.len).skip(self.next as usize + 1);
+        later.find(|(key, _)| **key <= limit).map(|(_, position)| self.next = position).is_some()
+    }
+}
