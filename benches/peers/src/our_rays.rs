@@ -40,7 +40,7 @@ pub fn batch<'a, T: Outcome + 'a>(
     rays: &'a [Ray],
     call: impl Fn(&[Ray], &mut [T], &mut [u8]) -> Result<(), bvh_core::Error> + 'a,
 ) -> Box<dyn Job + 'a> {
-    let scratch = vec![0; bvh_core::mesh::BATCH_SCRATCH_BYTES];
+    let scratch = vec![0; bvh_core::scene::BATCH_SCRATCH_BYTES];
     Box::new(Batch { rays, outcomes: vec![T::default(); rays.len()], scratch, call })
 }
 

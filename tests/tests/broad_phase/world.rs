@@ -78,7 +78,7 @@ impl<'a, M: Storage, S: Scalar> World<'a, M, S> {
     fn random_box(&mut self) -> Aabb {
         let reach = if self.random.chance(0.02) { 700.0 } else { self.room };
         let longest = if self.random.chance(0.02) { 30.0 } else { 2.0 };
-        let min = (self.random.point(Vec3::splat(-reach), Vec3::splat(reach)) * 4.0).round() / 4.0;
+        let min = (self.random.point(Vec3::splat(-reach), Vec3::splat(reach)) * 4.0).round() / 4.0 + 0.0;
         Aabb::new(min, min + (self.random.point(Vec3::ZERO, Vec3::splat(longest)) * 4.0).round() / 4.0)
     }
 
@@ -136,7 +136,7 @@ impl<'a, M: Storage, S: Scalar> World<'a, M, S> {
             60..70 => self.place(pick, bounds),
             70..80 => {
                 let Aabb { min, max } = self.actors[pick].bounds;
-                self.place(pick, Aabb::new(min, min.lerp(max, 0.25).max(min) + bounds.max - bounds.min));
+                self.place(pick, Aabb::new(min, min.lerp(max, 0.25).max(min) + (bounds.max - bounds.min)));
             }
             80..90 => {
                 self.actors[pick].kind = kind;

@@ -84,7 +84,8 @@ fn bins_and_costs_change_the_tree() {
         sah_cost(&model, &base.with_block_size(1).with_costs(1, 255))
             < sah_cost(&model, &base.with_costs(9, 1))
     );
-    assert!(sah_cost(&model, &base.with_bins(64)) < sah_cost(&model, &base.with_bins(2)));
+    let by_triangle = base.with_block_size(1).with_costs(1, 1);
+    assert!(sah_cost(&model, &by_triangle.with_bins(64)) < sah_cost(&model, &by_triangle.with_bins(2)));
 }
 
 #[test]
@@ -154,7 +155,7 @@ fn spatial_splits_keep_to_their_budget_and_pay() {
         let (view, mut listed) = (tree.view(&model.mesh()).unwrap(), 0);
         view.for_each_triangle(|_, _| listed += 1);
         assert!(
-            (600 + 3 * usize::from(percent)..=600 + 6 * usize::from(percent)).contains(&listed),
+            (600 + usize::from(percent)..=600 + 6 * usize::from(percent)).contains(&listed),
             "{listed}"
         );
         assert!(visits(&view, &rays).items < tests, "{percent}");

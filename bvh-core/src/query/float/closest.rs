@@ -41,6 +41,7 @@ pub(super) fn closest<T: Float<Element = f64>>(corners: &[Triple<T>; 3]) -> (T, 
     let is_above_face = on_rim.all(0.0).at_most(least_weight) & has_area(normal, ab, bc);
     let height = normal.dot(a);
     let share = height / normal.square();
-    let squared = T::pick(is_above_face, height * share, on_rim);
-    (coarsened(squared), Triple::pick(is_above_face, normal * share, rim))
+    // On the rim, its distance is exact and the face's is not.
+    let is_face = is_above_face & (height * share).below(on_rim);
+    (coarsened(T::pick(is_face, height * share, on_rim)), Triple::pick(is_face, normal * share, rim))
 }

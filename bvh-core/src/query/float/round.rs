@@ -38,7 +38,10 @@ impl Ball {
         let length = toward.square().root();
         let (gap, speed) = (toward.dot(corners[0]) - self.radius * length, toward.dot(self.direction));
         let (t, axis, pole) = match gap > 0.0 {
-            true if speed <= 0.0 || gap > speed * self.limit => return false,
+            true if speed <= 0.0 || gap > speed * self.limit => {
+                let noise = first.extent() * second.extent() * corners[0].extent() * f64::from(power_of_two(-46));
+                return gap <= speed.most(0.0) * self.limit + noise;
+            }
             true => (gap / speed, self.direction, toward * (self.radius / length)),
             false => (0.0, toward, toward * 0.0),
         };
@@ -160,11 +163,15 @@ impl Motion for Round {
         let normal = if squared > noise * noise {
             gap.unit() * -1.0
         } else {
-            // The core itself is on the triangle: back the way it came, unless the other way out is shorter.
-            let [ab, bc, _] = edges(&corners);
-            let face = if has_area(ab.cross(bc), ab, bc) { ab.cross(bc) } else { direction }.unit();
-            let back = face * -1_f64.copysign(face.dot(direction));
-            if t == 0.0 && depth(back * -1.0) < depth(back) - noise { back * -1.0 } else { back }
+            // The core itself is on the triangle: the shortest way out, and of equal ones back the way it came.
+            let sides @ [ab, bc, _] = edges(&corners);
+            let pairs = sides.into_iter().map(|side| (axis, side));
+            let ways = [(ab, bc)].into_iter().chain(pairs).filter(|&(a, b)| has_area(a.cross(b), a, b));
+            let back = |way: Wide| way.unit() * -1_f64.copysign(way.dot(direction));
+            let ways = ways.map(|(a, b)| back(a.cross(b)));
+            let ways = ways.flat_map(|way| [way, if t == 0.0 { way * -1.0 } else { way }]);
+            let shorter = |best: Wide, way: Wide| if depth(way) < depth(best) - noise { way } else { best };
+            ways.reduce(shorter).unwrap_or_else(|| back(direction))
         };
         Touch { point: self.origin + direction * t + core + gap, normal, depth: depth(normal) }
     }
