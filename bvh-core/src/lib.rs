@@ -11,7 +11,8 @@ mod error;
 
 pub mod storage;
 
-mod vector;
+#[doc(hidden)]
+pub mod vector;
 
 mod quads;
 

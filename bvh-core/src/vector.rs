@@ -1,7 +1,9 @@
 //! Which vector instructions the kernels use.
 //!
-//! Hot entry points that are not generic go through [`dispatch!`]. Everything else uses [`baseline`], which
+//! Hot entry points that are not generic go through `dispatch!`. Everything else uses [`baseline`], which
 //! costs no dispatch and is compiled once. Answers are the same on every level.
+//!
+//! What is public here besides [`VectorLevel`] is for `bvh-physics` alone.
 
 use core::fmt;
 
@@ -36,12 +38,6 @@ impl VectorLevel {
     /// compiler was told of without it.
     pub fn current() -> Self {
         Self::of(level())
-    }
-
-    /// The level in use, for a caller's own kernels to dispatch on with `fearless_simd`.
-    #[inline]
-    pub fn token() -> Level {
-        level()
     }
 
     /// The levels that this processor can run, lowest first.
@@ -115,7 +111,7 @@ fn lowered(best: Level, ceiling: u8) -> Level {
 
 /// The level to dispatch on.
 #[inline(always)]
-pub(crate) fn level() -> Level {
+pub fn level() -> Level {
     #[cfg(feature = "std")]
     return lowered(best(), CEILING.load(core::sync::atomic::Ordering::Relaxed));
     #[cfg(not(feature = "std"))]
@@ -175,16 +171,16 @@ pub(crate) use each;
 
 /// Whether `simd` stands for no vectors, where a loop over lanes with early exits is faster. A constant.
 #[inline(always)]
-pub(crate) fn is_plain(simd: impl Simd) -> bool {
+pub fn is_plain(simd: impl Simd) -> bool {
     matches!(simd.level(), Level::Fallback(_))
 }
 
 /// Whether the target has vectors at all.
-pub(crate) const HAS_VECTORS: bool = !matches!(Level::baseline(), Level::Fallback(_));
+pub const HAS_VECTORS: bool = !matches!(Level::baseline(), Level::Fallback(_));
 
 /// Asks for the cache line at `address`, which need not be valid.
 #[inline(always)]
-pub(crate) fn prefetch<T>(address: *const T) {
+pub fn prefetch<T>(address: *const T) {
     #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
     {
         use core::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
@@ -201,19 +197,19 @@ pub(crate) fn prefetch<T>(address: *const T) {
 
 cfg_select! {
     all(any(target_arch = "x86", target_arch = "x86_64"), target_feature = "sse2") => {
-        pub(crate) type Baseline = fearless_simd::Sse2;
+        pub type Baseline = fearless_simd::Sse2;
         use Level::Sse2 as BaselineLevel;
     }
     all(target_arch = "aarch64", target_feature = "neon") => {
-        pub(crate) type Baseline = fearless_simd::Neon;
+        pub type Baseline = fearless_simd::Neon;
         use Level::Neon as BaselineLevel;
     }
     all(target_arch = "wasm32", target_feature = "simd128") => {
-        pub(crate) type Baseline = fearless_simd::WasmSimd128;
+        pub type Baseline = fearless_simd::WasmSimd128;
         use Level::WasmSimd128 as BaselineLevel;
     }
     _ => {
-        pub(crate) type Baseline = fearless_simd::Fallback;
+        pub type Baseline = fearless_simd::Fallback;
         use Level::Fallback as BaselineLevel;
     }
 }
@@ -221,7 +217,7 @@ cfg_select! {
 /// The vectors that every processor of the target has.
 #[inline(always)]
 #[allow(unreachable_patterns, reason = "a target with no vectors has one level")]
-pub(crate) fn baseline() -> Baseline {
+pub fn baseline() -> Baseline {
     match lowered(Level::baseline(), VectorLevel::Sse2 as u8) {
         BaselineLevel(simd) => simd,
         _ => unreachable!("both sides are constants of the target"),

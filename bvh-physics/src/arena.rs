@@ -35,8 +35,8 @@ pub(crate) struct State {
     pub(crate) free: u32,
     /// The length of the pending list.
     pub(crate) pending: u32,
-    /// Not zero if a pending body has escaped.
-    pub(crate) escaped: u32,
+    /// The flags of all pending bodies together.
+    pub(crate) pending_flags: u32,
     /// The pending bodies that have changed.
     pub(crate) changed: u32,
     pub(crate) cached: u32,
@@ -57,6 +57,8 @@ pub(crate) struct Upkeep {
     pub(crate) fresh_rate: u32,
     /// The tests that packing would have saved since then.
     pub(crate) waste: u32,
+    /// The bodies that were too fast for a guard when all last searched.
+    pub(crate) hasty: u32,
 }
 
 /// Takes a cache line, so that what follows is aligned.
@@ -65,7 +67,6 @@ pub(crate) struct Upkeep {
 struct Header {
     state: State,
     vetoes: u32,
-    unused: [u32; 1],
 }
 
 const _: () = assert!(size_of::<Header>() == 64);
@@ -120,15 +121,41 @@ pub(crate) struct Arena<'a, S> {
     pub(crate) cache: &'a mut [Pair],
 }
 
-/// The front of the storage: all that a move within its guard touches.
-#[inline(always)]
-pub(crate) fn front(
-    mut memory: &mut [u8],
+/// All that a short move touches.
+pub(crate) struct Front<'a> {
+    pub(crate) state: &'a mut State,
+    pub(crate) record: &'a mut Record,
+    pub(crate) guard: &'a Guard,
+    pub(crate) pending: Pending<'a>,
+}
+
+/// The pending list, which is cut out only if it is needed.
+pub(crate) struct Pending<'a> {
+    /// The formers, and all after them.
+    rest: &'a mut [u8],
     capacity: usize,
-) -> Option<(&mut State, &mut [Record], &mut [Guard])> {
-    let capacity = capacity.min(MAX_BODIES);
-    let header: &mut Header = take_mut(&mut memory, 1)?.first_mut()?;
-    Some((&mut header.state, take_mut(&mut memory, capacity)?, take_mut(&mut memory, capacity)?))
+}
+
+impl<'a> Pending<'a> {
+    #[inline(always)]
+    pub(crate) fn list(mut self) -> Option<&'a mut [u32]> {
+        take_mut::<Former>(&mut self.rest, self.capacity)?;
+        take_mut(&mut self.rest, self.capacity)
+    }
+}
+
+impl<'a> Front<'a> {
+    #[inline(always)]
+    pub(crate) fn cut(memory: &'a mut [u8], capacity: usize, slot: usize) -> Option<Self> {
+        // No product can wrap, so one comparison with the length covers all three parts.
+        let capacity = capacity % (2 * MAX_BODIES);
+        let len = size_of::<Header>() + capacity * (size_of::<Record>() + size_of::<Guard>());
+        let (mut memory, rest) = memory.split_at_mut_checked(len)?;
+        let header: &mut Header = take_mut(&mut memory, 1)?.first_mut()?;
+        let (records, guards) = (take_mut(&mut memory, capacity)?, take_mut::<Guard>(&mut memory, capacity)?);
+        let pending = Pending { rest, capacity };
+        Some(Self { state: &mut header.state, record: records.get_mut(slot)?, guard: guards.get(slot)?, pending })
+    }
 }
 
 #[inline(always)]

@@ -2,14 +2,15 @@
 
 use core::{
     any::TypeId,
+    marker::PhantomData,
     ops::{Add, Sub},
 };
 
 use bvh_core::{Aabb, Number};
 use bytemuck::{Pod, Zeroable, must_cast};
-use fearless_simd::{f32x4, i32x4, prelude::*};
+use fearless_simd::{f32x4, i32x4, mask32x4, prelude::*, u32x4};
 
-use crate::simd::{Baseline, HAS_VECTORS, baseline};
+use bvh_core::vector::{Baseline, HAS_VECTORS, baseline};
 
 /// Whether `S` is `f32`; the other scalar is an `i32` with a point in it. A constant.
 #[inline(always)]
@@ -49,7 +50,7 @@ pub(crate) fn difference<S: Number>(a: S, b: S) -> S {
 
 /// Three coordinates, and a fourth lane that nothing depends on.
 #[derive(Clone, Copy)]
-pub(crate) struct Xyz<S>([S; 4]);
+pub(crate) struct Xyz<S>(u32x4<Baseline>, PhantomData<S>);
 
 macro_rules! lanewise {
     ($($name:ident: $plain:expr, $float:ident, $fixed:ident;)*) => {$(
@@ -59,9 +60,9 @@ macro_rules! lanewise {
                 let ([a, b, c], [x, y, z]) = (self.to_array(), other.to_array());
                 Self::new([$plain(a, x), $plain(b, y), $plain(c, z)])
             } else if is_float::<S>() {
-                Self(must_cast(self.floats().$float(other.floats()).to_array()))
+                Self::of(self.floats().$float(other.floats()).bitcast())
             } else {
-                Self(must_cast(self.integers().$fixed(other.integers()).to_array()))
+                Self::of(self.integers().$fixed(other.integers()).bitcast())
             }
         }
     )*};
@@ -76,34 +77,48 @@ impl<S: Number> Xyz<S> {
     }
 
     #[inline(always)]
+    fn of(bits: u32x4<Baseline>) -> Self {
+        Self(bits, PhantomData)
+    }
+
+    /// From the bits of four words.
+    #[inline(always)]
+    pub(crate) fn load(words: &[u32]) -> Self {
+        Self::of(u32x4::from_slice(baseline(), words))
+    }
+
+    #[inline(always)]
     pub(crate) fn new([x, y, z]: [S; 3]) -> Self {
-        Self([x, y, z, z])
+        Self::of(u32x4::load_array(baseline(), must_cast([x, y, z, z])))
     }
 
     #[inline(always)]
     pub(crate) fn splat(value: S) -> Self {
-        Self([value; 4])
+        Self::of(u32x4::splat(baseline(), must_cast(value)))
     }
 
     #[inline(always)]
     pub(crate) fn to_array(self) -> [S; 3] {
-        [self.0[0], self.0[1], self.0[2]]
+        must_cast([self.0[0], self.0[1], self.0[2]])
     }
 
     #[inline(always)]
     fn floats(self) -> f32x4<Baseline> {
-        f32x4::load_array(baseline(), must_cast(self.0))
+        self.0.bitcast()
     }
 
     #[inline(always)]
     fn integers(self) -> i32x4<Baseline> {
-        i32x4::load_array(baseline(), must_cast(self.0))
+        self.0.bitcast()
     }
 
     #[inline(always)]
     pub(crate) fn scaled(self, exponent: i32) -> Self {
-        let [x, y, z, w] = self.0;
-        Self([scaled(x, exponent), scaled(y, exponent), scaled(z, exponent), scaled(w, exponent)])
+        if HAS_VECTORS && is_float::<S>() {
+            return Self::of((self.floats() * scaled(1.0_f32, exponent)).bitcast());
+        }
+        let [x, y, z] = self.to_array();
+        Self::new([scaled(x, exponent), scaled(y, exponent), scaled(z, exponent)])
     }
 
     #[inline(always)]
@@ -113,28 +128,30 @@ impl<S: Number> Xyz<S> {
 
     #[inline(always)]
     pub(crate) fn greatest(self) -> S {
-        self.0[0].greater(self.0[1]).greater(self.0[2])
+        let [x, y, z] = self.to_array();
+        x.greater(y).greater(z)
     }
 
     #[inline(always)]
     pub(crate) fn least(self) -> S {
-        self.0[0].lesser(self.0[1]).lesser(self.0[2])
+        let [x, y, z] = self.to_array();
+        x.lesser(y).lesser(z)
     }
 }
 
 /// Whether each first is at most its second on every axis; false for NaN.
 #[inline(always)]
-pub(crate) fn in_order<S: Number>([a, b]: [Xyz<S>; 2], [c, d]: [Xyz<S>; 2]) -> bool {
+pub(crate) fn all_in_order<S: Number, const N: usize>(pairs: [[Xyz<S>; 2]; N]) -> bool {
     if !HAS_VECTORS {
-        let holds = |axis: usize| a.0[axis] <= b.0[axis] && c.0[axis] <= d.0[axis];
+        let holds = |axis: usize| pairs.iter().all(|[a, b]| a.to_array()[axis] <= b.to_array()[axis]);
         // Levels are wide and flat more often than not, so y is the least likely to decide.
         return holds(0) && holds(2) && holds(1);
     }
-    if is_float::<S>() {
-        (a.floats().simd_le(b.floats()) & c.floats().simd_le(d.floats())).to_bitmask() & 7 == 7
-    } else {
-        (a.integers().simd_gt(b.integers()) | c.integers().simd_gt(d.integers())).to_bitmask() & 7 == 0
+    let mut holds = mask32x4::splat(baseline(), true);
+    for [a, b] in pairs {
+        holds &= if is_float::<S>() { a.floats().simd_le(b.floats()) } else { a.integers().simd_le(b.integers()) };
     }
+    holds.to_bitmask() & 7 == 7
 }
 
 /// A closed box.
@@ -156,6 +173,28 @@ impl<S: Number> Bounds<S> {
         Packed::of(aabb).get()
     }
 
+    /// From a [`Packed`] box and any word after it: two loads and no shuffle.
+    #[inline(always)]
+    pub(crate) fn from_words(words: &[u32; 7]) -> Self {
+        Self { min: Xyz::load(&words[..4]), max: Xyz::load(&words[3..]) }
+    }
+
+    /// Whether it is finite and not inverted.
+    #[inline(always)]
+    pub(crate) fn is_valid(&self) -> bool {
+        let Self { min: greatest, max: least } = Self::empty();
+        all_in_order([[least, self.min], [self.min, self.max], [self.max, greatest]])
+    }
+
+    #[inline(always)]
+    pub(crate) fn equals(&self, other: &Self) -> bool {
+        if !HAS_VECTORS {
+            return self.pack().0.iter().zip(other.pack().0).all(|(&a, b)| a == b);
+        }
+        let same = |a: Xyz<S>, b: Xyz<S>| a.integers().simd_eq(b.integers());
+        (same(self.min, other.min) & same(self.max, other.max)).to_bitmask() & 7 == 7
+    }
+
     #[inline(always)]
     pub(crate) fn to_aabb(self) -> Aabb<S> {
         Aabb::new(self.min.to_array(), self.max.to_array())
@@ -166,14 +205,24 @@ impl<S: Number> Bounds<S> {
         Packed(must_cast([self.min.to_array(), self.max.to_array()]))
     }
 
+    /// [`Self::pack`], in two stores that overlap.
+    #[inline(always)]
+    pub(crate) fn store(self, to: &mut Packed) {
+        if !HAS_VECTORS {
+            return *to = self.pack();
+        }
+        self.min.0.store_slice(&mut to.0[..4]);
+        self.min.floats().rotate_elements_right::<1>().slide::<3>(self.max.floats()).to_bits().store_slice(&mut to.0[2..]);
+    }
+
     #[inline(always)]
     pub(crate) fn overlaps(&self, other: &Self) -> bool {
-        in_order([self.min, other.max], [other.min, self.max])
+        all_in_order([[self.min, other.max], [other.min, self.max]])
     }
 
     #[inline(always)]
     pub(crate) fn contains(&self, other: &Self) -> bool {
-        in_order([self.min, other.min], [other.max, self.max])
+        all_in_order([[self.min, other.min], [other.max, self.max]])
     }
 
     #[inline(always)]
@@ -220,17 +269,11 @@ impl Packed {
     /// Two loads that overlap, and one shuffle.
     #[inline(always)]
     pub(crate) fn get<S: Number>(&self) -> Bounds<S> {
-        let [a, b, c, d, e, f] = self.0;
-        let (min, max) = (Xyz(must_cast([a, b, c, d])), Xyz::<S>(must_cast([c, d, e, f])));
-        if !HAS_VECTORS {
-            return Bounds { min, max: Xyz(must_cast([d, e, f, f])) };
-        }
-        Bounds { min, max: Xyz(must_cast(max.floats().rotate_elements_left::<1>().to_array())) }
-    }
-
-    #[inline(always)]
-    pub(crate) fn same_as(&self, other: &Self) -> bool {
-        let differs = |word: usize| self.0[word] ^ other.0[word];
-        differs(0) | differs(1) == 0 && differs(2) | differs(3) | differs(4) | differs(5) == 0
+        let [.., d, e, f] = self.0;
+        let max = match HAS_VECTORS {
+            true => Xyz::of(Xyz::<S>::load(&self.0[2..]).floats().rotate_elements_left::<1>().bitcast()),
+            false => Xyz::new(must_cast([d, e, f])),
+        };
+        Bounds { min: Xyz::load(&self.0[..4]), max }
     }
 }

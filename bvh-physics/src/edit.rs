@@ -1,43 +1,40 @@
 //! The edits. Each is checked in full before anything changes, and only notes what the next update has to do.
 
-use bvh_core::{Aabb, Error, Number};
+use bvh_core::{Error, Number};
 use bytemuck::must_cast;
 
 use crate::{
-    arena::{self, Bodies, State},
+    arena::{Bodies, Front, State},
     body::{Body, Filter, Handle, Kind},
-    bounds::{Bounds, Packed, Xyz, in_order, is_float, scaled},
+    bounds::{Bounds, Xyz, is_float, scaled},
     record::{Former, Guard, Record, flag},
 };
 
 /// A candidate's box is wider on each side by its shortest side over two to this power.
 const LOOSENESS: i32 = 4;
 
-/// The common move, which stays within its guard. `None` for any other, with nothing changed.
+/// The common move: of a body that is awake, stored as given, and to a valid box. `None` for any other, with
+/// nothing changed.
 #[inline(always)]
-pub(crate) fn nudge<S: Number>(
-    memory: &mut [u8],
-    capacity: usize,
-    handle: Handle,
-    aabb: &Aabb<S>,
-) -> Option<()> {
-    let (state, records, guards) = arena::front(memory, capacity)?;
-    let (record, guard) = (records.get_mut(handle.index())?, guards.get(handle.index())?);
-    let (mut packed, mut bounds) = (Packed::of(aabb), Bounds::of(aabb));
-    let is_ordered = in_order([bounds.min, bounds.max], [bounds.min, bounds.max]);
-    (guard.generation == handle.generation && record.has(flag::PRESENT) && is_ordered).then_some(())?;
+pub(crate) fn nudge<S: Number>(memory: &mut [u8], capacity: usize, handle: Handle, bounds: &Bounds<S>) -> Option<()> {
+    let Front { state, record, guard, pending } = Front::cut(memory, capacity, handle.index())?;
+    let is_awake = record.flags & (flag::PRESENT | flag::ASLEEP) == flag::PRESENT;
+    (guard.generation == handle.generation && is_awake && bounds.is_valid()).then_some(())?;
+    let mut bounds = *bounds;
     if state.margin | u32::from(state.is_loose) != 0 {
-        bounds = state.with_margin(&bounds);
+        bounds = bounds.grown(must_cast(state.margin));
         if state.is_loose != 0 {
-            return still_fits(&record.now.get(), &bounds).then_some(());
+            return still_fits(&record.now(), &bounds).then_some(());
         }
-        packed = bounds.pack();
     }
-    if !record.now.same_as(&packed) {
-        (guard.holds(&bounds) && !record.has(flag::ASLEEP)).then_some(())?;
-        record.move_to(&packed, state.frame);
-        state.has_moved = 1;
+    if record.now().equals(&bounds) {
+        return Some(());
     }
+    if !guard.holds(&bounds) {
+        state.enlist(record, handle.index, flag::ESCAPED, pending.list()?)?;
+    }
+    record.move_to(&bounds, state.frame);
+    state.has_moved = 1;
     Some(())
 }
 
@@ -48,34 +45,32 @@ fn still_fits<S: Number>(stored: &Bounds<S>, bounds: &Bounds<S>) -> bool {
 }
 
 impl State {
+    /// Puts a body on the `pending` list, and gives it more `flags`.
     #[inline(always)]
-    fn with_margin<S: Number>(&self, bounds: &Bounds<S>) -> Bounds<S> {
-        let margin = Xyz::splat(must_cast(self.margin));
-        Bounds { min: bounds.min.minus(margin), max: bounds.max.plus(margin) }
+    fn enlist(&mut self, record: &mut Record, slot: u32, flags: u16, pending: &mut [u32]) -> Option<()> {
+        if !record.has(flag::PENDING) {
+            *pending.get_mut(self.pending as usize)? = slot;
+            self.pending += 1;
+        }
+        record.flags |= flags | flag::PENDING;
+        self.pending_flags |= u32::from(record.flags);
+        Some(())
     }
 
-    /// The box that stands for `aabb`.
+    /// The box that stands for `bounds`.
     #[inline(always)]
-    fn stored<S: Number>(&self, aabb: &Aabb<S>, item: u32) -> Result<Packed, Error> {
-        let bounds = Bounds::of(aabb);
-        let Bounds { min: greatest, max: least } = Bounds::empty();
-        if !(in_order([least, bounds.min], [bounds.max, greatest])
-            && in_order([bounds.min, bounds.max], [least, least]))
-        {
+    fn stored<S: Number>(&self, bounds: &Bounds<S>, item: u32) -> Result<Bounds<S>, Error> {
+        if !bounds.is_valid() {
             return Err(Error::InvalidBox { item });
         }
-        Ok(if self.margin | u32::from(self.is_loose) == 0 {
-            Packed::of(aabb)
-        } else {
-            self.enlarged(&bounds)
-        })
+        Ok(if self.margin | u32::from(self.is_loose) == 0 { *bounds } else { self.enlarged(bounds) })
     }
 
     #[inline(never)]
-    fn enlarged<S: Number>(&self, bounds: &Bounds<S>) -> Packed {
+    fn enlarged<S: Number>(&self, bounds: &Bounds<S>) -> Bounds<S> {
         let bounds = bounds.grown(must_cast(self.margin));
         let side = if self.is_loose == 0 { S::ZERO } else { bounds.size().least().lesser(S::MAX) };
-        bounds.grown(scaled(side, -LOOSENESS)).pack()
+        bounds.grown(scaled(side, -LOOSENESS))
     }
 }
 
@@ -90,30 +85,22 @@ impl Bodies<'_> {
     /// Puts a body on the pending list, and gives it more `flags`.
     #[inline(always)]
     pub(crate) fn enlist(&mut self, slot: usize, flags: u16) -> Option<()> {
-        let (state, record) = (&mut *self.state, self.records.get_mut(slot)?);
-        let added = (flags | flag::PENDING) & !record.flags;
-        if added & flag::PENDING != 0 {
-            *self.pending.get_mut(state.pending as usize)? = slot as u32;
-            state.pending += 1;
-        }
-        if added & flag::CHANGED != 0 {
-            *self.formers.get_mut(slot)? = Former { filter: record.filter, value: record.value };
-            record.flags |= if record.has(flag::STATIC) { flag::WAS_STATIC } else { 0 };
-            state.changed = state.changed.wrapping_add(1);
-        }
-        state.escaped |= u32::from(added & flag::ESCAPED);
-        record.flags |= added;
-        Some(())
+        self.state.enlist(self.records.get_mut(slot)?, slot as u32, flags, self.pending)
     }
 
-    /// Comes before any edit but a short move.
+    /// Comes before any edit but a move.
     #[inline(never)]
-    fn will_change(&mut self, slot: usize, flags: u16) {
-        self.enlist(slot, flag::CHANGED | flags);
+    fn will_change(&mut self, slot: usize, mut flags: u16) -> Option<()> {
+        if let Some(record) = self.records.get(slot).filter(|record| !record.has(flag::CHANGED)) {
+            *self.formers.get_mut(slot)? = Former { filter: record.filter, value: record.value };
+            flags |= if record.has(flag::STATIC) { flag::WAS_STATIC } else { 0 };
+            self.state.changed = self.state.changed.wrapping_add(1);
+        }
+        self.enlist(slot, flag::CHANGED | flags)
     }
 
     pub(crate) fn insert<S: Number>(&mut self, body: &Body<S>) -> Result<Handle, Error> {
-        let bounds = self.state.stored(&body.bounds, body.value)?;
+        let bounds = self.state.stored(&Bounds::of(&body.bounds), body.value)?;
         let reused = self.state.free.checked_sub(1);
         let (index, capacity) = (reused.unwrap_or(self.state.slots), self.records.len());
         self.will_change(index as usize, flag::NEW | flag::ESCAPED);
@@ -142,21 +129,18 @@ impl Bodies<'_> {
         Ok(core::mem::replace(&mut record.value, next_free))
     }
 
-    /// Any move. One that leaves the old guard behind is a change, so that no guard has to span both places.
+    /// Any move.
     #[inline(always)]
-    pub(crate) fn set_bounds<S: Number>(&mut self, handle: Handle, aabb: &Aabb<S>) -> Result<(), Error> {
-        let (frame, value) = (self.state.frame, self.find(handle)?.0.value);
-        let packed = self.state.stored(aabb, value)?;
+    pub(crate) fn set_bounds<S: Number>(&mut self, handle: Handle, given: &Bounds<S>) -> Result<(), Error> {
+        let (State { frame, margin, is_loose, .. }, value) = (*self.state, self.find(handle)?.0.value);
+        let bounds = self.state.stored(given, value)?;
         let (record, guard) = self.find(handle)?;
-        if record.now.same_as(&packed) {
+        if record.now().equals(&bounds) || is_loose != 0 && still_fits(&record.now(), &given.grown(must_cast(margin))) {
             return Ok(());
         }
-        record.move_to(&packed, frame);
+        record.move_to(&bounds, frame);
         record.flags &= !flag::ASLEEP;
-        let bounds = packed.get::<S>();
-        if !guard.outer.get().overlaps(&bounds) {
-            self.will_change(handle.index(), flag::ESCAPED);
-        } else if !guard.holds(&bounds) {
+        if !guard.holds(&bounds) {
             self.enlist(handle.index(), flag::ESCAPED);
         }
         self.state.has_moved = 1;
@@ -181,12 +165,12 @@ impl Bodies<'_> {
 
     pub(crate) fn shift_origin<S: Number>(&mut self, origin: [S; 3]) -> Result<(), Error> {
         let shifted = |record: &Record| {
-            let (Bounds { min, max }, origin) = (record.now.get(), Xyz::new(origin));
+            let (Bounds { min, max }, origin) = (record.now(), Xyz::new(origin));
             let bounds = Bounds { min: min.minus(origin), max: max.minus(origin) };
             // Fixed point saturates, so only the way back shows that it overflowed.
             let back = Bounds { min: bounds.min.plus(origin), max: bounds.max.plus(origin) };
-            let fits = is_float::<S>() || back.pack().same_as(&record.now);
-            (fits && bounds.to_aabb().is_valid()).then(|| bounds.pack())
+            let fits = is_float::<S>() || back.equals(&record.now());
+            (fits && bounds.is_valid()).then_some(bounds)
         };
         let mut present = self.records.iter().filter(|record| record.has(flag::PRESENT));
         if let Some(record) = present.find(|record| shifted(record).is_none()) {
@@ -194,8 +178,8 @@ impl Bodies<'_> {
         }
         for slot in 0..self.records.len() {
             if let Some(record) = self.records.get_mut(slot).filter(|record| record.has(flag::PRESENT)) {
-                record.move_to(&shifted(record).unwrap_or(record.now), self.state.frame);
-                self.will_change(slot, flag::ESCAPED);
+                record.move_to(&shifted(record).unwrap_or(record.now()), self.state.frame);
+                self.enlist(slot, flag::ESCAPED);
             }
         }
         Ok(())

@@ -17,8 +17,6 @@
 #![no_std]
 
 // Layers, lowest first: each uses only those above it in this list.
-mod simd;
-
 mod bounds;
 
 mod index;

@@ -7,7 +7,7 @@ use bvh_core::{
 
 use crate::{
     arena::MAX_BODIES,
-    bounds::{Bounds, Packed},
+    bounds::Bounds,
     index::{self, Index, Meeting, Point, Sink, packed_clusters},
 };
 
@@ -31,8 +31,8 @@ pub fn find_pairs<S: Scalar>(
     scratch: &mut [u8],
     mut visit: impl FnMut([u32; 2]),
 ) -> Result<(), Error> {
-    find(&[boxes], scratch, &mut |firsts, seconds| {
-        firsts.iter().zip(seconds).for_each(|(&a, &b)| visit([a.min(b), a.max(b)]));
+    find(&[boxes], scratch, &mut |pairs| {
+        pairs.iter().for_each(|&[a, b]| visit([a.min(b), a.max(b)]));
     })
 }
 
@@ -46,8 +46,8 @@ pub fn find_pairs_between<S: Scalar>(
     scratch: &mut [u8],
     mut visit: impl FnMut([u32; 2]),
 ) -> Result<(), Error> {
-    find(&[first, second], scratch, &mut |firsts, seconds| {
-        firsts.iter().zip(seconds).for_each(|(&a, &b)| visit([a, b]));
+    find(&[first, second], scratch, &mut |pairs| {
+        pairs.iter().for_each(|&[a, b]| visit([a, b]));
     })
 }
 
@@ -82,7 +82,7 @@ fn search<S: Scalar>(
         }
         let first = packed;
         packed = index.pack(points.get_mut(..set.len())?, first)?;
-        index.fill(first..packed, |item| Some((Packed::of(set.get(item)?), number == 0)))?;
+        index.fill(first..packed, |item| Some((Bounds::of(set.get(item)?), number == 0)))?;
     }
     index.build_tree(packed)?;
     index.search(if sets.len() == 1 { Meeting::All } else { Meeting::Unmarked }, sink);

@@ -136,16 +136,16 @@ impl<M: Storage, S: Scalar> BroadPhase<M, S> {
     /// [`Error::StaleHandle`], or [`Error::InvalidBox`] naming the body's value.
     #[inline]
     pub fn set_bounds(&mut self, handle: Handle, bounds: &Aabb<S>) -> Result<(), Error> {
-        let capacity = self.capacity();
-        match edit::nudge(self.storage.bytes_mut(), capacity, handle, bounds) {
+        let (capacity, bounds) = (self.capacity(), Bounds::of(bounds));
+        match edit::nudge(self.storage.bytes_mut(), capacity, handle, &bounds) {
             Some(()) => Ok(()),
-            None => self.set_any_bounds(handle, bounds),
+            None => self.set_any_bounds(handle, bounds.min, bounds.max),
         }
     }
 
     #[inline(never)]
-    fn set_any_bounds(&mut self, handle: Handle, bounds: &Aabb<S>) -> Result<(), Error> {
-        self.bodies()?.set_bounds(handle, bounds)
+    fn set_any_bounds(&mut self, handle: Handle, min: Xyz<S>, max: Xyz<S>) -> Result<(), Error> {
+        self.bodies()?.set_bounds(handle, &Bounds { min, max })
     }
 
     /// Gives a fast body the box that `bounds` sweeps over `displacement`, so that it pairs with all on its way.
@@ -253,8 +253,8 @@ impl<M: Storage, S: Scalar> BroadPhase<M, S> {
         let Some((mut arena, vetoes)) = Arena::<S>::cut(self.storage.bytes_mut(), capacity) else { return };
         let past = arena.bodies.past();
         arena.index.mark_all();
-        arena.index.search(Meeting::All, &mut |firsts, seconds| {
-            for (&a, &b) in firsts.iter().zip(seconds) {
+        arena.index.search(Meeting::All, &mut |pairs| {
+            for &[a, b] in pairs {
                 if let Some(values) = past.pair::<S>(a, b).filter(|_| !vetoes.contains([a, b])) {
                     visit(values);
                 }

@@ -1,11 +1,11 @@
 //! What is stored of each body.
 
 use bvh_core::Number;
-use bytemuck::{Pod, Zeroable, must_cast};
+use bytemuck::{Pod, Zeroable, must_cast, must_cast_ref};
 
 use crate::{
     body::{Body, Filter, Kind},
-    bounds::{Bounds, Packed},
+    bounds::{Bounds, Packed, all_in_order},
 };
 
 /// The bits of [`Record::flags`].
@@ -17,7 +17,7 @@ pub(crate) mod flag {
     pub(crate) const PENDING: u16 = 1 << 3;
     /// Pending, and not within its box in the index.
     pub(crate) const ESCAPED: u16 = 1 << 4;
-    /// Pending after more than a short move. Its [`Former`](super::Former) is valid.
+    /// Pending after more than a move. Its [`Former`](super::Former) is valid.
     pub(crate) const CHANGED: u16 = 1 << 5;
     /// Changed, and not the body that was in this slot at the last update.
     pub(crate) const NEW: u16 = 1 << 6;
@@ -29,8 +29,10 @@ pub(crate) mod flag {
     pub(crate) const STEADY: u16 = 1 << 9;
     /// Its guard reaches ahead along its path.
     pub(crate) const LEADING: u16 = 1 << 10;
+    /// The cache may lack some of its pairs, so once it is pending it searches for those that end.
+    pub(crate) const UNCACHED: u16 = 1 << 11;
     /// From this bit up are the low bits of the frame in which it got its guard.
-    pub(crate) const GUARDED_AT: u32 = 11;
+    pub(crate) const GUARDED_AT: u32 = 12;
 }
 
 /// All that a pair test reads, in one cache line.
@@ -55,18 +57,39 @@ impl Record {
         self.flags & any != 0
     }
 
-    /// The box at the last update.
+    /// Whether it searches from its old place in this update.
     #[inline(always)]
-    pub(crate) fn last(&self, frame: u16) -> &Packed {
-        core::hint::select_unpredictable(self.moved_at == frame, &self.before, &self.now)
+    pub(crate) fn seeks_ends(&self) -> bool {
+        !self.flags & (flag::PENDING | flag::UNCACHED) == 0
     }
 
     #[inline(always)]
-    pub(crate) fn move_to(&mut self, bounds: &Packed, frame: u16) {
+    fn words(&self, start: usize) -> &[u32; 7] {
+        must_cast_ref::<_, [u32; 16]>(self)[start.min(6)..].first_chunk().unwrap_or(&[0; 7])
+    }
+
+    #[inline(always)]
+    pub(crate) fn now<S: Number>(&self) -> Bounds<S> {
+        Bounds::from_words(self.words(0))
+    }
+
+    #[inline(always)]
+    pub(crate) fn before<S: Number>(&self) -> Bounds<S> {
+        Bounds::from_words(self.words(6))
+    }
+
+    /// The box at the last update.
+    #[inline(always)]
+    pub(crate) fn last<S: Number>(&self, frame: u16) -> Bounds<S> {
+        Bounds::from_words(self.words(core::hint::select_unpredictable(self.moved_at == frame, 6, 0)))
+    }
+
+    #[inline(always)]
+    pub(crate) fn move_to<S: Number>(&mut self, bounds: &Bounds<S>, frame: u16) {
         if self.moved_at != frame {
             (self.before, self.moved_at) = (self.now, frame);
         }
-        self.now = *bounds;
+        bounds.store(&mut self.now);
     }
 
     /// Whether filters and kinds let the two pair.
@@ -92,7 +115,7 @@ impl Record {
             (_, true) => Kind::Asleep,
             _ => Kind::Dynamic,
         };
-        Body { bounds: self.now.get().to_aabb(), value: self.value, kind, filter: self.filter }
+        Body { bounds: self.now().to_aabb(), value: self.value, kind, filter: self.filter }
     }
 }
 
@@ -115,17 +138,24 @@ impl Guard {
         self.generation % 2 == 1
     }
 
+    #[inline(always)]
+    pub(crate) fn outer<S: Number>(&self) -> Bounds<S> {
+        let [words @ .., _]: &[u32; 8] = must_cast_ref(self);
+        Bounds::from_words(words)
+    }
+
     /// What the body always covers. Two bodies whose inner boxes overlap do so themselves, even if those are
     /// inverted.
     #[inline(always)]
     pub(crate) fn inner<S: Number>(&self) -> Bounds<S> {
-        self.outer.get().shrunk(must_cast(self.play))
+        self.outer().shrunk(must_cast(self.play))
     }
 
     /// False for NaN.
     #[inline(always)]
     pub(crate) fn holds<S: Number>(&self, bounds: &Bounds<S>) -> bool {
-        self.outer.get().contains(bounds) && bounds.contains(&self.inner())
+        let (outer, inner) = (self.outer(), self.inner());
+        all_in_order([[outer.min, bounds.min], [bounds.max, outer.max], [bounds.min, inner.min], [inner.max, bounds.max]])
     }
 }
 
@@ -146,18 +176,21 @@ pub(crate) struct Past<'a> {
 }
 
 impl Past<'_> {
+    /// What the body in `slot`, whose record this is, was at the last update, and whether it was static.
+    #[inline(always)]
+    pub(crate) fn body(&self, slot: u32, record: &Record) -> (Former, bool) {
+        match self.formers.get(slot as usize).filter(|_| record.has(flag::CHANGED)) {
+            Some(former) => (*former, record.has(flag::WAS_STATIC)),
+            None => (Former { filter: record.filter, value: record.value }, record.has(flag::STATIC)),
+        }
+    }
+
     /// The slots' values at the last update, if their boxes, filters and kinds made them a pair then.
     #[inline]
-    pub(crate) fn pair<S: Number>(&self, a: u32, b: u32) -> Option<[u32; 2]> {
-        let then = |slot: u32| {
-            let record = self.records.get(slot as usize)?;
-            let (former, is_static) = match record.has(flag::CHANGED) {
-                true => (*self.formers.get(slot as usize)?, record.has(flag::WAS_STATIC)),
-                false => (Former { filter: record.filter, value: record.value }, record.has(flag::STATIC)),
-            };
-            Some((former, is_static, record.last(self.frame).get::<S>()))
-        };
-        let (a, b) = (then(a)?, then(b)?);
-        (a.0.filter.meets(b.0.filter) & !(a.1 & b.1) & a.2.overlaps(&b.2)).then_some([a.0.value, b.0.value])
+    pub(crate) fn pair<S: Number>(&self, first: u32, second: u32) -> Option<[u32; 2]> {
+        let (a, b) = (self.records.get(first as usize)?, self.records.get(second as usize)?);
+        let touched = a.last::<S>(self.frame).overlaps(&b.last(self.frame));
+        let (a, b) = (self.body(first, a), self.body(second, b));
+        (a.0.filter.meets(b.0.filter) & !(a.1 & b.1) & touched).then_some([a.0.value, b.0.value])
     }
 }

@@ -14,11 +14,9 @@ impl<S: Scalar> Contents<'_, S> {
             if is_missing || record.has(flag::PRESENT) != guard.is_used() {
                 return Err(Flaw::ItemsDiffer);
             }
-            if let Some(bounds) = bounds {
-                let holds = |packed: &Packed| bounds.get::<S>().contains(&packed.get());
-                let is_inside =
-                    holds(record.last(self.state.frame)) && (record.has(flag::ESCAPED) || holds(&record.now));
-                if !(is_inside && bounds.same_as(&guard.outer)) {
+            if let Some(bounds) = bounds.as_ref().map(Packed::get::<S>) {
+                let holds_now = record.has(flag::ESCAPED) || bounds.contains(&record.now());
+                if !(holds_now && bounds.contains(&record.last(self.state.frame)) && bounds.equals(&guard.outer())) {
                     return Err(Flaw::ItemOutside);
                 }
             }

@@ -44,7 +44,7 @@ impl<'a, S: Scalar> View<'a, S> {
             let index = Reader::empty();
             return Self { tree: index.tree, index, records: &[], guards: &[], pending: &[], filter: None };
         };
-        let pending = if state.escaped == 0 { &[] } else { pending };
+        let pending = if state.pending_flags & u32::from(flag::ESCAPED) == 0 { &[] } else { pending };
         Self { tree: index.tree, index, records, guards, pending, filter: None }
     }
 }

@@ -7,7 +7,7 @@ pub(crate) mod triangle;
 
 use core::cmp::Ordering;
 
-pub(crate) use overlap::{BoxProbe, overlapping_lanes};
+pub(crate) use overlap::{BoxProbe, overlapping_lanes, overlapping_pairs};
 
 use crate::{
     geometry::{Corners, Hit, Ray},

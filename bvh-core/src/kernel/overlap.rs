@@ -1,6 +1,6 @@
 //! A box against a node: integer comparisons only.
 
-use fearless_simd::{i16x8, prelude::*};
+use fearless_simd::{i16x8, i32x4, prelude::*, u64x2};
 
 use super::{Key, Lanes, Probe};
 use crate::{
@@ -8,7 +8,7 @@ use crate::{
     grid::{Grid, GridBox},
     node::{LANES, Node},
     number::Number,
-    vector::{baseline, is_plain},
+    vector::{baseline, each, is_plain},
 };
 
 /// For each axis: the greatest minimum and the greatest negated maximum that still overlap a box.
@@ -39,6 +39,28 @@ fn lanes_under(node: &Node, ceilings: &Ceilings) -> u32 {
 #[inline(always)]
 pub(crate) fn overlapping_lanes(node: &Node, bounds: &GridBox) -> u32 {
     lanes_under(node, &ceilings(bounds))
+}
+
+/// Bit `4 * i + j` is set if lane `i` of `first` overlaps lane `j` of `second`, on the same grid.
+#[inline(always)]
+pub(crate) fn overlapping_pairs(first: &Node, second: &Node) -> u16 {
+    let simd = baseline();
+    let row = |row: [[i16; LANES]; 2]| i16x8::load_array(simd, bytemuck::must_cast(row));
+    // A minimum plus the other's negated maximum is the gap between them.
+    let [x, y, z] = each!(axis in [0, 1, 2] => {
+        let (ours, theirs) = (row(first.rows[axis]), row(second.rows[axis]).bitcast::<u64x2<_>>());
+        let ((min, negated_max), (their_min, their_negated_max)) = (ours.interleave(ours), theirs.interleave(theirs));
+        let [min, negated_max] = each!(twice in [min, negated_max] => {
+            let twice = twice.bitcast::<i32x4<_>>();
+            <[_; 2]>::from(twice.interleave(twice))
+        });
+        each!(half in [0, 1] => {
+            let below = min[half].bitcast::<i16x8<_>>().saturating_add(their_negated_max.bitcast::<i16x8<_>>());
+            below.max(negated_max[half].bitcast::<i16x8<_>>().saturating_add(their_min.bitcast::<i16x8<_>>()))
+        })
+    });
+    let [low, high] = each!(half in [0, 1] => x[half].max(y[half]).max(z[half]));
+    !low.saturating_narrow(high).simd_gt(0).to_bitmask() as u16
 }
 
 /// Wants the children whose boxes overlap a box.

@@ -146,7 +146,7 @@ impl<M: Storage, S: Number> Tree<M, S> {
         self.arena()?.build(boxes.len(), |index| box_at(boxes, index), Effort::Thorough)
     }
 
-    /// [`Self::build`] for `count` items whose boxes `bounds_of` gives, in Morton order: quicker to build and a
+    /// [`Self::build`] for `count` items whose boxes `bounds_of` gives, by halving space: quicker to build and a
     /// little slower to query. Each box is asked for twice.
     ///
     /// # Errors

@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::{arena::Arena, insert::depth_allowance};
 use crate::{
-    build::{BuildOptions, Reference, build_boxes},
+    build::{BuildOptions, Builder, Reference, build_boxes},
     geometry::Aabb,
     grid::{Grid, GridBox},
     node::LANES,
@@ -135,7 +135,8 @@ impl<S: Number> Arena<'_, S> {
             strays += u32::from(!reference.bounds.is_bounded());
         }
         let options = match effort {
-            Effort::Quick | Effort::Thorough => BuildOptions::FAST_TRACE,
+            Effort::Quick => const { BuildOptions::FAST_TRACE.with_builder(Builder::Midpoint) },
+            Effort::Thorough => BuildOptions::FAST_TRACE,
         };
         let options = options.with_leaf_size(1).with_max_depth(depth_allowance(items) as usize);
         let nodes = build_boxes(references, self.branches.nodes, &options)?;

@@ -25,10 +25,16 @@ impl<'a, T: Copy, const N: usize> Stack<'a, T, N> {
     /// Callers size the stack from the depth bound, so there is always room.
     #[inline(always)]
     pub(crate) fn push(&mut self, value: T) {
-        debug_assert!(self.len < N, "the tree is deeper than its bound");
+        self.push_if(true, value);
+    }
+
+    /// [`Self::push`], with no branch on whether it is `wanted`.
+    #[inline(always)]
+    pub(crate) fn push_if(&mut self, wanted: bool, value: T) {
+        debug_assert!(!wanted || self.len < N, "the tree is deeper than its bound");
         if let Some(slot) = self.slots.get_mut(self.len) {
             slot.write(value);
-            self.len += 1;
+            self.len += usize::from(wanted);
         }
     }
 
@@ -36,7 +42,7 @@ impl<'a, T: Copy, const N: usize> Stack<'a, T, N> {
     pub(crate) fn pop(&mut self) -> Option<T> {
         let slot = self.slots.get(self.len.wrapping_sub(1))?;
         self.len -= 1;
-        // SAFETY: the slot was below `len`, and only `push` raises `len`, after writing.
+        // SAFETY: the slot was below `len`, and only `push_if` raises `len`, after writing.
         Some(unsafe { slot.assume_init() })
     }
 }

@@ -2,14 +2,14 @@
 
 use bvh_core::Number;
 use bytemuck::{Pod, Zeroable, must_cast};
-use fearless_simd::{f32x16, i32x16, prelude::*};
+use fearless_simd::prelude::*;
 
 use crate::{
     bounds::{Bounds, Packed, Xyz, is_float},
-    simd::is_plain,
 };
+use bvh_core::vector::is_plain;
 
-pub(super) const LANES: usize = 16;
+pub(crate) const LANES: usize = 16;
 
 /// One coordinate's bits, or one item, for each lane.
 pub(super) type Row = [u32; LANES];
@@ -79,20 +79,21 @@ impl Cluster {
             return self.overlapping_by_lane::<S>(query, wanted);
         }
         let ([a, b, c, d, e, f], [min_x, min_y, min_z, max_x, max_y, max_z]) = (&self.rows, query.0);
-        macro_rules! overlapping {
-            ($vector:ident) => {{
-                macro_rules! row {
-                    ($row:ident.$compare:ident($bits:ident)) => {
-                        $vector::load_array(simd, must_cast(*$row))
-                            .$compare($vector::splat(simd, must_cast($bits)))
-                    };
-                }
-                let minima = row!(a.simd_le(max_x)) & row!(b.simd_le(max_y)) & row!(c.simd_le(max_z));
-                (minima & row!(d.simd_ge(min_x)) & row!(e.simd_ge(min_y)) & row!(f.simd_ge(min_z)))
-                    .to_bitmask()
-            }};
+        // A register at a time, which compiles to less than one wide vector does.
+        let (width, mut mask) = (<I::u32s as SimdBase<I>>::LEN, 0);
+        for start in (0..LANES).step_by(width) {
+            macro_rules! overlapping {
+                ($vector:ident) => {{
+                    let row = |row: &Row| I::u32s::from_slice(simd, &row[start..start + width]).bitcast::<I::$vector>();
+                    let all = |bits: u32| I::u32s::splat(simd, bits).bitcast::<I::$vector>();
+                    let minima = all(max_x).simd_ge(row(a)) & all(max_y).simd_ge(row(b)) & all(max_z).simd_ge(row(c));
+                    let maxima = all(min_x).simd_le(row(d)) & all(min_y).simd_le(row(e)) & all(min_z).simd_le(row(f));
+                    (minima & maxima).to_bitmask()
+                }};
+            }
+            mask |= (if is_float::<S>() { overlapping!(f32s) } else { overlapping!(i32s) }) << start;
         }
-        wanted & if is_float::<S>() { overlapping!(f32x16) } else { overlapping!(i32x16) } as u16
+        wanted & mask as u16
     }
 
     #[inline(never)]
@@ -108,29 +109,4 @@ impl Cluster {
         }
         mask & wanted
     }
-}
-
-/// Writes the `values` that `mask` picks to the front of `out`, and anything after them. Gives their count.
-#[inline(always)]
-pub(super) fn compress<I: Simd>(simd: I, mask: u16, values: impl Fn(usize) -> u32, out: &mut Row) -> usize {
-    let width = <I::u32s as SimdBase<I>>::LEN;
-    let mut count = 0;
-    if const { <I::u32s as SimdBase<I>>::LEN < 8 } {
-        for lane in each_lane(mask) {
-            out[count % LANES] = values(lane);
-            count += 1;
-        }
-        return count;
-    }
-    let mut row = [0; LANES];
-    for (lane, value) in row.iter_mut().enumerate() {
-        *value = values(lane);
-    }
-    for (part, values) in row.chunks_exact(width).enumerate() {
-        let bits = u64::from(mask) >> (part * width) & ((1 << width) - 1);
-        let picked = I::u32s::from_slice(simd, values).compress(I::mask32s::from_bitmask(simd, bits));
-        picked.store_slice(&mut out[count.min(LANES - width)..][..width]);
-        count += bits.count_ones() as usize;
-    }
-    count
 }

@@ -132,7 +132,7 @@ impl<S: Scalar> Index<'_, S> {
     fn fit(&mut self, number: usize, bounds: &Bounds<S>) -> Option<()> {
         let item = self.tree.view().item_at(number)?;
         self.heads.get_mut(number)?.measure(bounds);
-        if Packed::of(&item.bounds).same_as(&bounds.pack()) {
+        if Bounds::of(&item.bounds).equals(bounds) {
             return Some(());
         }
         self.tree.update(item.handle, &bounds.to_aabb()).ok()

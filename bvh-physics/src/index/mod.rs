@@ -10,6 +10,7 @@ mod edit;
 mod pack;
 mod read;
 mod search;
+mod stages;
 
 use bvh_core::{
     Scalar, Tree,
@@ -18,11 +19,13 @@ use bvh_core::{
 };
 use bytemuck::{Pod, Zeroable};
 
-use self::cluster::{Cluster, LANES};
+use self::cluster::Cluster;
 pub(crate) use self::{
+    cluster::LANES,
     pack::{Point, packed_clusters},
     read::Reader,
-    search::{Meeting, Sink, Work},
+    search::{Meeting, Work},
+    stages::Sink,
 };
 use crate::bounds::Packed;
 

@@ -6,10 +6,10 @@
 use core::ops::Range;
 
 use bvh_core::{Aabb, Scalar};
-use bytemuck::{Pod, Zeroable, must_cast};
+use bytemuck::{Pod, Zeroable, must_cast, must_cast_ref};
 
 use super::{Head, Index, LANES, Place, cluster::each_lane};
-use crate::bounds::{Bounds, Packed, Xyz};
+use crate::bounds::{Bounds, Xyz, scaled};
 
 /// The items that a cluster is packed with at most on average, which leaves it room for a few more.
 const FILL: usize = 14;
@@ -60,6 +60,8 @@ impl<S: Scalar> Index<'_, S> {
     /// [built](Self::build_tree).
     #[inline(never)]
     pub(crate) fn pack(&mut self, mut points: &mut [Point], mut next: usize) -> Option<usize> {
+        // Marks on the clusters that are replaced go with them.
+        self.marked = self.marked.min(next);
         // Lengths of runs, each with the clusters that it is to become if that is settled.
         let mut waiting = [(0_u32, 0_u32); MOST_WAITING];
         let (mut depth, mut len, mut parts) = (0_usize, points.len(), 0);
@@ -98,31 +100,35 @@ impl<S: Scalar> Index<'_, S> {
     }
 
     /// Gives each item of these clusters the box that `describe` gives it, and marks it if that says so. The tree
-    /// is behind until it is [built](Self::build_tree) or [refitted](Self::refit_tree).
+    /// is behind until it is [built](Self::build_tree) or [refitted](Self::refit_tree). Counts the clusters that
+    /// become over twice as long.
     #[inline]
     pub(crate) fn fill(
         &mut self,
         numbers: Range<usize>,
-        describe: impl Fn(usize) -> Option<(Packed, bool)>,
-    ) -> Option<()> {
-        for number in numbers {
+        describe: impl Fn(usize) -> Option<(Bounds<S>, bool)>,
+    ) -> Option<u32> {
+        let mut swollen = 0;
+        for number in numbers.start..numbers.end.min(self.heads.len()) {
             let (cluster, head) = (self.clusters.get_mut(number)?, self.heads.get_mut(number)?);
             let (mut union, mut marked) = (Bounds::<S>::empty(), 0);
             for lane in each_lane(head.used) {
                 let (bounds, is_marked) = describe(cluster.items[lane] as usize)?;
-                cluster.set_bounds(lane, &bounds);
-                union = union.union(&bounds.get());
+                cluster.set_bounds(lane, &bounds.pack());
+                union = union.union(&bounds);
                 marked |= u16::from(is_marked) << lane;
             }
+            let old_side: S = must_cast(head.side);
             head.measure(&union);
+            swollen += u32::from(head.used != 0 && scaled(must_cast::<u32, S>(head.side), -1) > old_side);
             self.mark_lanes(number, marked)?;
         }
-        Some(())
+        Some(swollen)
     }
 
     /// Makes the first `count` clusters the only ones.
     pub(crate) fn build_tree(&mut self, count: usize) -> Option<()> {
-        self.heads.iter_mut().skip(count).for_each(|head| head.used = 0);
+        self.heads.iter_mut().skip(count).for_each(|head| (head.used, head.marked) = (0, 0));
         self.tree.build_quickly(count, |number| reach(self.heads, number)).ok()
     }
 
@@ -165,7 +171,7 @@ pub(super) fn divide<S: Scalar>(points: &mut [Point], target: usize, tolerance: 
 #[inline(always)]
 fn longest_axis<S: Scalar>(samples: &[Point; SAMPLES]) -> usize {
     let around = samples.iter().fold(Bounds::<S>::empty(), |around, sample| {
-        let centre = Xyz::new(must_cast(sample.centre));
+        let centre = Xyz::load(must_cast_ref::<_, [u32; 4]>(sample));
         around.union(&Bounds { min: centre, max: centre })
     });
     let [x, y, z] = around.size().to_array();

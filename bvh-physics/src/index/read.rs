@@ -7,7 +7,8 @@ use super::{
     cluster::{LANES, each_lane},
     tree_bytes,
 };
-use crate::{bounds::Packed, simd::baseline};
+use crate::bounds::Packed;
+use bvh_core::vector::baseline;
 
 /// An index, borrowed for reading.
 #[derive(Clone, Copy)]

@@ -1,31 +1,19 @@
-//! Finding the pairs that the marked items are in.
-//!
-//! A cluster's marked items search as a *group*. The tree gives the clusters near it. Their items that are within
-//! the group's reach are picked out, and each of those is tested against the whole group at once. Each stage fills
-//! a buffer for the next with no branch on what it finds. The order of the pairs depends neither on the buffers'
-//! sizes nor on the vector level.
+//! Finding the pairs that the marked items are in. A cluster's marked items search together, as a *group*: the tree
+//! gives the clusters near it, and the [`Stages`] do the rest.
 
 use core::ops::ControlFlow;
 
-use bvh_core::{Scalar, VectorLevel};
-use fearless_simd::Simd;
+use bvh_core::Scalar;
 
 use super::{
-    Cluster, Head, Index, LANES,
-    cluster::{compress, each_lane},
+    Cluster, Head, Index,
+    cluster::each_lane,
+    stages::{Sink, Stages, Visit},
 };
-use crate::{
-    bounds::Bounds,
-    simd::{HAS_VECTORS, is_plain},
-};
+use crate::bounds::Bounds;
 
-/// The entries after which a buffer is emptied.
-const BATCH: usize = if HAS_VECTORS { 128 } else { 4 };
-/// The tree is searched against itself once more than one cluster in this many has a group.
-const CROWD: usize = 4;
-
-/// Takes pairs of items: marked ones, and the ones that each overlaps.
-pub(crate) type Sink<'a> = &'a mut dyn FnMut(&[u32], &[u32]);
+/// The tree is searched against itself once there are this many marked items for each cluster.
+const CROWD: usize = 3;
 
 /// Which pairs a search finds.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -45,136 +33,26 @@ pub(crate) struct Work {
     pub(crate) searchers: u32,
 }
 
-/// Two columns of numbers, with a row to spare.
-struct Buffer {
-    firsts: [u32; BATCH + LANES],
-    seconds: [u32; BATCH + LANES],
-}
-
-impl Buffer {
-    const EMPTY: Self = Self { firsts: [0; BATCH + LANES], seconds: [0; BATCH + LANES] };
-
-    /// Adds the `firsts` that `mask` picks after `len` entries, each with `second`, and gives the new length.
-    #[inline(always)]
-    fn add<I: Simd>(
-        &mut self,
-        simd: I,
-        len: usize,
-        mask: u16,
-        firsts: impl Fn(usize) -> u32,
-        second: u32,
-    ) -> usize {
-        let len = len.min(BATCH);
-        let (Some(left), Some(right)) =
-            (self.firsts[len..].first_chunk_mut(), self.seconds[len..].first_chunk_mut())
-        else {
-            return len;
-        };
-        let count = compress(simd, mask, firsts, left);
-        if is_plain(simd) {
-            right.iter_mut().take(count).for_each(|entry| *entry = second);
-        } else {
-            *right = [second; LANES];
-        }
-        len + count
-    }
-
-    #[inline(always)]
-    fn columns(&self, len: usize) -> (&[u32], &[u32]) {
-        (&self.firsts[..len.min(BATCH + LANES)], &self.seconds[..len.min(BATCH + LANES)])
-    }
-}
-
-/// A group, and the lanes of a cluster that it is to meet.
-#[derive(Clone, Copy)]
-struct Visit {
-    group: u32,
-    cluster: u32,
-    lanes: u16,
-}
-
-/// The stages after the tree.
-struct Stages<'a> {
+struct Search<'a> {
     clusters: &'a [Cluster],
     heads: &'a [Head],
     meeting: Meeting,
-    visits: [Visit; BATCH],
-    waiting: usize,
-    /// Lanes, numbered across all clusters, and the groups that they are near.
-    nearby: Buffer,
-    pairs: Buffer,
-    tests: u32,
-    sink: Sink<'a>,
 }
 
-impl Stages<'_> {
+impl<'a> Search<'a> {
     /// Of two groups, the one with the lower number meets the other.
     #[inline(always)]
-    fn visit<S: Scalar>(&mut self, group: usize, cluster: usize) {
-        let Some((ours, theirs)) = self.heads.get(group).zip(self.heads.get(cluster)) else { return };
+    fn visit(&self, group: usize, cluster: usize) -> Option<Visit<'a>> {
+        let heads = self.heads.get(..self.clusters.len())?;
+        let (head, theirs) = (heads.get(group)?, heads.get(cluster)?);
         let meets_marked = (group <= cluster) & (self.meeting == Meeting::All);
-        let lanes = theirs.used & !if meets_marked { 0 } else { theirs.marked };
-        self.visits[self.waiting % BATCH] = Visit { group: group as u32, cluster: cluster as u32, lanes };
-        self.waiting += usize::from((lanes != 0) & (ours.marked != 0));
-        if self.waiting == BATCH {
-            self.flush::<S>();
-        }
-    }
-
-    #[inline(never)]
-    fn flush<S: Scalar>(&mut self) {
-        fearless_simd::dispatch!(VectorLevel::token(), simd => self.run::<S, _>(simd));
-    }
-
-    #[inline(always)]
-    fn run<S: Scalar, I: Simd>(&mut self, simd: I) -> Option<()> {
-        let (clusters, heads) = (self.clusters, self.heads.get(..self.clusters.len())?);
-        let mut visits = self.visits.get(..core::mem::take(&mut self.waiting))?.iter();
-        let (mut pairs, mut tests) = (0, visits.len());
-        while visits.len() != 0 {
-            let mut nearby = 0;
-            while nearby <= BATCH
-                && let Some(&Visit { group, cluster, lanes }) = visits.next()
-            {
-                let reach = &heads.get(group as usize)?.reach;
-                let mask = clusters.get(cluster as usize)?.overlapping::<S, I>(simd, reach, lanes);
-                nearby = self.nearby.add(
-                    simd,
-                    nearby,
-                    mask,
-                    #[inline(always)]
-                    |lane| cluster * LANES as u32 + lane as u32,
-                    group,
-                );
-            }
-            tests += nearby;
-            let (places, groups) = self.nearby.columns(nearby);
-            for (&place, &number) in places.iter().zip(groups) {
-                let (number, home, lane) = (number as usize, place as usize / LANES, place as usize % LANES);
-                let (group, marked, other) =
-                    (clusters.get(number)?, heads.get(number)?.marked, clusters.get(home)?);
-                // One of the group itself meets only those before it.
-                let own_bit = (u16::from(home == number) << lane) & marked;
-                let mask =
-                    group.overlapping::<S, I>(simd, &other.bounds(lane), marked & own_bit.wrapping_sub(1));
-                pairs = self.pairs.add(
-                    simd,
-                    pairs,
-                    mask,
-                    #[inline(always)]
-                    |lane| group.items[lane],
-                    other.items[lane],
-                );
-                if pairs > BATCH {
-                    let (firsts, seconds) = self.pairs.columns(core::mem::take(&mut pairs));
-                    (self.sink)(firsts, seconds);
-                }
-            }
-        }
-        let (firsts, seconds) = self.pairs.columns(pairs);
-        (self.sink)(firsts, seconds);
-        self.tests = self.tests.saturating_add(tests as u32);
-        Some(())
+        Some(Visit {
+            head,
+            group: self.clusters.get(group)?,
+            other: self.clusters.get(cluster)?,
+            lanes: theirs.used & !if meets_marked { 0 } else { theirs.marked },
+            own: if group == cluster { head.marked } else { 0 },
+        })
     }
 }
 
@@ -183,57 +61,53 @@ impl<S: Scalar> Index<'_, S> {
     #[inline(never)]
     pub(crate) fn search(&mut self, meeting: Meeting, sink: Sink<'_>) -> Work {
         let groups = self.groups.get(..core::mem::take(&mut self.marked)).unwrap_or_default();
-        if groups.is_empty() {
-            return Work::default();
-        }
-        let (tree, mut searchers) = (self.tree.view(), 0);
+        let mut searchers = 0;
         for number in groups.iter().map(|&number| number as usize) {
-            let Some((head, cluster)) = self.heads.get_mut(number).zip(self.clusters.get(number)) else {
-                continue;
-            };
-            let whole = tree
-                .item_at(number)
-                .filter(|_| head.marked == head.used)
-                .map(|item| Bounds::of(&item.bounds));
+            let Some((head, cluster)) = self.heads.get_mut(number).zip(self.clusters.get(number)) else { continue };
+            let whole = self.tree.view().item_at(number).filter(|_| head.marked == head.used);
             let join = |reach: Bounds<S>, lane| reach.union(&cluster.bounds(lane).get());
-            head.reach = whole.unwrap_or_else(|| each_lane(head.marked).fold(Bounds::empty(), join)).pack();
+            let of_marked = || each_lane(head.marked).fold(Bounds::empty(), join);
+            head.reach = whole.map_or_else(of_marked, |item| Bounds::of(&item.bounds)).pack();
             searchers += head.marked.count_ones();
         }
-        let mut stages = Stages {
-            clusters: self.clusters,
-            heads: self.heads,
-            meeting,
-            visits: [Visit { group: 0, cluster: 0, lanes: 0 }; BATCH],
-            waiting: 0,
-            nearby: Buffer::EMPTY,
-            pairs: Buffer::EMPTY,
-            tests: 0,
-            sink,
-        };
-        if groups.len() > tree.len() / CROWD {
-            groups.iter().for_each(|&group| stages.visit::<S>(group as usize, group as usize));
-            tree.pairs(|a, b| {
-                stages.visit::<S>(a.handle.index(), b.handle.index());
-                stages.visit::<S>(b.handle.index(), a.handle.index());
-                ControlFlow::<()>::Continue(())
-            });
-        } else {
-            for (group, head) in
-                groups.iter().filter_map(|&group| Some((group, self.heads.get(group as usize)?)))
-            {
-                tree.overlapping(&head.reach.get().to_aabb(), |item| {
-                    stages.visit::<S>(group as usize, item.handle.index());
-                    ControlFlow::<()>::Continue(())
-                });
-            }
-        }
-        stages.flush::<S>();
-        let tests = stages.tests;
+        let tests = if searchers == 0 { 0 } else { self.meet(groups, searchers, meeting, sink).unwrap_or(0) };
         for &group in groups {
             if let Some(head) = self.heads.get_mut(group as usize) {
                 head.marked = 0;
             }
         }
         Work { tests, searchers }
+    }
+
+    #[inline(always)]
+    fn meet(&self, groups: &[u32], searchers: u32, meeting: Meeting, sink: Sink<'_>) -> Option<u32> {
+        let (search, tree) = (Search { clusters: self.clusters, heads: self.heads, meeting }, self.tree.view());
+        let mut stages = Stages::new(search.visit(0, 0)?, sink);
+        let mut visit = |group: usize, cluster: usize| {
+            if let Some(visit) = search.visit(group, cluster) {
+                stages.push::<S>(visit);
+            }
+            ControlFlow::<()>::Continue(())
+        };
+        if searchers as usize > CROWD * tree.len() {
+            groups.iter().for_each(|&group| _ = visit(group as usize, group as usize));
+            tree.pairs(
+                #[inline(always)]
+                |a, b| {
+                    let (a, b) = (a.handle.index(), b.handle.index());
+                    visit(a.min(b), a.max(b))?;
+                    match search.heads.get(a.min(b)) {
+                        Some(head) if head.marked != head.used || meeting != Meeting::All => visit(a.max(b), a.min(b)),
+                        _ => ControlFlow::Continue(()),
+                    }
+                },
+            );
+        } else {
+            for (group, head) in groups.iter().filter_map(|&group| Some((group, self.heads.get(group as usize)?))) {
+                tree.overlapping(&head.reach.get().to_aabb(), |item| visit(group as usize, item.handle.index()));
+            }
+        }
+        stages.flush::<S>();
+        Some(stages.tests)
     }
 }

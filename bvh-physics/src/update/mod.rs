@@ -1,27 +1,30 @@
 //! The update: from the edits since the last one to reports on pairs.
 //!
-//! Between updates, the index holds each body's box of the last update. So changed bodies first search from their
-//! old places, for pairs that end. Then pending bodies get new guards and search from those. When few are pending
+//! Ends come first: from the cache, and for bodies whose pairs it lacks from a search at their old places, which the
+//! index still holds. Then pending bodies get new guards and search from those, for begins. When few are pending
 //! they are moved in the index one by one, and the cache answers for all other pairs. When many are, every moving
 //! body searches, which costs less for each.
 
 mod judge;
 mod margin;
+mod reports;
 
 use bvh_core::Scalar;
 use bytemuck::must_cast;
 
-pub(crate) use self::judge::Listener;
-use self::judge::Reports;
+pub(crate) use self::reports::Listener;
+use self::{judge::Refound, margin::Pace, reports::Reports};
 use crate::{
-    arena::{Arena, Bodies, TOUCHING},
+    arena::{Arena, Bodies, State, TOUCHING},
     bounds::scaled,
-    index::{Meeting, Point, Work},
+    index::{LANES, Meeting, Point, Work},
     record::{Record, flag},
 };
 
 /// Every moving body searches once more than one slot in this many is pending.
 const CROWD: u32 = 12;
+/// Bodies are packed afresh, not filed one by one, once more than one in this many is out of place.
+const MANY: u32 = 8;
 /// Each update reviews one cached pair in this many.
 const REVIEW_PERIOD: usize = 64;
 /// What packing costs, in tests for each body.
@@ -34,18 +37,19 @@ impl<S: Scalar> Arena<'_, S> {
     pub(crate) fn update(&mut self, listener: Listener<'_>) {
         let reports = &mut Reports::new(listener);
         self.review();
-        if self.bodies.state.changed != 0 {
-            self.mark_pending(flag::CHANGED);
-            self.index.search(Meeting::All, &mut |a, b| self.bodies.judge_old::<S>(a, b, reports));
+        let state = *self.bodies.state;
+        if state.pending_flags & u32::from(flag::UNCACHED) != 0 {
+            self.seek_ends(reports);
         }
-        let state = &*self.bodies.state;
         let is_crowd = state.pending > state.slots / CROWD;
-        let all_fit = match (!is_crowd).then(|| self.refile_pending(reports)) {
-            Some(Some(())) => {
-                self.mark_pending(flag::PRESENT);
-                self.search(reports).1
-            }
-            attempt => self.refile_all(attempt.is_some(), reports),
+        let has_clusters = is_crowd || self.refile_pending().is_some();
+        let refound = if is_crowd || !has_clusters { Refound::All } else { Refound::OfPendingBodies };
+        if state.pending != 0 || state.has_moved != 0 {
+            self.bodies.judge_cached::<S>(self.cache, refound, reports);
+        }
+        let all_fit = match refound {
+            Refound::All => self.refile_all(!has_clusters, reports),
+            Refound::OfPendingBodies => self.search(reports).1,
         };
         reports.flush();
         self.finish(all_fit);
@@ -67,22 +71,23 @@ impl<S: Scalar> Arena<'_, S> {
         Some(())
     }
 
-    /// Marks the pending bodies that have `flag`.
-    fn mark_pending(&mut self, flag: u16) {
+    /// Reports the ends among the pairs that the cache may lack.
+    fn seek_ends(&mut self, reports: &mut Reports<'_>) {
         for &slot in self.bodies.pending.iter().take(self.bodies.state.pending as usize) {
-            if self.bodies.records.get(slot as usize).is_some_and(|record| record.has(flag)) {
+            if self.bodies.records.get(slot as usize).is_some_and(Record::seeks_ends) {
                 self.index.mark(slot as usize);
             }
         }
+        self.index.search(Meeting::All, &mut |pairs| self.bodies.judge_old::<S>(pairs, reports));
     }
 
     #[inline(always)]
-    fn renew(&mut self, slot: usize) -> Option<()> {
+    fn renew(&mut self, slot: usize, pace: Pace) -> Option<(&mut Record, bool)> {
         let side: S = must_cast(self.index.cluster_side(slot).unwrap_or(0));
         let room = scaled(side, -ROOM - self.bodies.state.upkeep.thrift.min(MOST_THRIFT) as i32);
-        let guard = self.bodies.guards.get_mut(slot)?;
-        self.bodies.records.get_mut(slot)?.renew(guard, room, self.bodies.state.frame);
-        Some(())
+        let (record, guard) = (self.bodies.records.get_mut(slot)?, self.bodies.guards.get_mut(slot)?);
+        let is_hasty = record.renew(guard, room, pace, self.bodies.state.frame);
+        Some((record, is_hasty))
     }
 
     /// Brings the index up to date with a body's guard.
@@ -92,74 +97,71 @@ impl<S: Scalar> Arena<'_, S> {
     }
 
     /// `None` if the index has run out of clusters.
-    fn refile_pending(&mut self, reports: &mut Reports<'_>) -> Option<()> {
-        let pending = self.bodies.state.pending;
-        for next in 0..pending as usize {
+    #[inline(never)]
+    fn refile_pending(&mut self) -> Option<()> {
+        for next in 0..self.bodies.state.pending as usize {
             let slot = *self.bodies.pending.get(next)? as usize;
-            self.renew(slot)?;
+            self.renew(slot, Pace::Calm)?;
             self.refile(slot)?;
-        }
-        if pending != 0 || self.bodies.state.has_moved != 0 {
-            self.bodies.judge_cached::<S>(self.cache, reports)?;
-        }
-        for &slot in self.bodies.pending.get(..pending as usize)? {
-            self.bodies.records.get_mut(slot as usize)?.flags &= !flag::PENDING;
         }
         Some(())
     }
 
-    /// Renews every guard that is used up or partly so, and finds all pairs but those of two parked bodies.
-    fn refile_all(&mut self, mut must_pack: bool, reports: &mut Reports<'_>) -> bool {
-        let state = *self.bodies.state;
-        let slots = self.bodies.records.len().min(state.slots as usize);
+    /// Renews every guard that is used up or partly so. Only the changed, the newly parked and those that
+    /// have leapt clear of their guards stay on the list. Counts the last.
+    #[inline(never)]
+    fn renew_all(&mut self) -> Option<u32> {
+        let State { frame, slots, upkeep, .. } = *self.bodies.state;
+        let pace = if upkeep.hasty > slots / CROWD { Pace::Hasty } else { Pace::Calm };
+        let (mut listed, mut hasty, mut leapt) = (0, 0, 0);
         let is_due = |record: &Record| {
-            let is_leading = record.has(flag::LEADING) && record.moved_at == state.frame;
-            record.has(flag::PENDING)
-                || is_leading
-                || (!record.has(flag::PARKED) && record.is_idle(state.frame))
+            let is_leading = record.has(flag::LEADING) && record.moved_at == frame;
+            record.has(flag::PENDING) || is_leading || (!record.has(flag::PARKED) && record.is_idle(frame))
         };
-        for slot in 0..slots {
-            if self.bodies.records.get(slot).is_some_and(is_due) {
-                self.renew(slot);
-                self.bodies.records.get_mut(slot).map(|record| record.flags &= !flag::PENDING);
+        for slot in 0..slots as usize {
+            let (record, guard) = (self.bodies.records.get(slot)?, self.bodies.guards.get(slot)?);
+            if is_due(record) {
+                let has_leapt = !guard.outer::<S>().overlaps(&record.now());
+                let (record, is_hasty) = self.renew(slot, pace)?;
+                hasty += u32::from(is_hasty);
+                record.flags &= !(flag::PENDING | flag::UNCACHED);
+                let stays_listed = record.has(flag::CHANGED | flag::PARKED) | has_leapt;
+                *self.bodies.pending.get_mut(listed)? = slot as u32;
+                (listed, leapt) = (listed + usize::from(stays_listed), leapt + u32::from(has_leapt));
             }
         }
+        (self.bodies.state.pending, self.bodies.state.upkeep.hasty) = (listed as u32, hasty);
+        Some(leapt)
+    }
 
-        let is_worn =
-            state.upkeep.waste / PACKING_COST > state.bodies && state.bodies <= !state.upkeep.inverted_budget;
-        must_pack |= is_worn || state.changed > state.bodies / 8;
-        if state.changed != 0 {
-            for next in 0..self.bodies.pending.len().min(state.pending as usize) {
-                let slot = self.bodies.pending.get(next).map_or(0, |&slot| slot as usize);
-                let Some(record) = self.bodies.records.get(slot).filter(|record| record.has(flag::CHANGED))
-                else {
-                    continue;
-                };
-                if !must_pack {
-                    must_pack = self.refile(slot).is_none();
-                } else if !record.has(flag::PRESENT) {
-                    self.index.forget(slot);
-                }
-            }
+    /// Finds all pairs but those of two bodies that stay parked. Gives whether the cache had room.
+    #[inline(never)]
+    fn refile_all(&mut self, mut must_pack: bool, reports: &mut Reports<'_>) -> bool {
+        let leapt = self.renew_all().unwrap_or(0);
+        let state = *self.bodies.state;
+        let is_worn = state.upkeep.waste / PACKING_COST > state.bodies && state.bodies <= !state.upkeep.inverted_budget;
+        must_pack |= is_worn || state.changed > state.bodies / MANY;
+        // Bodies that leap in such numbers may well have stayed together.
+        let refiles_leaps = leapt <= state.bodies / MANY;
+        for next in 0..self.bodies.pending.len().min(state.pending as usize) {
+            let slot = self.bodies.pending.get(next).map_or(0, |&slot| slot as usize);
+            let is_due = |record: &Record| record.has(flag::CHANGED) || refiles_leaps && !record.has(flag::PARKED);
+            must_pack = must_pack || self.bodies.records.get(slot).is_some_and(is_due) && self.refile(slot).is_none();
         }
-        let packed = must_pack.then(|| self.pack(slots).unwrap_or(0));
-        let guards = &*self.bodies.guards;
-        let describe = |slot: usize| guards.get(slot).map(|guard| (guard.outer, guard.play != 0));
-        self.index.fill(0..packed.unwrap_or(usize::MAX), describe);
-        match packed {
-            Some(count) => self.index.build_tree(count),
-            None => self.index.refit_tree(),
-        };
-        if state.changed != 0 {
-            self.mark_pending(flag::CHANGED);
+        must_pack = must_pack || self.fill(usize::MAX) > state.bodies / (MANY * LANES as u32) && !refiles_leaps;
+        if must_pack {
+            let clusters = self.pack().unwrap_or(0);
+            self.fill(clusters);
+            self.index.build_tree(clusters);
+        } else {
+            self.index.refit_tree();
         }
 
-        self.bodies.state.cached = 0;
         let (Work { tests, searchers }, all_fit) = self.search(reports);
         if !all_fit {
             // Any body may have been left pending.
-            self.bodies.pending.iter_mut().zip(0..slots as u32).for_each(|(entry, slot)| *entry = slot);
-            self.bodies.state.pending = slots as u32;
+            self.bodies.pending.iter_mut().zip(0..state.slots).for_each(|(entry, slot)| *entry = slot);
+            self.bodies.state.pending = state.slots;
         }
         let (upkeep, is_roomy) =
             (&mut self.bodies.state.upkeep, (self.bodies.state.cached as usize) < self.cache.len() / 2);
@@ -174,24 +176,44 @@ impl<S: Scalar> Arena<'_, S> {
         all_fit
     }
 
-    /// Groups the bodies afresh, with the cache for scratch, and counts the clusters.
-    fn pack(&mut self, slots: usize) -> Option<usize> {
-        let points: &mut [Point] = bytemuck::try_cast_slice_mut(self.cache.get_mut(..2 * slots)?).ok()?;
+    /// Groups the bodies afresh, with the empty cache for scratch, and counts the clusters.
+    #[inline(never)]
+    fn pack(&mut self) -> Option<usize> {
+        let slots = self.bodies.state.slots as usize;
+        let points: &mut [Point] = bytemuck::try_cast_slice_mut(self.cache.get_mut(..slots.checked_mul(2)?)?).ok()?;
         let mut count = 0;
-        for (slot, guard) in
-            self.bodies.guards.get(..slots)?.iter().enumerate().filter(|(_, guard)| guard.is_used())
-        {
-            *points.get_mut(count)? = Point::new(slot, &guard.outer.get::<S>());
-            count += 1;
+        for (slot, guard) in self.bodies.guards.get(..slots)?.iter().enumerate() {
+            if guard.is_used() {
+                *points.get_mut(count)? = Point::new(slot, &guard.outer::<S>());
+                count += 1;
+            } else {
+                self.index.forget(slot);
+            }
         }
         self.index.pack(points.get_mut(..count)?, 0)
     }
 
-    /// Gives the work, and whether the cache had room.
+    /// Gives the first so many `clusters` their bodies' guards, and marks the bodies that are not parked. Counts the
+    /// clusters that swell.
+    #[inline(never)]
+    fn fill(&mut self, clusters: usize) -> u32 {
+        let guards = &*self.bodies.guards;
+        let describe = |slot: usize| guards.get(slot).map(|guard| (guard.outer(), guard.play != 0));
+        self.index.fill(0..clusters, describe).unwrap_or(0)
+    }
+
+    /// Finds the pairs of the marked bodies and of those on the pending list. Gives the work, and whether the cache
+    /// had room.
     fn search(&mut self, reports: &mut Reports<'_>) -> (Work, bool) {
+        for &slot in self.bodies.pending.iter().take(self.bodies.state.pending as usize) {
+            if let Some(record) = self.bodies.records.get_mut(slot as usize) {
+                record.flags &= !(flag::PENDING | flag::UNCACHED);
+                self.index.mark(slot as usize);
+            }
+        }
         let mut all_fit = true;
         let sink =
-            &mut |a: &[u32], b: &[u32]| all_fit &= self.bodies.judge_new::<S>(a, b, self.cache, reports);
+            &mut |pairs: &[_]| all_fit &= self.bodies.judge_new::<S>(pairs, self.cache, reports);
         (self.index.search(Meeting::All, sink), all_fit)
     }
 
@@ -199,7 +221,8 @@ impl<S: Scalar> Arena<'_, S> {
     fn finish(&mut self, all_fit: bool) -> Option<()> {
         let Bodies { state, records, pending, .. } = &mut self.bodies;
         let listed = if state.changed == 0 && all_fit { 0 } else { state.pending as usize };
-        (state.pending, state.escaped, state.changed, state.has_moved) = (0, 0, 0, 0);
+        (state.pending, state.changed, state.has_moved) = (0, 0, 0);
+        state.pending_flags = if all_fit { 0 } else { flag::UNCACHED.into() };
         state.frame = state.frame.wrapping_add(1);
         if state.frame == 0 {
             // No old move may seem to be in a frame to come.

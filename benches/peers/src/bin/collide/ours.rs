@@ -1,5 +1,7 @@
 //! Our broad phase, through its public interface.
 
+use std::collections::HashSet;
+
 use bvh_core::storage::Heap;
 use bvh_physics::{Body, Event, Handle, Kind, Pairing};
 use peers::boxes;
@@ -17,8 +19,9 @@ struct Ours {
     phase: bvh_physics::BroadPhase<Heap>,
     handles: Vec<Handle>,
     events: Vec<Event>,
+    earlier: Vec<Event>,
     /// What the events add up to, which is what gets checked.
-    pairs: std::collections::HashSet<Pair>,
+    pairs: HashSet<Pair>,
 }
 
 impl Ours {
@@ -26,11 +29,11 @@ impl Ours {
         let mut phase = bvh_physics::BroadPhase::with_capacity(script.bodies as usize, script.pair_capacity);
         phase.set_pairing(pairing);
         let handles = vec![Handle::default(); script.bodies as usize];
-        Self { phase, handles, events: Vec::new(), pairs: Default::default() }
+        Self { phase, handles, events: Vec::new(), earlier: Vec::new(), pairs: Default::default() }
     }
 
     fn absorb_events(&mut self) {
-        for Event { change, values: [a, b] } in self.events.drain(..) {
+        for Event { change, values: [a, b] } in self.earlier.drain(..).chain(self.events.drain(..)) {
             let balances = match change {
                 bvh_physics::Change::Begin => self.pairs.insert(pair(a, b)),
                 bvh_physics::Change::End => self.pairs.remove(&pair(a, b)),
@@ -41,8 +44,9 @@ impl Ours {
 }
 
 impl BroadPhase for Ours {
+    /// Adding the events up is left for later, since it would empty the caches between frames.
     fn prepare(&mut self, _edits: &[Edit]) {
-        self.absorb_events();
+        self.earlier.append(&mut self.events);
     }
 
     fn step(&mut self, edits: &[Edit]) {

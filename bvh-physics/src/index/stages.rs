@@ -1,0 +1,142 @@
+//! From pairs of clusters to pairs of items, in three stages: the items of a cluster that are within a group's
+//! reach; each of those against the whole group at once; and the names of those that overlap.
+//!
+//! Each stage fills a buffer for the next with no branch on what it finds. The order of the pairs depends neither
+//! on the buffers' sizes nor on the vector level.
+
+use bvh_core::{Number, vector::level};
+use fearless_simd::{prelude::*, u16x8};
+
+use super::{
+    Cluster, Head, LANES,
+    cluster::each_lane,
+};
+use bvh_core::vector::{HAS_VECTORS, is_plain};
+
+/// The entries after which a buffer is emptied. A visit's number must fit a byte.
+const BATCH: usize = if HAS_VECTORS { 64 } else { 4 };
+
+/// Takes pairs of items: marked ones, and the ones that each overlaps.
+pub(crate) type Sink<'a> = &'a mut dyn FnMut(&[[u32; 2]]);
+
+/// The numbers of each byte's set bits, lowest first.
+static SET_BITS: [[u16; 8]; 256] = {
+    let mut table = [[0; 8]; 256];
+    let mut at = 0;
+    while at < 256 * 8 {
+        let (byte, bit) = (at / 8, at % 8);
+        if byte >> bit & 1 == 1 {
+            table[byte][(byte & ((1 << bit) - 1)).count_ones() as usize] = bit as u16;
+        }
+        at += 1;
+    }
+    table
+};
+
+/// A group, and the lanes of a cluster that it is to meet.
+#[derive(Clone, Copy)]
+pub(super) struct Visit<'a> {
+    pub(super) head: &'a Head,
+    pub(super) group: &'a Cluster,
+    pub(super) other: &'a Cluster,
+    pub(super) lanes: u16,
+    /// Those of them that are in the group itself. Each meets only the ones before it.
+    pub(super) own: u16,
+}
+
+/// Entries that each end in a lane's number, with a row to spare.
+struct Buffer([u16; BATCH + LANES]);
+
+impl Buffer {
+    /// Adds `prefix` with each lane of `mask`, after `len` entries, and gives the new length.
+    #[inline(always)]
+    fn add<I: Simd>(&mut self, simd: I, len: usize, prefix: u16, mask: u16) -> usize {
+        let (mut len, prefix) = (len % BATCH, prefix << 4);
+        if is_plain(simd) {
+            for lane in each_lane(mask) {
+                self.0[len.min(BATCH + LANES - 1)] = prefix | lane as u16;
+                len += 1;
+            }
+            return len;
+        }
+        let (prefix, [low, high]) = (u16x8::splat(simd, prefix), mask.to_le_bytes());
+        let lanes = |byte: u8| u16x8::load_array(simd, SET_BITS[usize::from(byte)]);
+        (lanes(low) | prefix).store_slice(&mut self.0[len..][..8]);
+        (lanes(high) | prefix | 8).store_slice(&mut self.0[len + low.count_ones() as usize..][..8]);
+        len + mask.count_ones() as usize
+    }
+
+    #[inline(always)]
+    fn entries(&self, len: usize) -> &[u16] {
+        &self.0[..len.min(BATCH + LANES)]
+    }
+}
+
+pub(super) struct Stages<'a> {
+    visits: [Visit<'a>; BATCH],
+    waiting: usize,
+    /// Boxes tested against a cluster.
+    pub(super) tests: u32,
+    sink: Sink<'a>,
+}
+
+impl<'a> Stages<'a> {
+    /// `filler` is any visit.
+    #[inline(always)]
+    pub(super) fn new(filler: Visit<'a>, sink: Sink<'a>) -> Self {
+        Self { visits: [filler; BATCH], waiting: 0, tests: 0, sink }
+    }
+
+    #[inline(always)]
+    pub(super) fn push<S: Number>(&mut self, visit: Visit<'a>) {
+        self.visits[self.waiting % BATCH] = visit;
+        self.waiting += usize::from((visit.lanes != 0) & (visit.head.marked != 0));
+        if self.waiting == BATCH {
+            self.flush::<S>();
+        }
+    }
+
+    #[inline(never)]
+    pub(super) fn flush<S: Number>(&mut self) {
+        fearless_simd::dispatch!(level(), simd => self.run::<S, _>(simd));
+    }
+
+    #[inline(always)]
+    fn run<S: Number, I: Simd>(&mut self, simd: I) {
+        let (mut nearby, mut pairs) = (Buffer([0; _]), Buffer([0; _]));
+        let waiting = core::mem::take(&mut self.waiting).min(BATCH);
+        let (mut next, mut pair_count, mut tests) = (0, 0, waiting);
+        while next < waiting {
+            let mut count = 0;
+            while count < BATCH && next < waiting {
+                let Visit { head, other, lanes, .. } = self.visits[next];
+                count = nearby.add(simd, count, next as u16, other.overlapping::<S, I>(simd, &head.reach, lanes));
+                next += 1;
+            }
+            tests += count;
+            for &entry in nearby.entries(count) {
+                let (Visit { head, group, other, own, .. }, lane) =
+                    (self.visits[usize::from(entry) / LANES % BATCH], usize::from(entry) % LANES);
+                let wanted = head.marked & (own & 1 << lane).wrapping_sub(1);
+                let mask = group.overlapping::<S, I>(simd, &other.bounds(lane), wanted);
+                pair_count = pairs.add(simd, pair_count, entry, mask);
+                if pair_count >= BATCH {
+                    self.hand_on(pairs.entries(core::mem::take(&mut pair_count)));
+                }
+            }
+        }
+        self.hand_on(pairs.entries(pair_count));
+        self.tests = self.tests.saturating_add(tests as u32);
+    }
+
+    #[inline(never)]
+    fn hand_on(&mut self, entries: &[u16]) {
+        let mut items = [[0; 2]; BATCH + LANES];
+        for (pair, &entry) in items.iter_mut().zip(entries) {
+            let entry = usize::from(entry);
+            let Visit { group, other, .. } = self.visits[entry / (LANES * LANES) % BATCH];
+            *pair = [group.items[entry % LANES], other.items[entry / LANES % LANES]];
+        }
+        (self.sink)(items.get(..entries.len()).unwrap_or_default());
+    }
+}
