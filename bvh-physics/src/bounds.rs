@@ -147,11 +147,17 @@ pub(crate) fn all_in_order<S: Number, const N: usize>(pairs: [[Xyz<S>; 2]; N]) -
         // Levels are wide and flat more often than not, so y is the least likely to decide.
         return holds(0) && holds(2) && holds(1);
     }
+    lanes_in_order(pairs) & 7 == 7
+}
+
+/// A bit for each lane in which each first is at most its second.
+#[inline(always)]
+fn lanes_in_order<S: Number, const N: usize>(pairs: [[Xyz<S>; 2]; N]) -> u8 {
     let mut holds = mask32x4::splat(baseline(), true);
     for [a, b] in pairs {
         holds &= if is_float::<S>() { a.floats().simd_le(b.floats()) } else { a.integers().simd_le(b.integers()) };
     }
-    holds.to_bitmask() & 7 == 7
+    holds.to_bitmask() as u8
 }
 
 /// A closed box.
@@ -218,6 +224,12 @@ impl<S: Number> Bounds<S> {
     #[inline(always)]
     pub(crate) fn overlaps(&self, other: &Self) -> bool {
         all_in_order([[self.min, other.max], [other.min, self.max]])
+    }
+
+    /// A bit for each axis on which the two overlap, and a fourth that means nothing.
+    #[inline(always)]
+    pub(crate) fn overlapping_axes(&self, other: &Self) -> u8 {
+        lanes_in_order([[self.min, other.max], [other.min, self.max]])
     }
 
     #[inline(always)]

@@ -27,7 +27,7 @@ pub(crate) mod flag {
     pub(crate) const PARKED: u16 = 1 << 8;
     /// Its guard's inner box is nearly the whole body, so it is worth testing.
     pub(crate) const STEADY: u16 = 1 << 9;
-    /// Its guard reaches ahead along its path.
+    /// Its guard will soon be used up, so it is renewed whenever all bodies search.
     pub(crate) const LEADING: u16 = 1 << 10;
     /// The cache may lack some of its pairs, so once it is pending it searches for those that end.
     pub(crate) const UNCACHED: u16 = 1 << 11;

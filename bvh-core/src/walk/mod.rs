@@ -16,6 +16,7 @@ use crate::{
     grid::Grid,
     kernel::{Key, Lanes, Probe},
     node::{LANES, Leaf, Link, Node, Subgrid, Target},
+    vector::{HAS_VECTORS, each},
 };
 
 /// The most nodes on a path from the root, a change of grid counting as one. Builds, edits and the image loader
@@ -74,7 +75,12 @@ impl<'a> Hierarchy<'a> {
                     let node = self.nodes.get(current.link.index())?;
                     watch.node().then_some(())?;
                     let lanes = probe.test(node, current.key);
-                    if lanes.mask != 0 {
+                    if HAS_VECTORS && !P::ORDERED {
+                        each!(lane in [3, 2, 1, 0] => {
+                            let entry = Entry { link: node.links[lane], key: lanes.keys[lane] };
+                            waiting.push_if(lanes.mask >> lane & 1 == 1, entry);
+                        });
+                    } else if lanes.mask != 0 {
                         current = first_of::<P>(node, &lanes, &mut waiting);
                         continue;
                     }

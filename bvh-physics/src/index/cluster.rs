@@ -56,19 +56,19 @@ impl Cluster {
     }
 
     /// The box around all lanes.
+    #[inline(never)]
     pub(super) fn union<S: Number>(&self) -> Bounds<S> {
         #[inline(always)]
         fn fold<S: Number>(row: &Row, pick: impl Fn(S, S) -> S) -> S {
-            let [mut quad, rest @ ..]: [[S; 4]; 4] = must_cast(*row);
-            for next in rest {
-                quad = core::array::from_fn(|lane| pick(quad[lane], next[lane]));
-            }
-            pick(pick(quad[0], quad[2]), pick(quad[1], quad[3]))
+            let both = |[a, b, c, d]: [S; 4], [e, f, g, h]: [S; 4]| [pick(a, e), pick(b, f), pick(c, g), pick(d, h)];
+            let [a, b, c, d] = must_cast(*row);
+            let [a, b, c, d] = both(both(a, b), both(c, d));
+            pick(pick(a, c), pick(b, d))
         }
         let [a, b, c, d, e, f] = &self.rows;
         Bounds {
-            min: Xyz::new([a, b, c].map(|row| fold(row, S::lesser))),
-            max: Xyz::new([d, e, f].map(|row| fold(row, S::greater))),
+            min: Xyz::new([fold(a, S::lesser), fold(b, S::lesser), fold(c, S::lesser)]),
+            max: Xyz::new([fold(d, S::greater), fold(e, S::greater), fold(f, S::greater)]),
         }
     }
 

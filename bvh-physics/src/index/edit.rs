@@ -37,7 +37,7 @@ impl<S: Scalar> Index<'_, S> {
             None => self.start_cluster(&bounds.get())?,
         };
         self.attach(number, item as u32, bounds)?;
-        self.fit(number, &self.clusters.get(number)?.union())
+        self.fit(number, &Bounds::of(&self.tree.view().item_at(number)?.bounds).union(&bounds.get()))
     }
 
     /// Takes `item` out, if it is in.

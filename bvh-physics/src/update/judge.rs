@@ -4,7 +4,11 @@
 //! pair that may end, a body of that pair is [`UNCACHED`](flag::UNCACHED) and finds it by a search. A pair's old
 //! state comes from the bodies' old boxes, so nothing is ever looked up.
 
-use bvh_core::{Number, vector::prefetch};
+use bvh_core::{
+    Number,
+    vector::{HAS_VECTORS, baseline, prefetch},
+};
+use fearless_simd::{prelude::*, u8x32};
 
 use super::reports::{Report, Reports};
 use crate::{
@@ -115,12 +119,15 @@ impl Bodies<'_> {
             let end = len.min(start + RUN);
             let mut notable = notable::<S>(cache.get(start..end)?, past.records, refound)?;
             while notable != 0 {
-                let at = end - 1 - notable.trailing_zeros() as usize;
-                notable &= notable - 1;
+                let at = start + notable.ilog2() as usize;
+                notable ^= 1 << notable.ilog2();
                 let [entry, second] = *cache.get(at)?;
                 let (first, was_pair) = (entry & !TOUCHING, entry >= TOUCHING);
                 let (a, b) = both(past.records, first, second)?;
-                if drops_all || (a.flags | b.flags) & flag::PENDING != 0 {
+                if drops_all && (a.flags | b.flags) & flag::CHANGED == 0 {
+                    let end = Report::end([first, second], [a.value, b.value]);
+                    reports.push_if(!(a.seeks_ends() | b.seeks_ends()), end);
+                } else if drops_all || (a.flags | b.flags) & flag::PENDING != 0 {
                     len -= 1;
                     *cache.get_mut(at)? = *cache.get(len)?;
                     let has_ended = was_pair & !(a.seeks_ends() | b.seeks_ends() | lasts::<S>(a, b));
@@ -138,16 +145,30 @@ impl Bodies<'_> {
     }
 }
 
-/// A bit for each pair of `run` that needs more than a look, the last pair's lowest.
+/// A bit for each pair of `run` that needs more than a look.
 #[inline(always)]
 fn notable<S: Number>(run: &[Pair], records: &[Record], refound: Refound) -> Option<u32> {
-    let (mut touched, mut touching, mut flagged) = (0, 0, 0);
     let wanted = if refound == Refound::All { flag::CHANGED } else { flag::PENDING };
-    for &[entry, second] in run {
-        let (a, b) = both(records, entry & !TOUCHING, second)?;
-        touched = touched << 1 | u32::from(entry >= TOUCHING);
-        touching = touching << 1 | u32::from(touch::<S>(a, b));
-        flagged = flagged << 1 | u32::from((a.flags | b.flags) & wanted != 0);
-    }
+    let (touched, touching, flagged) = if HAS_VECTORS {
+        // A byte for each finding, so that they become bits sixteen at a time.
+        let [mut entries, mut axes, mut flags] = [[0; RUN]; 3];
+        for (at, &[entry, second]) in run.iter().take(RUN).enumerate() {
+            let (a, b) = both(records, entry & !TOUCHING, second)?;
+            entries[at] = (entry >> 24) as u8;
+            axes[at] = a.now::<S>().overlapping_axes(&b.now());
+            flags[at] = a.flags as u8 | b.flags as u8;
+        }
+        let has = |bytes: [u8; RUN], bits: u8| {
+            (u8x32::load_array(baseline(), bytes) & bits).simd_eq(bits).to_bitmask() as u32
+        };
+        (has(entries, (TOUCHING >> 24) as u8), has(axes, 0b111), has(flags, wanted as u8))
+    } else {
+        run.iter().zip(0..RUN).try_fold((0, 0, 0), |(touched, touching, flagged), (&[entry, second], at)| {
+            let (a, b) = both(records, entry & !TOUCHING, second)?;
+            let bit = |is_set: bool| u32::from(is_set) << at;
+            let is_flagged = (a.flags | b.flags) & wanted != 0;
+            Some((touched | bit(entry >= TOUCHING), touching | bit(touch::<S>(a, b)), flagged | bit(is_flagged)))
+        })?
+    };
     Some(if refound == Refound::All { touched & (!touching | flagged) } else { touched ^ touching | flagged })
 }

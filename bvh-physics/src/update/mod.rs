@@ -29,9 +29,17 @@ const MANY: u32 = 8;
 const REVIEW_PERIOD: usize = 64;
 /// What packing costs, in tests for each body.
 const PACKING_COST: u32 = 5;
-/// A guard reaches ahead by at most its cluster's side over two to this power.
-const ROOM: i32 = 3;
+/// A guard reaches ahead by about its cluster's side over two to this power.
+const ROOM: i32 = 2;
 const MOST_THRIFT: u32 = 6;
+
+impl State {
+    /// Each body that has moved out of its guard is taken to add a few pairs to the cache.
+    fn pace(&self) -> Pace {
+        let pairs = self.cached.saturating_add(self.pending.saturating_sub(self.changed).saturating_mul(4));
+        if pairs / 2 < self.bodies { Pace::Quiet } else { Pace::Lively }
+    }
+}
 
 impl<S: Scalar> Arena<'_, S> {
     pub(crate) fn update(&mut self, listener: Listener<'_>) {
@@ -42,13 +50,13 @@ impl<S: Scalar> Arena<'_, S> {
             self.seek_ends(reports);
         }
         let is_crowd = state.pending > state.slots / CROWD;
-        let has_clusters = is_crowd || self.refile_pending().is_some();
+        let has_clusters = is_crowd || self.refile_pending(state.pace()).is_some();
         let refound = if is_crowd || !has_clusters { Refound::All } else { Refound::OfPendingBodies };
         if state.pending != 0 || state.has_moved != 0 {
             self.bodies.judge_cached::<S>(self.cache, refound, reports);
         }
         let all_fit = match refound {
-            Refound::All => self.refile_all(!has_clusters, reports),
+            Refound::All => self.refile_all(state.pace(), !has_clusters, reports),
             Refound::OfPendingBodies => self.search(reports).1,
         };
         reports.flush();
@@ -98,10 +106,10 @@ impl<S: Scalar> Arena<'_, S> {
 
     /// `None` if the index has run out of clusters.
     #[inline(never)]
-    fn refile_pending(&mut self) -> Option<()> {
+    fn refile_pending(&mut self, pace: Pace) -> Option<()> {
         for next in 0..self.bodies.state.pending as usize {
             let slot = *self.bodies.pending.get(next)? as usize;
-            self.renew(slot, Pace::Calm)?;
+            self.renew(slot, pace)?;
             self.refile(slot)?;
         }
         Some(())
@@ -110,9 +118,9 @@ impl<S: Scalar> Arena<'_, S> {
     /// Renews every guard that is used up or partly so. Only the changed, the newly parked and those that
     /// have leapt clear of their guards stay on the list. Counts the last.
     #[inline(never)]
-    fn renew_all(&mut self) -> Option<u32> {
+    fn renew_all(&mut self, pace: Pace) -> Option<u32> {
         let State { frame, slots, upkeep, .. } = *self.bodies.state;
-        let pace = if upkeep.hasty > slots / CROWD { Pace::Hasty } else { Pace::Calm };
+        let pace = if upkeep.hasty > slots / CROWD { Pace::Hasty } else { pace };
         let (mut listed, mut hasty, mut leapt) = (0, 0, 0);
         let is_due = |record: &Record| {
             let is_leading = record.has(flag::LEADING) && record.moved_at == frame;
@@ -136,8 +144,8 @@ impl<S: Scalar> Arena<'_, S> {
 
     /// Finds all pairs but those of two bodies that stay parked. Gives whether the cache had room.
     #[inline(never)]
-    fn refile_all(&mut self, mut must_pack: bool, reports: &mut Reports<'_>) -> bool {
-        let leapt = self.renew_all().unwrap_or(0);
+    fn refile_all(&mut self, pace: Pace, mut must_pack: bool, reports: &mut Reports<'_>) -> bool {
+        let leapt = self.renew_all(pace).unwrap_or(0);
         let state = *self.bodies.state;
         let is_worn = state.upkeep.waste / PACKING_COST > state.bodies && state.bodies <= !state.upkeep.inverted_budget;
         must_pack |= is_worn || state.changed > state.bodies / MANY;
