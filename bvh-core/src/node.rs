@@ -76,6 +76,12 @@ impl Link {
         self.tag() == TAG_NODE
     }
 
+    /// A node's index, and for anything else a number past every node, so that one comparison tells both.
+    #[inline(always)]
+    pub(crate) const fn node_index(self) -> usize {
+        (self.0 ^ TAG_NODE).rotate_right(TAG_BITS) as usize
+    }
+
     #[inline(always)]
     pub(crate) const fn as_leaf(self) -> Option<Leaf> {
         if self.tag().wrapping_sub(1) < MAX_LEAF as u32 {

@@ -4,7 +4,7 @@
 
 use fearless_simd::{f32x4, f32x16, prelude::*, u32x4, u32x16};
 
-use crate::vector::each;
+use crate::vector::{each, has_byte_shuffle};
 
 /// The most quads in a vector.
 pub(crate) const MAX_QUADS: usize = 4;
@@ -37,7 +37,26 @@ pub(crate) fn shuffle_bytes<I: Simd, V: SimdBase<I>>(vector: V, pattern: [u32; 4
 /// Rearranges each quad: lane `i` comes from `sources[i]`.
 #[inline(always)]
 pub(crate) fn shuffle<I: Simd, V: SimdBase<I>>(vector: V, [a, b, c, d]: [u8; 4]) -> V {
-    shuffle_bytes(vector, [bytes_of(a), bytes_of(b), bytes_of(c), bytes_of(d)])
+    if has_byte_shuffle(vector.token()) {
+        return shuffle_bytes(vector, [bytes_of(a), bytes_of(b), bytes_of(c), bytes_of(d)]);
+    }
+    let mut shuffled = vector;
+    for (to, from) in shuffled.as_mut_slice().as_chunks_mut().0.iter_mut().zip(vector.as_slice().as_chunks::<4>().0) {
+        *to = each!(source in [a, b, c, d] => from[usize::from(source) % 4]);
+    }
+    shuffled
+}
+
+/// The byte shuffle that puts the four 16-bit codes in one `half` of a row into the high halves of a quad's lanes.
+#[inline(always)]
+pub(crate) const fn widening(half: u32) -> [u32; 4] {
+    each!(lane in [0, 1, 2, 3] => 0x0100_8080 + 0x0202_0000 * (4 * half + lane))
+}
+
+/// The greatest of each quad's first three lanes, four times.
+#[inline(always)]
+pub(crate) fn greatest_of_three<I: Simd, V: SimdFloat<I>>(vector: V) -> V {
+    spread(vector, 0).max(spread(vector, 1)).max(spread(vector, 2))
 }
 
 /// Each quad's `lane`, four times.

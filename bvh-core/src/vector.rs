@@ -55,6 +55,7 @@ impl VectorLevel {
         Self::current()
     }
 
+    #[inline(always)]
     fn of(level: Level) -> Self {
         match level {
             #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
@@ -173,6 +174,12 @@ pub(crate) use each;
 #[inline(always)]
 pub fn is_plain(simd: impl Simd) -> bool {
     matches!(simd.level(), Level::Fallback(_))
+}
+
+/// Whether `simd` can shuffle bytes in one instruction, which then gives zero for an index of 128. A constant.
+#[inline(always)]
+pub(crate) fn has_byte_shuffle(simd: impl Simd) -> bool {
+    VectorLevel::of(simd.level()) > VectorLevel::Sse2
 }
 
 /// Whether the target has vectors at all.

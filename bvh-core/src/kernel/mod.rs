@@ -1,6 +1,7 @@
 //! One query against one node, or against the triangles of one leaf.
 
 pub(crate) mod fixed;
+mod lane_slab;
 mod overlap;
 pub(crate) mod slab;
 pub(crate) mod triangle;
@@ -14,7 +15,6 @@ use crate::{
     grid::Grid,
     node::{LANES, Node},
     number::Number,
-    vector::{Baseline, baseline},
 };
 
 /// A probe's word on a child, which comes back with it: a distance, or any other state.
@@ -69,6 +69,8 @@ pub trait RayMath: Number {
     type MeshProbe: RayProbe<Self>;
     /// For trees whose items may lie off the grid, with [`UNBOUNDED`](crate::grid::UNBOUNDED) codes.
     type OpenProbe: RayProbe<Self>;
+    /// [`Self::MeshProbe`] as a chip with no vectors has it.
+    type PlainProbe: RayProbe<Self>;
     /// A ray made ready for triangles.
     type Line;
 
@@ -104,9 +106,19 @@ impl<S: RayMath> Hit<S> {
     }
 }
 
+cfg_select! {
+    any(target_feature = "sse2", all(target_arch = "aarch64", target_feature = "neon"), target_feature = "simd128") => {
+        type FloatProbe<const OPEN: bool> = slab::Slab<crate::vector::Baseline, OPEN>;
+    }
+    _ => {
+        type FloatProbe<const OPEN: bool> = lane_slab::LaneSlab<OPEN>;
+    }
+}
+
 impl RayMath for f32 {
-    type MeshProbe = slab::Slab<Baseline, false>;
-    type OpenProbe = slab::Slab<Baseline, true>;
+    type MeshProbe = FloatProbe<false>;
+    type OpenProbe = FloatProbe<true>;
+    type PlainProbe = lane_slab::LaneSlab<false>;
     type Line = triangle::Shear;
 
     #[inline(always)]
@@ -130,17 +142,5 @@ impl RayMath for f32 {
         let vector = glam::Vec3::from(vector);
         let scaled = vector / vector.abs().max_element().max(f32::MIN_POSITIVE);
         (scaled / libm::sqrtf(scaled.length_squared()).max(f32::MIN_POSITIVE)).into()
-    }
-}
-
-impl<const OPEN: bool> RayProbe<f32> for slab::Slab<Baseline, OPEN> {
-    #[inline(always)]
-    fn new(ray: &Ray, reach: [f32; 3]) -> Self {
-        Self::on(baseline(), ray, reach)
-    }
-
-    #[inline(always)]
-    fn shorten(&mut self, tmax: f32) {
-        self.set_tmax(tmax);
     }
 }

@@ -4,15 +4,16 @@
 //! whatever the direction's length. Boxes are padded by more than all the rounding of this test and of the
 //! triangle test together, so no hit is ever culled; `docs/architecture.md` has the sum.
 
-use fearless_simd::{f32x4, i16x8, i32x4, prelude::*, u64x2};
+use fearless_simd::{f32x4, f32x8, i16x8, i32x4, i32x8, prelude::*, u32x8, u64x2};
 
-use super::{Key, Lanes, Probe};
+use super::{Key, Lanes, Probe, RayProbe};
 use crate::{
     geometry::Ray,
     grid::{Grid, UNBOUNDED},
     node::{LANES, Node},
     number::{Number, power_of_two},
-    vector::is_plain,
+    quads::{greatest_of_three, repeat, spread, widening},
+    vector::{Baseline, baseline, each, has_byte_shuffle},
 };
 
 /// The padding: this share of the distance from the origin to the grid's centre...
@@ -22,111 +23,112 @@ pub(crate) const PAD_PER_CELL: f32 = 0.375;
 /// A flatter ray is taken to run this far for one step sideways. On the grid, the padding covers the difference.
 pub(crate) const LONGEST_RUN: f32 = power_of_two(30);
 /// Off the grid it does not, so there a flat ray's slab is stretched by this much away from the origin.
-const STRETCH: f32 = power_of_two(127);
+pub(super) const STRETCH: f32 = power_of_two(127);
+
+/// A grid as some rays see it, each in a quad: x, y, z, and a lane that means nothing.
+pub(crate) struct Outlook<V> {
+    pub(crate) cell: V,
+    pub(crate) to_centre: V,
+    pub(crate) pad: V,
+}
+
+impl<V> Outlook<V> {
+    #[inline(always)]
+    pub(crate) fn new<I: Simd>(origin: V, grid: &Grid) -> Self
+    where
+        V: SimdFloat<I, Element = f32>,
+    {
+        let simd = origin.token();
+        let cell: f32x4<I> = ((i32x4::load_array(simd, grid.exponent) + 127) << 23).bitcast();
+        let centre = i32x4::load_array(simd, grid.base).to_float::<f32x4<I>>() * cell;
+        let [cell, centre] = each!(quad in [cell, centre] => repeat::<I, V>(simd, quad.to_bits().to_array()));
+        let to_centre = centre - origin;
+        let pad = greatest_of_three(to_centre.abs()) * PAD_PER_DISTANCE + greatest_of_three(cell) * PAD_PER_CELL;
+        Self { cell, to_centre, pad }
+    }
+}
+
+/// The depth for each unit of distance along each axis, signed. `speed` is the direction's longest component.
+#[inline(always)]
+pub(crate) fn runs<I: Simd, V: SimdFloat<I, Element = f32>>(speed: V, direction: V) -> V {
+    (speed / direction).min(LONGEST_RUN).max(-LONGEST_RUN)
+}
 
 /// A ray as a probe. `OPEN` is for trees with items off the grid.
+///
+/// Wide vectors have the four children's entries in their first halves, and their negated exits in the second.
 #[derive(Clone, Copy)]
 pub struct Slab<I: Simd, const OPEN: bool> {
-    simd: I,
-    origin: [f32; 3],
-    reach: [f32; 3],
+    origin: f32x4<I>,
+    reach: Option<f32x4<I>>,
+    run: f32x4<I>,
     /// Depth for each unit of `t`.
     speed: f32,
-    /// Depth for each unit of distance along an axis, signed.
-    run: [f32; 3],
-    /// The half of each row that the ray meets first.
-    near_half: [bool; 3],
-    /// A code times `step`, plus an offset, is the depth of entry or the negated depth of exit.
-    step: [f32; 3],
-    entry_offset: [f32; 3],
-    exit_offset: [f32; 3],
-    start: f32,
-    end: f32,
+    /// For each axis: a code times the step, plus the offset, is a depth.
+    steps: [f32x8<I>; 3],
+    offsets: [f32x8<I>; 3],
+    limits: f32x8<I>,
+    limit: Key,
 }
 
 impl<I: Simd, const OPEN: bool> Slab<I, OPEN> {
+    /// `ray` is valid.
     #[inline(always)]
-    pub(crate) fn on(simd: I, ray: &Ray, reach: [f32; 3]) -> Self {
-        let direction = ray.direction.to_array();
-        let speed = direction[0].abs().greater(direction[1].abs()).greater(direction[2].abs());
-        let run = each_axis(|axis| (speed / direction[axis]).lesser(LONGEST_RUN).greater(-LONGEST_RUN));
-        Self {
-            simd,
-            origin: ray.origin.to_array(),
-            reach,
-            speed,
-            run,
-            near_half: each_axis(|axis| direction[axis].is_sign_negative()),
-            step: [0.0; 3],
-            entry_offset: [0.0; 3],
-            exit_offset: [0.0; 3],
-            start: ray.tmin * speed,
-            end: ray.tmax * speed,
-        }
+    pub(crate) fn on(simd: I, ray: &Ray) -> Self {
+        let [origin, direction] = each!(half in [0, 1] => f32x4::load_array_ref(simd, &ray.quads()[half]));
+        let (speed, zero) = (greatest_of_three(direction.abs()), f32x8::splat(simd, 0.0));
+        let start = spread(origin, 3) * speed;
+        let mut slab = Self {
+            origin,
+            reach: None,
+            run: runs(speed, direction),
+            speed: speed[0],
+            steps: [zero; 3],
+            offsets: [zero; 3],
+            limits: start.combine(start),
+            limit: 0,
+        };
+        slab.set_tmax(ray.tmax);
+        slab
     }
 
     #[inline(always)]
     pub(crate) fn set_tmax(&mut self, tmax: f32) {
-        self.end = tmax * self.speed;
+        let end = tmax * self.speed;
+        self.limits = self.limits.split().0.combine(f32x4::splat(self.run.simd, -end));
+        // Depths from zero up sort as their bits do. Those below zero have negative keys, which are never culled.
+        self.limit = (end.to_bits() as Key).max(0);
     }
 
-    /// The codes that give entry (`exit` false) or exit along `axis`.
+    /// What [`Self::codes`] are multiplied by.
     #[inline(always)]
-    fn codes<'a>(&self, node: &'a Node, axis: usize, exit: bool) -> &'a [i16; LANES] {
-        &node.rows[axis][usize::from(self.near_half[axis] ^ exit)]
+    fn scale(&self) -> f32 {
+        if has_byte_shuffle(self.run.simd) { power_of_two(16) } else { 1.0 }
+    }
+
+    /// A row, with the half that the ray meets first in front.
+    #[inline(always)]
+    fn codes(&self, node: &Node, axis: u8) -> f32x8<I> {
+        let (simd, row) = (self.run.simd, &node.rows[usize::from(axis)]);
+        if !has_byte_shuffle(simd) {
+            let near = usize::from(self.run[axis.into()].is_sign_negative());
+            return widen(simd, &row[near]).combine(widen(simd, &row[1 - near]));
+        }
+        let swap = spread(self.run.to_bits() >> 31 << 3, axis) * 0x0101_0000;
+        let pattern = u32x8::load_array(simd, bytemuck::must_cast([widening(0), widening(1)])) ^ swap.combine(swap);
+        repeat::<I, i32x8<I>>(simd, bytemuck::must_cast(*row)).swizzle_dyn_within_blocks(pattern.to_bytes()).to_float()
     }
 
     #[inline(always)]
-    fn stretch(&self, axis: usize) -> f32 {
-        if self.run[axis].abs() == LONGEST_RUN { STRETCH } else { 1.0 }
-    }
-
-    #[inline(always)]
-    fn depths(&self, codes: &[i16; LANES], axis: usize, offset: f32) -> f32x4<I> {
-        let codes = widen(self.simd, codes);
-        let depths = codes.mul_add(self.step[axis], offset);
+    fn depths(&self, node: &Node, axis: u8) -> f32x8<I> {
+        let codes = self.codes(node, axis);
+        let depths = codes.mul_add(self.steps[usize::from(axis)], self.offsets[usize::from(axis)]);
         if !OPEN {
             return depths;
         }
-        let endless = f32x4::splat(self.simd, f32::NEG_INFINITY);
-        codes.simd_le(f32::from(UNBOUNDED)).select(endless, depths.min(depths * self.stretch(axis)))
-    }
-
-    #[inline(always)]
-    fn depth(&self, code: i16, axis: usize, offset: f32) -> f32 {
-        let depth = f32::from(code) * self.step[axis] + offset;
-        match OPEN {
-            false => depth,
-            true if code <= UNBOUNDED => f32::NEG_INFINITY,
-            true => depth.lesser(depth * self.stretch(axis)),
-        }
-    }
-
-    #[inline(always)]
-    fn test_each_lane(&self, node: &Node) -> Lanes {
-        let mut lanes = Lanes { mask: 0, keys: [0; LANES] };
-        'lanes: for lane in 0..LANES {
-            let (mut entry, mut exit) = (self.start, self.end);
-            // Levels are wide and flat more often than not, so y is the least likely to decide.
-            for axis in [0, 2, 1] {
-                entry = entry.greater(self.depth(
-                    self.codes(node, axis, false)[lane],
-                    axis,
-                    self.entry_offset[axis],
-                ));
-                exit = exit.lesser(-self.depth(
-                    self.codes(node, axis, true)[lane],
-                    axis,
-                    self.exit_offset[axis],
-                ));
-                if entry > exit {
-                    continue 'lanes;
-                }
-            }
-            lanes.mask |= 1 << lane;
-            lanes.keys[lane] = entry.to_bits() as Key;
-        }
-        lanes
+        let stretch = if self.run[axis.into()].abs() == LONGEST_RUN { STRETCH } else { 1.0 };
+        let endless = f32x8::splat(self.run.simd, f32::NEG_INFINITY);
+        codes.simd_le(f32::from(UNBOUNDED) * self.scale()).select(endless, depths.min(depths * stretch))
     }
 }
 
@@ -135,42 +137,52 @@ impl<I: Simd, const OPEN: bool> Probe for Slab<I, OPEN> {
 
     #[inline(always)]
     fn enter(&mut self, grid: &Grid) {
-        let cell = each_axis(|axis| power_of_two(grid.exponent[axis]));
-        let to_centre = each_axis(|axis| grid.base[axis] as f32 * cell[axis] - self.origin[axis]);
-        let distance = to_centre[0].abs().greater(to_centre[1].abs()).greater(to_centre[2].abs());
-        let pad = distance * PAD_PER_DISTANCE + power_of_two(grid.coarsest_exponent()) * PAD_PER_CELL;
-        for axis in 0..3 {
-            let run = self.run[axis];
+        let (Outlook { cell, to_centre, pad }, size) = (Outlook::new(self.origin, grid), self.run.abs());
+        let mut slack = pad * size;
+        if let Some(reach) = self.reach {
             // Held finite, so that no sum below is NaN.
-            let reach = (self.reach[axis] * (1.0 + PAD_PER_DISTANCE) * run.abs()).lesser(f32::MAX);
-            let slack = if self.reach[axis] == 0.0 { pad * run.abs() } else { pad * run.abs() + reach };
-            self.step[axis] = cell[axis] * run.abs();
-            self.entry_offset[axis] = to_centre[axis] * run - slack;
-            self.exit_offset[axis] = -(to_centre[axis] * run) - slack;
+            slack += (reach * (1.0 + PAD_PER_DISTANCE) * size).min(f32::MAX);
         }
+        let (step, centre) = (cell * self.scale().recip() * size, to_centre * self.run);
+        let (steps, offsets) = (step.combine(step), (centre - slack).combine(-centre - slack));
+        self.steps = each!(axis in [0, 1, 2] => spread(steps, axis));
+        self.offsets = each!(axis in [0, 1, 2] => spread(offsets, axis));
     }
 
     #[inline(always)]
     fn test(&self, node: &Node, _: Key) -> Lanes {
-        if is_plain(self.simd) {
-            return self.test_each_lane(node);
-        }
-        let entry_x = self.depths(self.codes(node, 0, false), 0, self.entry_offset[0]);
-        let entry_y = self.depths(self.codes(node, 1, false), 1, self.entry_offset[1]);
-        let entry_z = self.depths(self.codes(node, 2, false), 2, self.entry_offset[2]);
-        let exit_x = self.depths(self.codes(node, 0, true), 0, self.exit_offset[0]);
-        let exit_y = self.depths(self.codes(node, 1, true), 1, self.exit_offset[1]);
-        let exit_z = self.depths(self.codes(node, 2, true), 2, self.exit_offset[2]);
-        let entry = entry_x.max(entry_y).max(entry_z.max(self.start));
-        let exit = -exit_x.max(exit_y).max(exit_z.max(-self.end));
-        Lanes { mask: entry.simd_le(exit).to_bitmask() as u32, keys: entry.bitcast::<i32x4<I>>().to_array() }
+        let [x, y, z] = each!(axis in [0, 1, 2] => self.depths(node, axis));
+        let (entry, negated_exit) = x.max(self.limits).max(y.max(z)).split();
+        let mask = entry.simd_le(-negated_exit).to_bitmask() as u32;
+        Lanes { mask, keys: entry.bitcast::<i32x4<I>>().to_array() }
     }
 
-    /// Depths from zero up sort as their bits do. Those below zero have negative keys, which are never culled.
     #[inline(always)]
     fn limit(&self) -> Key {
-        (self.end.to_bits() as Key).max(0)
+        self.limit
     }
+}
+
+impl<const OPEN: bool> RayProbe<f32> for Slab<Baseline, OPEN> {
+    #[inline(always)]
+    fn new(ray: &Ray, [x, y, z]: [f32; 3]) -> Self {
+        let reach = ([x, y, z] != [0.0; 3]).then(|| f32x4::load_array(baseline(), [x, y, z, z]));
+        Self { reach, ..Self::on(baseline(), ray) }
+    }
+
+    #[inline(always)]
+    fn shorten(&mut self, tmax: f32) {
+        self.set_tmax(tmax);
+    }
+}
+
+/// [`Ray::is_valid`], in vectors.
+#[inline(always)]
+pub(crate) fn is_valid<I: Simd>(simd: I, ray: &Ray) -> bool {
+    const LIMITS: [f32; 8] = [f32::LIMIT, f32::LIMIT, f32::LIMIT, 0.0, f32::MAX, f32::MAX, f32::MAX, 0.0];
+    let [origin, direction] = each!(half in [0, 1] => f32x4::load_array_ref(simd, &ray.quads()[half]).abs());
+    let within = origin.combine(direction).simd_le(f32x8::load_array(simd, LIMITS)).to_bitmask();
+    within & 0x77 == 0x77 && greatest_of_three(direction)[0] > 0.0 && ray.tmin <= ray.tmax
 }
 
 /// Four codes as floats.
@@ -178,9 +190,4 @@ impl<I: Simd, const OPEN: bool> Probe for Slab<I, OPEN> {
 pub(crate) fn widen<I: Simd>(simd: I, codes: &[i16; LANES]) -> f32x4<I> {
     let codes: i16x8<I> = u64x2::splat(simd, bytemuck::must_cast(*codes)).bitcast();
     codes.widen().0.to_float()
-}
-
-#[inline(always)]
-fn each_axis<T>(value: impl Fn(usize) -> T) -> [T; 3] {
-    [value(0), value(1), value(2)]
 }

@@ -69,9 +69,17 @@ impl Aim<f32> {
 /// A triangle as a ray sees it.
 pub(crate) struct Sighting<T> {
     corners: Corners<T>,
+    pub(crate) weights: Weights<T>,
+}
+
+/// What decides whether and where a ray crosses a triangle, for each of its corners.
+#[derive(Clone, Copy)]
+pub(crate) struct Weights<T> {
+    /// Along the ray's z.
+    pub(crate) depths: [T; 3],
     /// The first product of each edge function, which bounds its rounding error.
-    products: [T; 3],
-    /// Each corner's weight, times twice the triangle's signed area.
+    pub(crate) products: [T; 3],
+    /// The corner's weight, times twice the triangle's signed area.
     pub(crate) edges: [T; 3],
 }
 
@@ -81,9 +89,11 @@ impl<T: Real> Sighting<T> {
         let [a, b, c] = corners;
         let products = [c[0] * b[1], a[0] * c[1], b[0] * a[1]];
         let edges = [products[0] - c[1] * b[0], products[1] - a[1] * c[0], products[2] - b[1] * a[0]];
-        Self { corners, products, edges }
+        Self { corners, weights: Weights { depths: [a[2], b[2], c[2]], products, edges } }
     }
+}
 
+impl<T: Real> Weights<T> {
     #[inline(always)]
     fn area(&self) -> T {
         self.edges[0] + self.edges[1] + self.edges[2]
@@ -91,9 +101,9 @@ impl<T: Real> Sighting<T> {
 
     #[inline(always)]
     pub(crate) fn crossing(&self, speed: T) -> Crossing<T> {
-        let [a, b, c] = self.corners;
+        let [a, b, c] = self.depths;
         let (u, v) = (self.edges[1] / self.area(), self.edges[2] / self.area());
-        Crossing { t: (a[2] + (u * (b[2] - a[2]) + v * (c[2] - a[2]))) / speed, u, v }
+        Crossing { t: (a + (u * (b - a) + v * (c - a))) / speed, u, v }
     }
 
     /// The lanes where the ray passes outside an edge. A NaN from overflow never rules a lane out.
@@ -127,7 +137,7 @@ impl<T: Real> Sighting<T> {
     }
 }
 
-impl<T: Real + PartialOrd + Default> Sighting<T> {
+impl<T: Real + PartialOrd + Default> Weights<T> {
     #[inline(always)]
     fn is_outside(&self) -> bool {
         let ([a, b, c], zero) = (self.edges, T::default());
@@ -135,17 +145,19 @@ impl<T: Real + PartialOrd + Default> Sighting<T> {
     }
 }
 
-impl Sighting<f32> {
+impl Weights<f32> {
     #[inline(always)]
     fn is_trusted(&self) -> bool {
         let ([a, b, c], area) = (self.products, self.area().abs());
         (a.abs() + b.abs() + (c.abs() + area)) * CANCELLATION + TINY < area
     }
+}
 
-    /// The same corners, with edge functions whose signs are exact.
+impl Sighting<f32> {
+    /// The weights, with edge functions whose signs are exact.
     #[inline]
-    pub(crate) fn exact(&self) -> Sighting<f64> {
-        Sighting::new(self.corners.map(|corner| corner.map(f64::from)))
+    pub(crate) fn exact(&self) -> Weights<f64> {
+        Sighting::new(self.corners.map(|corner| corner.map(f64::from))).weights
     }
 
     #[cold]
@@ -207,10 +219,10 @@ impl Shear {
     #[inline(always)]
     pub(crate) fn cross(&self, corners: &Corners<f32>) -> Option<Crossing<f32>> {
         let sighting = self.sight(corners);
-        if sighting.is_outside() {
+        if sighting.weights.is_outside() {
             None
-        } else if sighting.is_trusted() {
-            Some(sighting.crossing(self.aim.speed))
+        } else if sighting.weights.is_trusted() {
+            Some(sighting.weights.crossing(self.aim.speed))
         } else {
             sighting.exact_crossing(self.aim.speed)
         }
@@ -221,15 +233,13 @@ impl Shear {
 #[inline(always)]
 pub(crate) fn perpendicular(corners: &Corners<f32>) -> [f32; 3] {
     let [a, b, c] = [corners[0].into(), corners[1].into(), glam::Vec3::from(corners[2])];
-    let cross: glam::Vec3 = glam::Vec3::cross(b - a, c - a);
-    let size = cross.abs().element_sum();
-    if size > TINY && size < f32::MAX { cross.into() } else { rescaled_perpendicular(corners) }
-}
-
-/// For triangles whose area overflows or vanishes in `f32`.
-#[cold]
-fn rescaled_perpendicular(corners: &Corners<f32>) -> [f32; 3] {
-    let [a, b, c] = corners.map(glam::Vec3::from);
-    let unit = |edge: glam::Vec3| edge / edge.abs().max_element().max(f32::MIN_POSITIVE);
-    unit(b - a).cross(unit(c - a)).into()
+    let (first, second): (glam::Vec3, glam::Vec3) = (b - a, c - a);
+    let size = first.cross(second).abs().max_element();
+    if size.to_bits().wrapping_sub(TINY.to_bits()) < f32::MAX.to_bits() - TINY.to_bits() {
+        return first.cross(second).into();
+    }
+    // The area has overflowed or vanished.
+    core::hint::cold_path();
+    let unit = |edge: glam::Vec3| edge * edge.abs().max_element().max(f32::MIN_POSITIVE).recip();
+    unit(first).cross(unit(second)).into()
 }

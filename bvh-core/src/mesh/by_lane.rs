@@ -16,7 +16,7 @@ pub(super) fn closest_hit_by_lane<S: RayMath>(
     let line = ray.is_valid().then(|| S::line(ray))?;
     let mut best: Option<(u32, Corners<S>, Crossing<S>)> = None;
     let mut tmax = ray.tmax;
-    view.search(&mut S::MeshProbe::new(ray, [S::ZERO; 3]), |probe, triangle, corners| {
+    view.search(&mut S::PlainProbe::new(ray, [S::ZERO; 3]), |probe, triangle, corners| {
         if let Some(crossing) = S::cross(&line, corners, ray.tmin, tmax)
             && best.as_ref().is_none_or(|(rival, its_corners, _)| {
                 crossing.t < tmax
@@ -33,7 +33,7 @@ pub(super) fn closest_hit_by_lane<S: RayMath>(
 
 pub(super) fn any_hit_by_lane<S: RayMath>(view: &MeshView<'_, S, impl Watch>, ray: &Ray<S>) -> bool {
     let Some(line) = ray.is_valid().then(|| S::line(ray)) else { return false };
-    let found = view.search(&mut S::MeshProbe::new(ray, [S::ZERO; 3]), |_, _, corners| {
+    let found = view.search(&mut S::PlainProbe::new(ray, [S::ZERO; 3]), |_, _, corners| {
         match S::cross(&line, corners, ray.tmin, ray.tmax) {
             Some(_) => ControlFlow::Break(()),
             None => ControlFlow::Continue(()),

@@ -11,9 +11,9 @@ use crate::{
     geometry::{Corners, Hit, Ray},
     kernel::{
         Crossing,
-        triangle::{Real, Shear, Sighting},
+        triangle::{Axis, Real, Shear, Weights},
     },
-    node::{Leaf, MAX_LEAF},
+    node::{Leaf, Link, MAX_LEAF},
     quads::columns,
     vector::each,
 };
@@ -62,11 +62,11 @@ pub(super) struct Meeting<V> {
 impl<V: Real> Meeting<V> {
     /// `inside` has the lanes where a ray passes through a triangle.
     #[inline(always)]
-    pub(super) fn new<I: Simd>(sighting: &Sighting<V>, inside: u32, speed: V, [tmin, tmax]: [V; 2]) -> Self
+    pub(super) fn new<I: Simd>(weights: &Weights<V>, inside: u32, speed: V, [tmin, tmax]: [V; 2]) -> Self
     where
         V: SimdFloat<I, Element = f32>,
     {
-        let (trusted, crossing) = (sighting.trusted().to_bitmask() as u32, sighting.crossing(speed));
+        let (trusted, crossing) = (weights.trusted().to_bitmask() as u32, weights.crossing(speed));
         let within = (crossing.t.simd_ge(tmin) & crossing.t.simd_le(tmax)).to_bitmask() as u32;
         Self { crossing, hits: inside & trusted & within, doubtful: inside & !trusted }
     }
@@ -84,12 +84,15 @@ pub(super) fn used_lanes(leaf: Leaf) -> u32 {
 pub(super) struct Nearest {
     pub(super) t: f32,
     tag: Tag,
+    weights: [f32; 2],
+    leaf: Link,
+    lane: u32,
 }
 
 impl Nearest {
     #[inline(always)]
     pub(super) fn within(tmax: f32) -> Self {
-        Self { t: tmax, tag: Tag::NONE }
+        Self { t: tmax, tag: Tag::NONE, ..Self::zeroed() }
     }
 
     #[inline(always)]
@@ -97,58 +100,50 @@ impl Nearest {
         self.tag != Tag::NONE
     }
 
-    /// Writes the hit to `answer` if it is the best so far.
     #[inline(always)]
-    pub(super) fn offer<A: Answer>(
-        &mut self,
-        tag: Tag,
-        corners: &Corners<f32>,
-        at: Crossing<f32>,
-        answer: &mut A,
-    ) {
-        if at.t < self.t || (at.t == self.t && tag < self.tag) {
-            *self = Self { t: at.t, tag };
-            *answer = A::from_hit(Hit::new(tag.triangle(), corners, at));
+    fn offer(&mut self, triangles: &Triangles<'_, f32>, leaf: Leaf, lane: usize, Crossing { t, u, v }: Crossing<f32>) {
+        if let Some(tag) = triangles.tag(leaf, lane)
+            && (t < self.t || (t == self.t && tag < self.tag))
+        {
+            *self = Self { t, tag, weights: [u, v], leaf: Link::leaf(leaf.first, leaf.count), lane: lane as u32 };
         }
     }
 
     /// Offers the lanes of `leaf` that are in `hits`.
     #[inline(always)]
-    pub(super) fn take<A: Answer>(
+    pub(super) fn take(
         &mut self,
         triangles: &Triangles<'_, f32>,
         leaf: Leaf,
         hits: u32,
         Crossing { t, u, v }: Crossing<&[f32; MAX_LEAF]>,
-        answer: &mut A,
     ) {
-        for lane in set_bits(hits) {
-            let lane = lane % MAX_LEAF;
-            if let Some((tag, corners)) = triangles.get(leaf, lane) {
-                self.offer(tag, &corners, Crossing { t: t[lane], u: u[lane], v: v[lane] }, answer);
-            }
+        for lane in set_bits(hits).map(|lane| lane % MAX_LEAF) {
+            self.offer(triangles, leaf, lane, Crossing { t: t[lane], u: u[lane], v: v[lane] });
         }
     }
 
     /// Tests the `doubtful` lanes of `leaf` one at a time, and offers their hits.
     #[cold]
-    pub(super) fn settle<A: Answer>(
-        mut self,
-        triangles: &Triangles<'_, f32>,
-        leaf: Leaf,
-        doubtful: u32,
-        ray: &Ray,
-        answer: &mut A,
-    ) -> Self {
+    pub(super) fn settle(mut self, triangles: &Triangles<'_, f32>, leaf: Leaf, doubtful: u32, ray: &Ray) -> Self {
         let shear = Shear::new(ray);
         for lane in set_bits(doubtful) {
-            if let Some((tag, corners)) = triangles.get(leaf, lane)
+            if let Some((_, corners)) = triangles.get(leaf, lane)
                 && let Some(crossing) = shear.cross(&corners).filter(|crossing| crossing.t >= ray.tmin)
             {
-                self.offer(tag, &corners, crossing, answer);
+                self.offer(triangles, leaf, lane, crossing);
             }
         }
         self
+    }
+
+    #[inline(always)]
+    pub(super) fn answer<A: Answer>(&self, triangles: &Triangles<'_, f32>) -> A {
+        let Self { t, weights: [u, v], .. } = *self;
+        match self.leaf.as_leaf().and_then(|leaf| triangles.get(leaf, self.lane as usize)) {
+            Some((tag, corners)) => A::from_hit(Hit::new(tag.triangle(), &corners, Crossing { t, u, v })),
+            None => A::MISS,
+        }
     }
 }
 
@@ -168,7 +163,7 @@ pub(crate) fn load<I: Simd>(
     simd: I,
     triangles: &Triangles<'_, f32>,
     leaf: Leaf,
-    axes: [usize; 3],
+    axes: [Axis; 3],
 ) -> Option<Corners<f32x8<I>>> {
     let gathered;
     let (rows, stride): (&[f32; PACKED_PADDING], usize) = match triangles {
@@ -180,7 +175,7 @@ pub(crate) fn load<I: Simd>(
             (bytemuck::must_cast_ref(&gathered), MAX_LEAF)
         }
     };
-    let starts = each!(along in [0, 1, 2] => (3 * stride * axes[along]).min(6 * MAX_LEAF));
+    let starts = each!(along in [0, 1, 2] => (3 * stride * axes[along] as usize).min(6 * MAX_LEAF));
     Some(each!(at in [0, 1, 2] => each!(along in [0, 1, 2] => {
         let start = starts[along] + at * stride;
         f32x8::from_slice(simd, rows.get(start..start + MAX_LEAF)?)

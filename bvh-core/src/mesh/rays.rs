@@ -5,15 +5,15 @@ use core::ops::ControlFlow;
 use fearless_simd::{f32x8, prelude::*};
 
 use super::{
-    MeshView, batch,
+    MeshView, Triangles, batch,
     by_lane::{any_hit_by_lane, closest_hit_by_lane},
     leaf::{Answer, Meeting, Nearest, load, used_lanes},
 };
 use crate::{
     geometry::{Hit, Ray},
-    kernel::{Crossing, RayMath, slab::Slab, triangle::Shear},
+    kernel::{Crossing, RayMath, slab::{self, Slab}, triangle::Shear},
     vector::{dispatch, each},
-    walk::Meter,
+    walk::{Hierarchy, Meter},
 };
 
 impl<S: MeshRays> MeshView<'_, S> {
@@ -99,39 +99,53 @@ impl MeshRays for f32 {
 
 #[inline(always)]
 fn trace<I: Simd, A: Answer>(simd: I, view: &MeshView<'_>, ray: &Ray) -> A {
-    if !ray.is_valid() {
-        return A::MISS;
+    // Matched once, so that the walk is compiled for each layout.
+    match view.triangles {
+        _ if !slab::is_valid(simd, ray) => A::MISS,
+        Triangles::Packed(words) => trace_in(simd, &view.hierarchy, &Triangles::Packed(words), ray),
+        Triangles::Indexed(tags, mesh) => simd.vectorize(
+            #[inline(always)]
+            || trace_in(simd, &view.hierarchy, &Triangles::Indexed(tags, mesh), ray),
+        ),
     }
-    let Shear { axes, aim } = Shear::new(ray);
-    let (axes, aim) = (each!(along in [0, 1, 2] => axes[along] as usize), aim.splat::<I, f32x8<I>>(simd));
-    let (mut nearest, mut answer) = (Nearest::within(ray.tmax), A::MISS);
-    view.hierarchy.walk(
-        &mut Slab::<I, false>::on(simd, ray, [0.0; 3]),
+}
+
+#[inline(always)]
+fn trace_in<I: Simd, A: Answer>(simd: I, hierarchy: &Hierarchy<'_>, triangles: &Triangles<'_, f32>, ray: &Ray) -> A {
+    let (mut nearest, mut shear) = (Nearest::within(ray.tmax), None);
+    let blocked = hierarchy.walk(
+        &mut Slab::<I, false>::on(simd, ray),
         (),
         #[inline(always)]
         |probe, leaf, _| {
-            let Some(corners) = load(simd, &view.triangles, leaf, axes) else {
-                return ControlFlow::Break(());
+            // Many rays never reach a leaf.
+            let Shear { axes, aim } = *shear.get_or_insert_with(#[inline(always)] || Shear::new(ray));
+            let aim = aim.splat::<I, f32x8<I>>(simd);
+            let Some(corners) = load(simd, triangles, leaf, axes) else {
+                return ControlFlow::Continue(());
             };
-            let sighting = aim.sight(corners);
-            let inside = sighting.inside() & used_lanes(leaf);
+            let weights = aim.sight(corners).weights;
+            let inside = weights.inside() & used_lanes(leaf);
             if inside == 0 {
                 return ControlFlow::Continue(());
             }
             let limits = each!(t in [ray.tmin, nearest.t] => f32x8::splat(simd, t));
             let Meeting { crossing: Crossing { t, u, v }, hits, doubtful } =
-                Meeting::new(&sighting, inside, aim.speed, limits);
+                Meeting::new(&weights, inside, aim.speed, limits);
             if A::ANY && hits != 0 {
-                answer = A::BLOCKED;
                 return ControlFlow::Break(());
             }
-            nearest.take(&view.triangles, leaf, hits, Crossing { t: &t, u: &u, v: &v }, &mut answer);
+            nearest.take(triangles, leaf, hits, Crossing { t: &t, u: &u, v: &v });
             if doubtful != 0 {
-                nearest = nearest.settle(&view.triangles, leaf, doubtful, ray, &mut answer);
+                nearest = nearest.settle(&{ *triangles }, leaf, doubtful, ray);
             }
             probe.set_tmax(nearest.t);
             if A::ANY && nearest.is_found() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         },
     );
-    answer
+    match blocked {
+        Some(()) => A::BLOCKED,
+        None if A::ANY => A::MISS,
+        None => nearest.answer(triangles),
+    }
 }

@@ -65,14 +65,13 @@ impl<'a> Hierarchy<'a> {
     ) -> Option<B> {
         let mut slots = Stack::<Entry, STACK_ENTRIES>::slots();
         let mut waiting = Stack::new(&mut slots);
-        let mut subgrid = Link::EMPTY;
+        let (nodes, mut subgrid) = (self.nodes, Link::EMPTY);
         let mut current = Entry { link: self.root, key: 0 };
         loop {
             probe.enter(self.subtree(subgrid).0);
             // Leaves only to change grid, so the probe's constants stay in registers.
             loop {
-                if current.link.is_node() {
-                    let node = self.nodes.get(current.link.index())?;
+                if let Some(node) = nodes.get(current.link.node_index()) {
                     watch.node().then_some(())?;
                     let lanes = probe.test(node, current.key);
                     if HAS_VECTORS && !P::ORDERED {
@@ -80,8 +79,8 @@ impl<'a> Hierarchy<'a> {
                             let entry = Entry { link: node.links[lane], key: lanes.keys[lane] };
                             waiting.push_if(lanes.mask >> lane & 1 == 1, entry);
                         });
-                    } else if lanes.mask != 0 {
-                        current = first_of::<P>(node, &lanes, &mut waiting);
+                    } else if let Some(nearest) = by_case::<P>(node, &lanes, &mut waiting) {
+                        current = nearest;
                         continue;
                     }
                 } else if let Some(leaf) = current.link.as_leaf() {
@@ -102,10 +101,43 @@ impl<'a> Hierarchy<'a> {
             if let Target::Leave(outer) = current.link.target() {
                 (subgrid, current.link) = (outer, Link::EMPTY);
             } else {
+                (!current.link.is_node()).then_some(())?;
                 waiting.push(Entry { link: Link::leave(subgrid), key: Key::MIN });
                 (subgrid, current.link) = (current.link, self.subtree(current.link).1);
             }
         }
+    }
+}
+
+/// [`first_of`], through a jump on the mask. The next node's address then rests on a guess and not on the test, so
+/// the processor works on several nodes at once.
+#[inline(always)]
+fn by_case<P: Probe>(node: &Node, lanes: &Lanes, waiting: &mut Stack<'_, Entry, STACK_ENTRIES>) -> Option<Entry> {
+    // Keys are read from memory only where they are needed, not all taken out of their vector beforehand.
+    let keys = if HAS_VECTORS { core::hint::black_box(&lanes.keys) } else { &lanes.keys };
+    let entry = |lane: usize| Entry { link: node.links[lane], key: keys[lane] };
+    let mut two = |near: Entry, far: Entry| {
+        if far.key < near.key {
+            waiting.push(near);
+            return Some(far);
+        }
+        waiting.push(far);
+        Some(near)
+    };
+    match lanes.mask {
+        0 => None,
+        _ if !HAS_VECTORS => Some(first_of::<P>(node, lanes, waiting)),
+        1 => Some(entry(0)),
+        2 => Some(entry(1)),
+        4 => Some(entry(2)),
+        8 => Some(entry(3)),
+        3 => two(entry(0), entry(1)),
+        5 => two(entry(0), entry(2)),
+        6 => two(entry(1), entry(2)),
+        9 => two(entry(0), entry(3)),
+        10 => two(entry(1), entry(3)),
+        12 => two(entry(2), entry(3)),
+        _ => Some(first_of::<P>(node, lanes, waiting)),
     }
 }
 

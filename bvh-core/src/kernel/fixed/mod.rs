@@ -20,6 +20,7 @@ use crate::geometry::{Corners, Ray};
 impl RayMath for I16F16 {
     type MeshProbe = slab::Slab<false>;
     type OpenProbe = slab::Slab<true>;
+    type PlainProbe = Self::MeshProbe;
     type Line = triangle::Line;
 
     #[inline(always)]

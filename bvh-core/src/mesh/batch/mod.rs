@@ -4,16 +4,19 @@
 //! dozens take turns, so that no step waits for memory or for a guessed branch.
 
 mod bundle;
+mod choice;
 mod cut;
 mod flight;
 mod frustum;
 mod leaves;
+mod packet;
 mod queue;
 mod run;
 mod slot;
 mod stacks;
 
 use bundle::Outcome;
+use choice::Choice;
 use cut::Cut;
 use fearless_simd::Simd;
 use flight::{Flight, Room};
@@ -33,8 +36,6 @@ pub const BATCH_SCRATCH_BYTES: usize = if HAS_VECTORS { size_of::<Room>() + ALIG
 
 /// Fewer rays than this are faster one at a time.
 const LEAST_BATCH: usize = 12;
-/// The most runs that go by before bundles, having not paid, are tried again.
-const LONGEST_PAUSE: usize = 63;
 
 impl<S: MeshRays> MeshView<'_, S> {
     /// Writes each ray's [`closest_hit`](Self::closest_hit) to the same position in `hits`, several times faster.
@@ -98,7 +99,7 @@ fn trace_runs<I: Simd, A: Answer>(
     room: &mut Room,
 ) -> Option<()> {
     let mut flight = Flight::new(simd, view, rays, room);
-    let (mut pause, mut wait) = (0, 0);
+    let mut choice = Choice::new();
     for start in (0..rays.len()).step_by(RUN) {
         let rays = rays.get(start..)?;
         let cut = simd.vectorize(
@@ -106,22 +107,16 @@ fn trace_runs<I: Simd, A: Answer>(
             || {
                 let run = Run::new(simd, rays)?;
                 let answers = answers.get_mut(start..)?;
-                if wait > 0 {
-                    wait -= 1;
-                } else if let Some(rays) = rays.first_chunk().filter(|rays| bundle::looks_coherent(rays)) {
-                    let answers = answers.first_chunk_mut()?;
+                if choice.tries_bundle()
+                    && let Some(rays) = rays.first_chunk().filter(|rays| bundle::looks_coherent(rays))
+                {
+                    let (answers, room) = (answers.first_chunk_mut()?, flight.room.meetings.spare());
                     let outcome = simd.vectorize(
                         #[inline(always)]
-                        || bundle::trace(simd, view, &rays[0], &run, answers),
+                        || bundle::trace(simd, view, &rays[0], &run, answers, (choice.most_work(), room)),
                     );
-                    pause = match outcome {
-                        Outcome::Cheap => 0,
-                        Outcome::Costly | Outcome::Abandoned => (2 * pause + 1).min(LONGEST_PAUSE),
-                        Outcome::Unsuited => pause,
-                    };
-                    // One costly run is an edge of something; only several say that the rays are too far apart.
-                    wait = pause / 4;
-                    if matches!(outcome, Outcome::Cheap | Outcome::Costly) {
+                    choice.learn::<A>(&outcome, view, &rays[RUN / 2 - 5]);
+                    if matches!(outcome, Outcome::Answered(_)) {
                         return None;
                     }
                 }

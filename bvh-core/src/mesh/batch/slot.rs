@@ -9,13 +9,13 @@ use crate::{
     geometry::Ray,
     grid::Grid,
     kernel::{
-        slab::{LONGEST_RUN, PAD_PER_CELL, PAD_PER_DISTANCE},
-        triangle::Shear,
+        slab::{Outlook, runs},
+        triangle::{Axis, Shear},
     },
     mesh::leaf::Nearest,
     node::Link,
     number::power_of_two,
-    quads::{MAX_QUADS, join, lanes_where, quad, repeat, shuffle, shuffle_bytes, spread},
+    quads::{MAX_QUADS, join, lanes_where, quad, repeat, shuffle, shuffle_bytes, spread, widening},
     vector::each,
 };
 
@@ -34,9 +34,9 @@ pub(super) struct Slot {
     pub(super) subgrid: Link,
     pub(super) nearest: Nearest,
     /// What a leaf step reads, along the ray's own axes: the origin and `tmin`; the two slopes, the speed, and the
-    /// world axes as three bytes.
+    /// number of the longest world axis.
     pub(super) aim: [[f32; 4]; 2],
-    unused: [u32; 8],
+    unused: [u32; 4],
 }
 
 impl Slot {
@@ -47,9 +47,8 @@ impl Slot {
     }
 
     #[inline(always)]
-    pub(super) fn axes(&self) -> [usize; 3] {
-        let [x, y, z, _] = self.aim[1][3].to_bits().to_le_bytes();
-        [x.into(), y.into(), z.into()]
+    pub(super) fn axes(&self) -> [Axis; 3] {
+        Shear::AXES[self.aim[1][3].to_bits() as usize % 4]
     }
 
     /// Ends the ray at its nearest hit, and gives the greatest key that is still of interest.
@@ -88,21 +87,12 @@ pub(super) fn prepare<I: Simd>(simd: I, rays: [&Ray; MAX_QUADS], grid: &Grid) ->
     let [own_origin, own_direction] = each!(world in [origin, direction] => {
         z_leads.select(world, y_leads.select(shuffle(world, [2, 0, 1, 3]), shuffle(world, [1, 2, 0, 3])))
     });
-    let [along_x, along_y, along_z] = each!(longest in [0, 1, 2] => {
-        let [x, y, z] = Shear::AXES[longest];
-        I::u32s::splat(simd, u32::from_le_bytes([x as u8, y as u8, z as u8, 0]))
-    });
+    let [along_x, along_y, along_z] = each!(longest in [0, 1, 2] => I::u32s::splat(simd, longest));
     let axes = z_leads.select(along_z, y_leads.select(along_y, along_x));
     let slopes =
         lanes_where::<I, I::f32s>(simd, [true, true, false, false]).select(own_direction / lead, lead);
 
-    let cell: I::f32s =
-        repeat(simd, each!(axis in [0, 1, 2, 3] => power_of_two(grid.exponent[axis]).to_bits()));
-    let to_centre =
-        repeat::<I, I::i32s>(simd, bytemuck::must_cast(grid.base)).to_float::<I::f32s>() * cell - origin;
-    let [x, y, z] = each!(axis in [0, 1, 2] => spread(to_centre.abs(), axis));
-    let pad = x.max(y).max(z) * PAD_PER_DISTANCE + power_of_two(grid.coarsest_exponent()) * PAD_PER_CELL;
-    let run = (speed / direction).min(LONGEST_RUN).max(-LONGEST_RUN);
+    let (Outlook { cell, to_centre, pad }, run) = (Outlook::new(origin, grid), runs(speed, direction));
     let line = [
         // Codes arrive in the high half of a lane.
         cell * power_of_two(-16) * run,
@@ -150,8 +140,7 @@ pub(super) fn enter<I: Simd>(
 /// The four codes in one `half` of each row, times 2¹⁶.
 #[inline(always)]
 fn widen<I: Simd>(rows: I::i32s, half: u32) -> I::f32s {
-    let pattern = each!(lane in [0, 1, 2, 3] => 0x0100_0100 + 0x0202_0202 * (4 * half + lane));
-    (shuffle_bytes(rows, pattern) & !0xffff).to_float()
+    shuffle_bytes(rows, widening(half)).to_float()
 }
 
 /// One step of a sorting network: of each lane and its partner, the earlier gets the greater.

@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     geometry::{Aabb, Corners, Ray},
-    kernel::{RayMath, RayProbe, triangle::Shear},
+    kernel::{RayMath, RayProbe, triangle::{Axis, Shear}},
     mesh::{MeshView, Triangles, load},
     node::{Leaf, MAX_LEAF},
     query::{
@@ -43,7 +43,7 @@ impl InWorld<'_> {
     /// One triangle a lane. Lanes past the leaf's end hold anything.
     #[inline(always)]
     fn load<I: Simd>(&self, simd: I, leaf: Leaf) -> Option<[Triple<f32x8<I>>; 3]> {
-        let corners = load(simd, self.triangles, leaf, [0, 1, 2])?;
+        let corners = load(simd, self.triangles, leaf, [Axis::X, Axis::Y, Axis::Z])?;
         Some(match self.placement {
             Some(placement) => triple!(at => placement.point_to_world(Triple(corners[at]))).0,
             None => triple!(at => Triple(corners[at])).0,
@@ -57,8 +57,8 @@ pub(super) fn lanes_on_line(line: &Shear, triangles: &Triangles<'_, f32>, leaf: 
     let simd = baseline();
     match is_plain(simd) {
         true => every_lane(leaf),
-        false => load(simd, triangles, leaf, line.axes.map(|axis| axis as usize)).map_or(0, |corners| {
-            !line.aim.splat::<_, f32x8<_>>(simd).sight(corners).outside().to_bitmask() as u32
+        false => load(simd, triangles, leaf, line.axes).map_or(0, |corners| {
+            !line.aim.splat::<_, f32x8<_>>(simd).sight(corners).weights.outside().to_bitmask() as u32
                 & every_lane(leaf)
         }),
     }
