@@ -129,6 +129,30 @@ fn pick_lanes<I: Simd, V: SimdBase<I>>(a: V, b: V, sources: [u8; 4]) -> V {
     from_a.select(shuffle(a, within), shuffle(b, within))
 }
 
+/// The `kept` lanes of each vector, in order, and anything after them.
+#[inline(always)]
+pub(crate) fn compress<I: Simd, const N: usize>(mut vectors: [I::u32s; N], kept: I::mask32s) -> [I::u32s; N] {
+    for vector in &mut vectors {
+        // The portable operation also clears the other lanes, which doubles its cost here.
+        #[cfg(target_arch = "x86_64")]
+        if let fearless_simd::Level::Avx2(avx2) = vector.token().level() {
+            use core::arch::x86_64::{__m256i, _mm_cvtsi64_si128, _mm256_cvtepu8_epi32, _mm256_permutevar8x32_epi32};
+            fearless_simd::kernel!(
+                #[inline(always)]
+                fn permute(avx2: Avx2, lanes: __m256i, sources: i64) -> __m256i {
+                    _mm256_permutevar8x32_epi32(lanes, _mm256_cvtepu8_epi32(_mm_cvtsi64_si128(sources)))
+                }
+            );
+            let (lanes, sources) = (fearless_simd::u32x8::from_slice(avx2, vector.as_slice()), crate::vector::SET_BITS[kept.to_bitmask() as usize % 256]);
+            let lanes: fearless_simd::u32x8<_> = permute(avx2, lanes.into(), i64::from_le_bytes(sources)).simd_into(avx2);
+            *vector = I::u32s::from_slice(vector.token(), lanes.as_slice());
+            continue;
+        }
+        *vector = vector.compress(kept);
+    }
+    vectors
+}
+
 /// The mask of the lanes of each quad that `chosen` names.
 #[inline(always)]
 pub(crate) fn lanes_where<I: Simd, V: SimdBase<I>>(simd: I, chosen: [bool; 4]) -> V::Mask {

@@ -98,7 +98,21 @@ impl Heap {
         let mut memory = alloc::vec![0; bytes.saturating_add(ALIGN)];
         let start = misalignment(&memory);
         memory.truncate(start + bytes);
+        #[cfg(all(feature = "std", target_os = "linux"))]
+        ask_for_huge_pages(&mut memory);
         Self { memory, start, capacity }
+    }
+}
+
+/// Large trees otherwise spend much of a build on page faults, and of a query on translating addresses.
+#[cfg(all(feature = "std", target_os = "linux"))]
+#[allow(unsafe_code, reason = "the standard library has no such call")]
+fn ask_for_huge_pages(memory: &mut [u8]) {
+    const HUGE_PAGE: usize = 2 << 20;
+    let start = memory.as_ptr().addr().wrapping_neg() % HUGE_PAGE;
+    if let Some(pages) = memory.get_mut(start..).filter(|pages| pages.len() >= HUGE_PAGE) {
+        // SAFETY: the range is ours, and this advice changes no byte of it. It may be refused.
+        unsafe { libc::madvise(pages.as_mut_ptr().cast(), pages.len() - pages.len() % HUGE_PAGE, libc::MADV_HUGEPAGE) };
     }
 }
 

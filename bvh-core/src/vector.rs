@@ -185,6 +185,20 @@ pub(crate) fn has_byte_shuffle(simd: impl Simd) -> bool {
 /// Whether the target has vectors at all.
 pub const HAS_VECTORS: bool = !matches!(Level::baseline(), Level::Fallback(_));
 
+/// The numbers of each byte's set bits, lowest first.
+pub static SET_BITS: [[u8; 8]; 256] = {
+    let mut table = [[0; 8]; 256];
+    let mut at = 0;
+    while at < 256 * 8 {
+        let (byte, bit) = (at / 8, at % 8);
+        if byte >> bit & 1 == 1 {
+            table[byte][(byte & ((1 << bit) - 1)).count_ones() as usize] = bit as u8;
+        }
+        at += 1;
+    }
+    table
+};
+
 /// Asks for the cache line at `address`, which need not be valid.
 #[inline(always)]
 pub fn prefetch<T>(address: *const T) {

@@ -5,33 +5,19 @@
 //! on the buffers' sizes nor on the vector level.
 
 use bvh_core::{Number, vector::level};
-use fearless_simd::{prelude::*, u16x8};
+use fearless_simd::{prelude::*, u16x8, u64x2};
 
 use super::{
     Cluster, Head, LANES,
     cluster::each_lane,
 };
-use bvh_core::vector::{HAS_VECTORS, is_plain};
+use bvh_core::vector::{HAS_VECTORS, SET_BITS, is_plain};
 
 /// The entries after which a buffer is emptied. A visit's number must fit a byte.
 const BATCH: usize = if HAS_VECTORS { 64 } else { 4 };
 
 /// Takes pairs of items: marked ones, and the ones that each overlaps.
 pub(crate) type Sink<'a> = &'a mut dyn FnMut(&[[u32; 2]]);
-
-/// The numbers of each byte's set bits, lowest first.
-static SET_BITS: [[u16; 8]; 256] = {
-    let mut table = [[0; 8]; 256];
-    let mut at = 0;
-    while at < 256 * 8 {
-        let (byte, bit) = (at / 8, at % 8);
-        if byte >> bit & 1 == 1 {
-            table[byte][(byte & ((1 << bit) - 1)).count_ones() as usize] = bit as u16;
-        }
-        at += 1;
-    }
-    table
-};
 
 /// A group, and the lanes of a cluster that it is to meet.
 #[derive(Clone, Copy)]
@@ -60,7 +46,7 @@ impl Buffer {
             return len;
         }
         let (prefix, [low, high]) = (u16x8::splat(simd, prefix), mask.to_le_bytes());
-        let lanes = |byte: u8| u16x8::load_array(simd, SET_BITS[usize::from(byte)]);
+        let lanes = |byte: u8| u64x2::splat(simd, u64::from_ne_bytes(SET_BITS[usize::from(byte)])).to_bytes().widen().0;
         (lanes(low) | prefix).store_slice(&mut self.0[len..][..8]);
         (lanes(high) | prefix | 8).store_slice(&mut self.0[len + low.count_ones() as usize..][..8]);
         len + mask.count_ones() as usize

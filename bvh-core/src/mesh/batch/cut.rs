@@ -7,11 +7,11 @@
 use fearless_simd::{f32x4, f32x16, i32x16, mask32x16, prelude::*};
 
 use super::{
-    run::{PACKET, PACKETS, Run, least_of_each},
+    run::{PACKET, PACKETS, Run, least_of_each, part},
     slot::LANE_BITS,
 };
 use crate::{
-    kernel::slab::{LONGEST_RUN, PAD_PER_CELL, PAD_PER_DISTANCE, widen},
+    kernel::slab::{PAD_PER_CELL, PAD_PER_DISTANCE, runs, widen},
     mesh::leaf::Answer,
     node::{LANES, Link, Node},
     number::power_of_two,
@@ -33,6 +33,7 @@ pub(super) struct Cut {
     pub(super) keys: [i32; CUT],
     /// For each half of the run, and each link: a bit for each ray that enters it.
     pub(super) entering: [[u32; CUT]; 2],
+    pub(super) len: usize,
     /// The rays that enter any.
     pub(super) rays: u64,
 }
@@ -41,6 +42,8 @@ pub(super) struct Cut {
 #[derive(Clone, Copy)]
 struct Lines<I: Simd> {
     run: [f32x16<I>; 3],
+    /// The magnitudes of `run`.
+    size: [f32x16<I>; 3],
     offset: [f32x16<I>; 3],
     start: f32x16<I>,
     end: f32x16<I>,
@@ -64,14 +67,14 @@ impl<I: Simd> Opener<I> {
         let packets = each!(at in [0, 1, 2, 3] => {
             let (rays, speed) = (&run.packets[at], run.packets[at].speed());
             let valid = mask32x16::from_bitmask(simd, run.valid >> (at * PACKET));
-            let run = each!(axis in [0, 1, 2] => (speed / rays.direction[axis]).min(LONGEST_RUN).max(-LONGEST_RUN));
+            let run = each!(axis in [0, 1, 2] => runs(speed, rays.direction[axis]));
             let offset = each!(axis in [0, 1, 2] => {
                 let to_centre = -rays.origin[axis] + grid.base[axis] as f32 * cell[axis];
                 least[axis] = valid.select(least[axis].min(to_centre), least[axis]);
                 negated_greatest[axis] = valid.select(negated_greatest[axis].min(-to_centre), negated_greatest[axis]);
                 to_centre * run[axis]
             });
-            Lines { run, offset, start: rays.tmin * speed, end: rays.tmax * speed }
+            Lines { run, size: each!(axis in [0, 1, 2] => run[axis].abs()), offset, start: rays.tmin * speed, end: rays.tmax * speed }
         });
         let [least, negated_greatest] =
             each!([x, y, z] in [least, negated_greatest] => least_of_each([x, y, z, z]));
@@ -89,21 +92,27 @@ impl<I: Simd> Opener<I> {
             let [min, negated_max] = each!(half in [0, 1] => widen(simd, &node.rows[axis][half]) * (0.5 * self.cell[axis]));
             [(min - negated_max).to_array(), (-(min + negated_max) + self.pad).to_array()]
         });
-        let (mut entering, mut nearest) = ([0; LANES], [f32x16::splat(simd, f32::INFINITY); LANES]);
-        for (at, lines) in self.packets.iter().enumerate() {
-            each!(lane in [0, 1, 2, 3] => {
-                let [x, y, z] = each!(axis in [0, 1, 2] => {
-                    let ([middle, half], run) = (&sides[axis], lines.run[axis]);
-                    let middle = run.mul_add(middle[lane], lines.offset[axis]);
-                    [(-run.abs()).mul_add(half[lane], middle), run.abs().mul_add(half[lane], middle)]
-                });
-                let entry = x[0].max(y[0]).max(z[0].max(lines.start));
-                let entered = entry.simd_le(x[1].min(y[1]).min(z[1].min(lines.end)));
-                entering[lane] |= entered.to_bitmask() << (at * PACKET);
-                nearest[lane] = entered.select(nearest[lane].min(entry), nearest[lane]);
-            });
+        // A child at a time, so that its numbers stay in registers.
+        let (mut entering, mut keys) = ([0; LANES], [0.0; LANES]);
+        for lane in 0..LANES {
+            let sides = each!(axis in [0, 1, 2] => each!(side in [0, 1] => I::f32s::splat(simd, sides[axis][side][lane])));
+            let mut nearest = I::f32s::splat(simd, f32::INFINITY);
+            for (at, lines) in self.packets.iter().enumerate() {
+                for register in 0..PACKET / I::f32s::LEN {
+                    let [x, y, z] = each!(axis in [0, 1, 2] => {
+                        let ([middle, half], size) = (sides[axis], part(&lines.size[axis], register));
+                        let middle = middle.mul_add(part(&lines.run[axis], register), part(&lines.offset[axis], register));
+                        [(-half).mul_add(size, middle), half.mul_add(size, middle)]
+                    });
+                    let entry = x[0].max(y[0]).max(z[0].max(part(&lines.start, register)));
+                    let entered = entry.simd_le(x[1].min(y[1]).min(z[1].min(part(&lines.end, register))));
+                    entering[lane] |= entered.to_bitmask() << (at * PACKET + register * I::f32s::LEN);
+                    nearest = entered.select(nearest.min(entry), nearest);
+                }
+            }
+            keys[lane] = if A::ANY { 0.0 } else { nearest.reduce_min() };
         }
-        let keys = if A::ANY { f32x4::splat(simd, 0.0) } else { least_of_each(nearest) };
+        let keys = f32x4::load_array(simd, keys);
         (entering, keys.to_bits().cast_signed().max(0).to_array())
     }
 }
@@ -148,7 +157,7 @@ impl Cut {
             *key = child.1 & !LANE_BITS | (CUT - at) as i32;
         }
         let every_key = i32x16::load_array(simd, keys);
-        let mut cut = Self { links: [0; CUT], keys: [0; CUT], entering: [[0; CUT]; 2], rays: 0 };
+        let mut cut = Self { links: [0; CUT], keys: [0; CUT], entering: [[0; CUT]; 2], len: len + waiting, rays: 0 };
         for (at, (&key, &(link, _, rays))) in keys.iter().zip(all).enumerate() {
             let rank =
                 if A::ANY { at } else { every_key.simd_gt(key).to_bitmask().count_ones() as usize } % CUT;

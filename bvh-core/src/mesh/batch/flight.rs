@@ -121,12 +121,13 @@ impl<'a, I: Simd> Flight<'a, I> {
         for member in members.iter_mut().take(count) {
             (*member, *waiting) = (waiting.trailing_zeros() as u8, *waiting & waiting.wrapping_sub(1));
         }
+        let grid = *self.view.hierarchy.grid;
         for first in (0..count).step_by(quads::<I>()) {
             let members = members.get(first..)?.first_chunk::<MAX_QUADS>()?;
             let cursors = cursors.get(first..)?.first_chunk::<MAX_QUADS>()?;
             let rays =
                 each!(at in [0, 1, 2, 3] => self.rays.get(start + usize::from(members[at % quads::<I>()]))?);
-            let prepared = prepare(self.simd, rays, self.view.hierarchy.grid);
+            let prepared = prepare(self.simd, rays, &grid);
             each!(at in [0, 1, 2, 3] => if at < quads::<I>() {
                 let (slot, member) = (&mut slots[slot_of(cursors[at])], usize::from(members[at]));
                 prepared.write(at, slot);
@@ -188,6 +189,7 @@ impl<'a, I: Simd> Flight<'a, I> {
         let Room { stacks, stepped, at_node, at_leaf, free, .. } = &mut *self.room;
         let (simd, width, len) = (self.simd, I::u32s::LEN, stepped.len.min(SLOTS));
         let (old_nodes, old_leaves) = (at_node.len, at_leaf.len);
+        let (mut nodes, mut leaves, mut landed) = (old_nodes, old_leaves, free.len);
         for first in (0..len).step_by(width) {
             let places = stepped.cursors.get(first..first + width)?;
             let popped = I::u32s::from_fn(
@@ -199,10 +201,11 @@ impl<'a, I: Simd> Flight<'a, I> {
             let used = first_lanes(simd, len - first);
             let (is_node, is_end) =
                 ((popped & Link::node(0).0).simd_eq(Link::node(0).0), popped.simd_eq(Link::EMPTY.0));
-            at_node.extend::<I>(cursors, popped, used & is_node)?;
-            at_leaf.extend::<I>(cursors, popped, used & !(is_node | is_end))?;
-            free.extend::<I>(cursors, popped, used & is_end)?;
+            nodes = at_node.extend::<I>(nodes, cursors, popped, used & is_node);
+            leaves = at_leaf.extend::<I>(leaves, cursors, popped, used & !(is_node | is_end));
+            landed = free.extend::<I>(landed, cursors, popped, used & is_end);
         }
+        (at_node.len, at_leaf.len, free.len) = (nodes, leaves, landed);
         if self.prefetches {
             for &link in at_node.links.get(old_nodes..at_node.len)? {
                 prefetch(self.view.hierarchy.nodes.as_ptr().wrapping_add(Link(link).index()));

@@ -27,7 +27,7 @@ use crate::{
     error::Error,
     geometry::{Hit, Ray},
     storage::{ALIGN, aligned, take_mut},
-    vector::{HAS_VECTORS, dispatch},
+    vector::{HAS_VECTORS, dispatch, prefetch},
 };
 
 /// The scratch that a batch call needs, however many rays it has; none on chips with no vectors. What it holds
@@ -102,6 +102,12 @@ fn trace_runs<I: Simd, A: Answer>(
     let mut choice = Choice::new();
     for start in (0..rays.len()).step_by(RUN) {
         let rays = rays.get(start..)?;
+        for line in (0..RUN).step_by(2) {
+            prefetch(rays.as_ptr().wrapping_add(RUN + line));
+            if !A::ANY {
+                prefetch(answers.as_ptr().wrapping_add(start + RUN + line));
+            }
+        }
         let cut = simd.vectorize(
             #[inline(always)]
             || {

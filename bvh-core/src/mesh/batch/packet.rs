@@ -1,12 +1,12 @@
 //! Sixteen rays of a bundle, one a lane, against the triangles of a leaf.
 
-use core::{hint::black_box, ops::Range};
+use core::hint::black_box;
 
 use fearless_simd::{f32x8, f32x16, prelude::*, u32x16};
 
 use super::{
     frustum::{Frame, Outline},
-    run::{Columns, PACKET, PACKETS, RUN, least_of_each},
+    run::{Columns, PACKET, PACKETS, RUN, lanes_of, least_of_each, part},
 };
 use crate::{
     geometry::{Corners, Hit},
@@ -35,18 +35,6 @@ pub(super) struct Packet<I: Simd> {
     tag: u32x16<I>,
     /// Along the frame's axes.
     perpendicular: [f32x16<I>; 3],
-}
-
-/// The lanes of a packet that are in its `register`.
-#[inline(always)]
-fn lanes_of<I: Simd>(register: usize) -> Range<usize> {
-    let start = register * I::f32s::LEN % PACKET;
-    start..start + I::f32s::LEN
-}
-
-#[inline(always)]
-fn part<I: Simd>(all: &f32x16<I>, register: usize) -> I::f32s {
-    I::f32s::from_slice(all.simd, &all.as_slice()[lanes_of::<I>(register)])
 }
 
 impl<I: Simd> Packet<I> {
@@ -135,7 +123,7 @@ impl<I: Simd> Packet<I> {
             let (tag, Crossing { t, u, v }) = (Tag(self.tag[lane]), &self.nearest);
             let perpendicular = [x[lane], y[lane], z[lane]];
             let hit = Hit { t: t[lane], triangle: tag.triangle(), u: u[lane], v: v[lane], perpendicular };
-            *answer = core::hint::select_unpredictable(tag == Tag::NONE, A::MISS, A::from_hit(hit));
+            *answer = if tag == Tag::NONE { A::MISS } else { A::from_hit(hit) };
         }
     }
 }

@@ -3,6 +3,8 @@
 use bytemuck::{Pod, Zeroable};
 use fearless_simd::prelude::*;
 
+use crate::quads::compress;
+
 /// The rays in flight at once. Their slots and the tops of their stacks fit in a first-level cache.
 pub(super) const SLOTS: usize = 64;
 /// A queue's rows have room for a whole vector after the last entry.
@@ -22,18 +24,13 @@ pub(super) struct Queue {
 }
 
 impl Queue {
-    /// Appends the lanes that `chosen` has.
+    /// Writes the lanes that `chosen` has after `len` entries, and gives the new length.
     #[inline(always)]
-    pub(super) fn extend<I: Simd>(
-        &mut self,
-        cursors: I::u32s,
-        links: I::u32s,
-        chosen: I::mask32s,
-    ) -> Option<()> {
-        let end = self.len..self.len + I::u32s::LEN;
-        cursors.compress(chosen).store_slice(self.cursors.get_mut(end.clone())?);
-        links.compress(chosen).store_slice(self.links.get_mut(end)?);
-        self.len += chosen.to_bitmask().count_ones() as usize;
-        Some(())
+    pub(super) fn extend<I: Simd>(&mut self, len: usize, cursors: I::u32s, links: I::u32s, chosen: I::mask32s) -> usize {
+        let end = len.min(SLOTS)..len.min(SLOTS) + I::u32s::LEN;
+        let [cursors, links] = compress::<I, 2>([cursors, links], chosen);
+        cursors.store_slice(&mut self.cursors[end.clone()]);
+        links.store_slice(&mut self.links[end]);
+        len + chosen.to_bitmask().count_ones() as usize
     }
 }

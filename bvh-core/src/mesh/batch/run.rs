@@ -1,5 +1,7 @@
 //! A run of consecutive rays, turned so that each ray has a lane.
 
+use core::ops::Range;
+
 use fearless_simd::{f32x4, f32x16, prelude::*};
 
 use crate::{
@@ -86,6 +88,19 @@ impl<I: Simd> Run<I> {
         let [a, b, c, d] = each!(at in [0, 1, 2, 3] => packets[at].valid() << (at * PACKET));
         Some(Self { packets, valid: (a | b | c | d) & existing })
     }
+}
+
+/// The lanes of a packet that are in its `register`.
+#[inline(always)]
+pub(super) fn lanes_of<I: Simd>(register: usize) -> Range<usize> {
+    let start = register * I::f32s::LEN % PACKET;
+    start..start + I::f32s::LEN
+}
+
+/// One `register` of a packet's vector.
+#[inline(always)]
+pub(super) fn part<I: Simd>(all: &f32x16<I>, register: usize) -> I::f32s {
+    I::f32s::from_slice(all.simd, &all.as_slice()[lanes_of::<I>(register)])
 }
 
 /// The least lane of each of four vectors.

@@ -10,6 +10,7 @@ use super::{
 use crate::{
     mesh::leaf::Answer,
     node::{LANES, Link},
+    quads::compress,
     walk::STACK_ENTRIES,
 };
 
@@ -81,9 +82,10 @@ impl Stacks {
         kept: I::mask32s,
     ) -> Cursor {
         let places = place_of(cursor)..place_of(cursor) + I::u32s::LEN;
-        links.compress(kept).store_slice(&mut self.links[places.clone()]);
+        let [links, keys] = compress::<I, 2>([links, keys.bitcast()], kept);
+        links.store_slice(&mut self.links[places.clone()]);
         if !A::ANY {
-            keys.compress(kept).store_slice(&mut self.keys[places]);
+            keys.bitcast::<I::i32s>().store_slice(&mut self.keys[places]);
         }
         cursor + kept.to_bitmask().count_ones()
     }
@@ -98,7 +100,7 @@ impl Stacks {
         ray: usize,
     ) -> Cursor {
         let mut top = bottom + 1;
-        for first in (0..CUT).step_by(I::u32s::LEN) {
+        for first in (0..CUT).step_by(I::u32s::LEN).take_while(|&first| first < cut.len) {
             let lanes = first..first + I::u32s::LEN;
             let entering = I::u32s::from_slice(simd, &cut.entering[ray / 32 % 2][lanes.clone()]);
             let links = I::u32s::from_slice(simd, &cut.links[lanes.clone()]);
