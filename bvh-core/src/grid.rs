@@ -6,11 +6,11 @@
 use core::array::from_fn;
 
 use bytemuck::{Pod, Zeroable};
-use fearless_simd::{i16x8, i32x4, prelude::*};
+use fearless_simd::{f32x4, i16x8, i32x4, prelude::*};
 
 use crate::{
     geometry::Aabb,
-    number::Number,
+    number::{Number, float_cells_below},
     vector::{Baseline, baseline, is_plain},
 };
 
@@ -81,10 +81,19 @@ impl Grid {
                 [negated_max(0), negated_max(1), negated_max(2), 0],
             ]);
         }
-        let base = i32x4::load_array(simd, self.base);
-        let min = i32x4::load_array(simd, below) - base;
-        let negated_max = i32x4::load_array(simd, negated_above) + base;
-        GridBox::from_vector(min.saturating_narrow(negated_max).max(UNBOUNDED).min(HIGHEST))
+        self.codes([i32x4::load_array(simd, below), i32x4::load_array(simd, negated_above)])
+    }
+
+    /// [`Self::quantize`] for the least and the greatest corner of an `f32` box. Their fourth lanes hold anything.
+    #[inline(always)]
+    pub(crate) fn quantize_vectors<I: Simd>(&self, [min, max]: [f32x4<I>; 2]) -> GridBox {
+        self.codes([float_cells_below(min, self.exponent), float_cells_below(-max, self.exponent)])
+    }
+
+    #[inline(always)]
+    fn codes<I: Simd>(&self, [below, negated_above]: [i32x4<I>; 2]) -> GridBox {
+        let base = i32x4::load_array(below.simd, self.base);
+        GridBox::from_vector((below - base).saturating_narrow(negated_above + base).max(UNBOUNDED).min(HIGHEST))
     }
 
     /// A box that holds every box that quantizes to within `cells`.
@@ -121,6 +130,12 @@ fn finest_exponent<S: Number>(min: S, max: S) -> i32 {
     let (below, negated_above) = cells(&Aabb::new([min; 3], [max; 3]), [exponent; 4]);
     let too_wide = below[0].saturating_add(negated_above[0]) < -SPAN;
     (exponent + i32::from(too_wide)).min(coarsest)
+}
+
+/// `lanes` with its halves exchanged.
+#[inline(always)]
+pub(crate) fn swap_halves<I: Simd>(lanes: i16x8<I>) -> i16x8<I> {
+    lanes.bitcast::<f32x4<I>>().rotate_elements_left::<2>().bitcast()
 }
 
 /// A box in codes: the minima, then the maxima negated, so that a union is one minimum over all lanes. The

@@ -4,7 +4,12 @@ use core::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::grid::{Grid, GridBox};
+use fearless_simd::{i16x8, i32x4, prelude::*, u64x2};
+
+use crate::{
+    grid::{Grid, GridBox},
+    vector::{baseline, each, is_plain},
+};
 
 /// The children of a node.
 pub(crate) const LANES: usize = 4;
@@ -155,6 +160,18 @@ impl Node {
     /// The box around all four children.
     #[inline(always)]
     pub(crate) fn union(&self) -> GridBox {
+        let simd = baseline();
+        if !is_plain(simd) && cfg!(target_endian = "little") {
+            let [x, y, z] = each!(axis in [0, 1, 2] => i16x8::load_array(simd, bytemuck::must_cast(self.rows[axis])));
+            // Twice interleaved, each lane's minima lie together, and so do its negated maxima.
+            let ((min_xy, max_xy), (min_z, max_z)) = (x.interleave(y), z.interleave(i16x8::splat(simd, 0)));
+            let [min, max] = each!((xy, z) in [(min_xy, min_z), (max_xy, max_z)] => {
+                let (low, high) = xy.bitcast::<i32x4<_>>().interleave(z.bitcast::<i32x4<_>>());
+                low.bitcast::<i16x8<_>>().min(high.bitcast::<i16x8<_>>()).bitcast::<u64x2<_>>()
+            });
+            let (low, high) = min.interleave(max);
+            return GridBox::from_vector(low.bitcast::<i16x8<_>>().min(high.bitcast::<i16x8<_>>()));
+        }
         let least = |axis: usize, half: usize| {
             let [a, b, c, d] = self.rows[axis][half];
             a.min(b).min(c.min(d))

@@ -19,7 +19,6 @@ mod nodes;
 
 pub(crate) use group::{group, regroup};
 pub(crate) use nodes::{Piece, Region, Top, build_boxes, emit, fit, join_pieces, ratio, worst_case_nodes};
-pub(crate) use options::BLOCK;
 pub use options::{BuildOptions, Builder, Layout};
 pub(crate) use reference::{Reference, common, union};
 pub(crate) use run::{Gap, Run, UNSPLIT};

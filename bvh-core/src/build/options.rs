@@ -3,7 +3,7 @@
 use super::group::Strategy;
 use crate::{error::Error, node::MAX_LEAF, walk::MAX_DEPTH};
 
-/// The triangles that the ray kernels test in one step.
+/// The triangles that builders handle in one step.
 pub(crate) const BLOCK: usize = 4;
 /// The most bins on an axis.
 pub(super) const MAX_BINS: usize = 64;
@@ -124,11 +124,11 @@ impl BuildOptions {
         builder: Builder::Binned,
         layout: Layout::Fast,
         leaf_size: MAX_LEAF,
-        block_size: BLOCK,
+        block_size: MAX_LEAF,
         bins: 16,
         max_depth: MAX_DEPTH,
         node_cost: 4,
-        block_cost: 4,
+        block_cost: 8,
         split_budget: 30,
         reinsertion: 0,
         strategy: Strategy::NONE,
@@ -167,8 +167,7 @@ impl BuildOptions {
         Self { leaf_size, ..self }
     }
 
-    /// With triangles priced in blocks of `block_size`: 1, 2, or by default 4, as the vector kernels test them. A
-    /// leaf of one block is never split.
+    /// With triangles priced in blocks of `block_size`: 1, 2, 4, or by default 8, as the vector kernels test them.
     #[must_use]
     pub const fn with_block_size(self, block_size: usize) -> Self {
         Self { block_size, ..self }
@@ -252,15 +251,20 @@ impl BuildOptions {
         self.reinsertion
     }
 
+    /// The most items that need not be split.
+    pub(crate) const fn full_block(&self) -> usize {
+        if self.leaf_size < self.block_size { self.leaf_size } else { self.block_size }
+    }
+
     /// The most items that are never split.
     pub(crate) const fn atom(&self) -> usize {
-        if self.leaf_size < self.block_size { self.leaf_size } else { self.block_size }
+        if self.full_block() < BLOCK { self.full_block() } else { BLOCK }
     }
 
     /// The steps that testing `items` takes, if they end up in full leaves.
     #[inline(always)]
     pub(super) const fn blocks(&self, items: u32) -> u64 {
-        let halvings = self.atom() / 2 % 4;
+        let halvings = (self.full_block() | 1).ilog2();
         ((items + (1 << halvings) - 1) >> halvings) as u64
     }
 
@@ -282,7 +286,7 @@ impl BuildOptions {
 
     pub(crate) fn check(&self, items: usize) -> Result<(), Error> {
         let valid = (1..=MAX_LEAF).contains(&self.leaf_size)
-            && matches!(self.block_size, 1 | 2 | BLOCK)
+            && matches!(self.block_size, 1 | 2 | 4 | 8)
             && (2..=MAX_BINS).contains(&self.bins)
             && (1..=MAX_DEPTH).contains(&self.max_depth)
             && self.node_cost.min(self.block_cost) > 0

@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 use fearless_simd::{i16x8, prelude::*};
 
-use crate::{grid::GridBox, vector::baseline};
+use crate::{grid::{GridBox, swap_halves}, vector::baseline};
 
 /// The fewest items that are worth a grid of their own.
 pub(super) const SUBGRID_ITEMS: usize = 32;
@@ -42,7 +42,7 @@ impl Reference {
     #[inline(always)]
     pub(super) fn centres<I: Simd>(&self, simd: I) -> i16x8<I> {
         let halved = self.bounds.to_vector(simd) >> 1;
-        halved - halved.slide::<4>(halved)
+        halved - swap_halves(halved)
     }
 }
 

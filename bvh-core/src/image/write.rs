@@ -64,7 +64,7 @@ fn describe<S: Number>(view: &MeshView<'_, S>) -> Info {
         root: view.hierarchy.root.0,
         nodes: view.hierarchy.nodes.len() as u32,
         words: words.len() as u32,
-        vertices: mesh.map_or(0, |mesh| mesh.coordinates.len().div_ceil(mesh.vertex_stride.max(1)) as u32),
+        vertices: mesh.map_or(0, |mesh| mesh.coordinates.len().div_ceil(mesh.vertex_start(1).max(1)) as u32),
     }
 }
 

@@ -1,12 +1,9 @@
 //! An `f32` ray against all the triangles of a leaf at once.
 
 use bytemuck::{Pod, Zeroable};
-use fearless_simd::{f32x4, f32x8, prelude::*};
+use fearless_simd::{f32x8, prelude::*};
 
-use super::{
-    Mesh,
-    triangles::{PACKED_PADDING, PACKED_WORDS, Tag, Triangles, packed_rows, tag_at},
-};
+use super::triangles::{PACKED_PADDING, Tag, Triangles, packed_rows, tag_at};
 use crate::{
     geometry::{Corners, Hit, Ray},
     kernel::{
@@ -14,7 +11,6 @@ use crate::{
         triangle::{Axis, Real, Shear, Weights},
     },
     node::{Leaf, Link, MAX_LEAF},
-    quads::columns,
     vector::each,
 };
 
@@ -167,11 +163,10 @@ pub(crate) fn load<I: Simd>(
 ) -> Option<Corners<f32x8<I>>> {
     let gathered;
     let (rows, stride): (&[f32; PACKED_PADDING], usize) = match triangles {
-        Triangles::Packed(words) => {
-            (bytemuck::must_cast_ref(packed_rows(words, leaf)?), leaf.count.min(MAX_LEAF))
-        }
+        Triangles::Packed(words) => (bytemuck::must_cast_ref(packed_rows(words, leaf)?), leaf.count.min(MAX_LEAF)),
         Triangles::Indexed(tags, mesh) => {
-            gathered = gather(simd, tags, mesh, leaf)?;
+            let rows = mesh.gather(simd, leaf.count, #[inline(always)] |lane| tag_at(tags, leaf.first + lane))?.rows();
+            gathered = each!(row in [0, 1, 2, 3, 4, 5, 6, 7, 8, 8] => rows[row].to_array());
             (bytemuck::must_cast_ref(&gathered), MAX_LEAF)
         }
     };
@@ -180,34 +175,4 @@ pub(crate) fn load<I: Simd>(
         let start = starts[along] + at * stride;
         f32x8::from_slice(simd, rows.get(start..start + MAX_LEAF)?)
     })))
-}
-
-/// The rows that a packed leaf would have, from the caller's mesh.
-#[inline(always)]
-fn gather<I: Simd>(
-    simd: I,
-    tags: &[Tag],
-    mesh: &Mesh<'_>,
-    leaf: Leaf,
-) -> Option<[[f32; MAX_LEAF]; PACKED_WORDS]> {
-    // Lanes past the end repeat the last triangle, so that there is no branch on the count.
-    let indices = each!(lane in [0, 1, 2, 3, 4, 5, 6, 7] => {
-        mesh.vertex_indices(tag_at(tags, leaf.first + leaf.count.saturating_sub(1).min(lane))?.triangle())?
-    });
-    let [a, b, c] = each!(at in [0, 1, 2] => columns(each!(lane in [0, 1, 2, 3] => {
-        vertex(simd, mesh, indices[lane][at])?.combine(vertex(simd, mesh, indices[lane + 4][at])?)
-    })));
-    Some(each!(row in [a[0], b[0], c[0], a[1], b[1], c[1], a[2], b[2], c[2], c[3]] => row.to_array()))
-}
-
-/// A vertex, and anything in the fourth lane.
-#[inline(always)]
-fn vertex<I: Simd>(simd: I, mesh: &Mesh<'_>, index: u32) -> Option<f32x4<I>> {
-    let start = index as usize * mesh.vertex_stride;
-    if let Some(padded) = mesh.coordinates.get(start..start + 4) {
-        return Some(f32x4::from_slice(simd, padded));
-    }
-    core::hint::cold_path();
-    let &[x, y, z] = mesh.vertex(index)?;
-    Some(f32x4::load_array(simd, [x, y, z, 0.0]))
 }

@@ -2,6 +2,7 @@
 
 mod batch;
 mod by_lane;
+mod gather;
 mod leaf;
 mod rays;
 mod source;

@@ -1,5 +1,7 @@
 //! The caller's vertices and indices.
 
+use core::any::TypeId;
+
 use bytemuck::Pod;
 
 use crate::{
@@ -38,9 +40,10 @@ impl Index for u32 {
 #[derive(Clone, Copy)]
 pub struct Mesh<'a, S: Number = f32> {
     pub(crate) coordinates: &'a [S],
-    pub(crate) vertex_stride: usize,
+    /// Strides are narrow, so that no product with one wraps on a 64-bit target and one comparison checks it.
+    vertex_stride: u16,
     pub(crate) indices: Indices<'a>,
-    pub(crate) triangle_stride: usize,
+    triangle_stride: u16,
     triangles: usize,
     bounds: Aabb<S>,
 }
@@ -62,7 +65,8 @@ impl<'a, S: Number> Mesh<'a, S> {
     }
 
     /// Like [`Self::new`], for interleaved data: a vertex starts every `vertex_stride` coordinates, and a
-    /// triangle every `triangle_stride` indices. The last of each needs only its first three.
+    /// triangle every `triangle_stride` indices. The last of each needs only its first three. Strides are from 3
+    /// to 65,535.
     ///
     /// # Errors
     /// As [`Self::new`], and [`Error::InvalidStride`].
@@ -85,9 +89,9 @@ impl<'a, S: Number> Mesh<'a, S> {
         }
         Ok(Self {
             coordinates,
-            vertex_stride,
+            vertex_stride: vertex_stride as u16,
             indices: I::erase(indices),
-            triangle_stride,
+            triangle_stride: triangle_stride as u16,
             triangles,
             bounds,
         })
@@ -110,7 +114,7 @@ impl<'a, S: Number> Mesh<'a, S> {
         if coordinates.len() != self.coordinates.len() {
             return Err(Error::WrongMesh);
         }
-        Ok(Self { coordinates, bounds: checked_bounds(coordinates, self.vertex_stride)?, ..*self })
+        Ok(Self { coordinates, bounds: checked_bounds(coordinates, self.vertex_stride.into())?, ..*self })
     }
 
     /// The number of triangles.
@@ -138,19 +142,33 @@ impl<'a, S: Number> Mesh<'a, S> {
 
     #[inline(always)]
     pub(crate) fn vertex_indices(&self, triangle: u32) -> Option<[u32; 3]> {
-        let start = (triangle as usize).wrapping_mul(self.triangle_stride);
+        let start = (triangle as usize).wrapping_mul(self.triangle_stride.into());
         Some(match self.indices {
             Indices::Short(indices) => {
-                let &[a, b, c] = indices.get(start..)?.first_chunk()?;
+                let &[a, b, c] = triple(indices, start)?;
                 [a.into(), b.into(), c.into()]
             }
-            Indices::Long(indices) => *indices.get(start..)?.first_chunk()?,
+            Indices::Long(indices) => *triple(indices, start)?,
         })
     }
 
     #[inline(always)]
+    pub(crate) fn vertex_start(&self, index: u32) -> usize {
+        (index as usize).wrapping_mul(self.vertex_stride.into())
+    }
+
+    #[inline(always)]
     pub(crate) fn vertex(&self, index: u32) -> Option<&'a [S; 3]> {
-        self.coordinates.get((index as usize).wrapping_mul(self.vertex_stride)..)?.first_chunk()
+        triple(self.coordinates, self.vertex_start(index))
+    }
+
+    /// The same mesh, if its scalar is `f32` and the target has vectors for it.
+    #[inline(always)]
+    pub(crate) fn for_vectors(&self) -> Option<Mesh<'a>> {
+        (HAS_VECTORS && TypeId::of::<S>() == TypeId::of::<f32>()).then_some(())?;
+        let Self { vertex_stride, indices, triangle_stride, triangles, .. } = *self;
+        let coordinates = bytemuck::try_cast_slice(self.coordinates).ok()?;
+        Some(Mesh { coordinates, vertex_stride, indices, triangle_stride, triangles, bounds: Aabb::empty() })
     }
 
     #[inline(always)]
@@ -190,11 +208,16 @@ fn checked_bounds<S: Number>(coordinates: &[S], stride: usize) -> Result<Aabb<S>
 }
 
 fn records(len: usize, stride: usize) -> Result<usize, Error> {
-    if stride < 3 || matches!(len % stride, 1 | 2) {
+    if !(3..=u16::MAX.into()).contains(&stride) || matches!(len % stride, 1 | 2) {
         Err(Error::InvalidStride)
     } else {
         Ok(len.div_ceil(stride))
     }
+}
+
+#[inline(always)]
+fn triple<T>(values: &[T], start: usize) -> Option<&[T; 3]> {
+    values.get(start..start.wrapping_add(3))?.first_chunk()
 }
 
 #[inline(always)]

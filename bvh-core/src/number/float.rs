@@ -50,6 +50,16 @@ impl Number for f32 {
     }
 }
 
+/// [`Cells::cells_below`], in a vector.
+#[inline(always)]
+pub(crate) fn float_cells_below<I: Simd>(values: f32x4<I>, exponents: [i32; 4]) -> i32x4<I> {
+    let simd = values.simd;
+    let scale: f32x4<I> = ((i32x4::splat(simd, 127) - i32x4::load_array(simd, exponents)) << 23).bitcast();
+    let scaled = (values * scale).max(-FARTHEST_CELL).min(FARTHEST_CELL);
+    let truncated: i32x4<I> = scaled.to_int();
+    truncated + truncated.to_float::<f32x4<I>>().simd_gt(scaled).to_vector()
+}
+
 impl Cells for f32 {
     const EXPONENTS: core::ops::RangeInclusive<i32> = -90..=66;
 
@@ -69,11 +79,7 @@ impl Cells for f32 {
                 scaled as i32 - i32::from(scaled as i32 as f32 > scaled)
             });
         }
-        let scale: f32x4<_> =
-            ((i32x4::splat(simd, 127) - i32x4::load_array(simd, exponents)) << 23).bitcast();
-        let scaled = (f32x4::load_array(simd, values) * scale).max(-FARTHEST_CELL).min(FARTHEST_CELL);
-        let truncated: i32x4<_> = scaled.to_int();
-        (truncated + truncated.to_float::<f32x4<_>>().simd_gt(scaled).to_vector()).to_array()
+        float_cells_below(f32x4::load_array(simd, values), exponents).to_array()
     }
 
     #[inline(always)]

@@ -3,6 +3,7 @@
 mod fixed;
 mod float;
 
+pub(crate) use float::float_cells_below;
 use core::fmt::Debug;
 
 use bytemuck::Pod;

@@ -15,7 +15,9 @@ use crate::{
 
 /// The boxes that a grid is chosen from.
 const SAMPLES: usize = 32;
-/// The fewest edits between two reviews.
+/// The edits between two reviews, for each item that the tree has held at once...
+const PERIOD: u32 = 3;
+/// ...and at least.
 const LEAST_PERIOD: u32 = 32;
 /// A grid whose cells could be this many halvings smaller is too coarse.
 const COARSE_BY: i32 = 4;
@@ -61,7 +63,7 @@ impl<S: Number> Arena<'_, S> {
     #[inline(always)]
     pub(super) fn keep_up(&mut self) {
         let too_deep = self.branches.height(self.branches.top.root) >= MAX_DEPTH as u32;
-        let due = self.wear.edits >= self.census.slots.max(LEAST_PERIOD);
+        let due = self.wear.edits >= (PERIOD * self.census.slots).max(LEAST_PERIOD);
         if too_deep || self.wear.strays > self.wear.too_many_strays || (due && self.has_decayed()) {
             self.rebuild(Effort::Quick);
         }
@@ -70,10 +72,10 @@ impl<S: Number> Arena<'_, S> {
     #[cold]
     fn has_decayed(&mut self) -> bool {
         self.wear.edits = 0;
-        // A tree with fewer items than it was built for should cost less, by about their share.
+        // A tree that has lost most of its items should cost far less than it did.
         let (items, fresh_items) = (self.census.items, self.wear.fresh_items);
         self.cost() > self.wear.fresh_cost.saturating_add(self.wear.fresh_cost / 4)
-            || items < fresh_items / 2
+            || items < fresh_items / 8
             || self.fitting_grid().coarsest_exponent() + COARSE_BY <= self.grid.coarsest_exponent()
     }
 

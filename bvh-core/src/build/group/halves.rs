@@ -18,7 +18,7 @@ pub(super) fn by_length(references: &mut [Reference], _: &BuildOptions) -> usize
 pub(super) fn by_count(references: &mut [Reference], options: &BuildOptions) -> usize {
     let centres = centres(references.iter());
     let axis = longest_axis(&centres);
-    let half = options.blocks(references.len() as u32 / 2) as usize * (1 << (options.atom() / 2));
+    let half = (options.blocks(references.len() as u32 / 2) as usize) << (options.full_block() | 1).ilog2();
     // Selects by halving the range of centres: linear whatever the order of the input.
     let mut low = i32::from(centres.0[0][axis]);
     let mut high = low + centres.side(axis);

@@ -130,7 +130,7 @@ impl Run<'_> {
 
     /// Makes all the splits that are missing.
     pub(crate) fn finish(&mut self, options: &BuildOptions) -> Option<()> {
-        self.divide(options.atom(), |_| false, options)
+        self.divide(options.full_block(), |_| false, options)
     }
 }
 

@@ -1,45 +1,44 @@
 //! Sorting by small integer keys.
 
-/// Turns the number of keys with each digit into the position of the first of them.
+use crate::build::reference::copy;
+
+/// Hands `place` each of the keyed `items` with its position in a stable sort, and leaves in `starts` the first
+/// position of each key. `ranks` is working memory, one for each item.
+///
+/// No loop stores to an address that rests on a count, which would hold up the loads of the counts after it.
 #[inline(always)]
-pub(super) fn accumulate(counts: &mut [u32]) {
+pub(super) fn deal<T>(
+    items: impl Iterator<Item = (u32, T)> + Clone,
+    starts: &mut [u32],
+    ranks: &mut [u32],
+    mut place: impl FnMut(usize, T) -> Option<()>,
+) -> Option<()> {
+    starts.fill(0);
+    for ((key, _), rank) in items.clone().zip(&mut *ranks) {
+        let count = starts.get_mut(key as usize)?;
+        (*rank, *count) = (*count, *count + 1);
+    }
     let mut total = 0;
-    for count in counts {
+    for count in &mut *starts {
         (*count, total) = (total, total + *count);
     }
+    for ((key, item), rank) in items.zip(&*ranks) {
+        place((starts.get(key as usize)? + rank) as usize, item)?;
+    }
+    Some(())
 }
 
-/// The position for the next key with `digit`.
-#[inline(always)]
-pub(super) fn claim(starts: &mut [u32], digit: usize) -> Option<usize> {
-    let start = starts.get_mut(digit)?;
-    *start += 1;
-    Some(*start as usize - 1)
-}
-
-/// Fills `order` with the numbers below its length, sorted by a key of 16 bits and then by number. `other` and
-/// `counts` are working memory of the same length, which is at least two.
-pub(super) fn sort(
-    order: &mut [u32],
-    other: &mut [u32],
-    counts: &mut [u32],
-    key: impl Fn(u32) -> Option<usize>,
-) -> Option<()> {
+/// Fills `order` with the numbers below its length, sorted by a key of 16 bits and then by number. `other`, `counts`
+/// and `ranks` are working memory of the same length, which is at least two.
+pub(super) fn sort(order: &mut [u32], [other, counts, ranks]: [&mut [u32]; 3], key: impl Fn(u32) -> u32) -> Option<()> {
     let bits = order.len().checked_ilog2()?.clamp(1, 8);
     let counts = counts.get_mut(..1 << bits)?;
     order.iter_mut().zip(0..).for_each(|(place, number)| *place = number);
     let mut shift = 0;
     while shift < 16 {
-        let digit = |number: u32| Some(key(number)? >> shift & ((1 << bits) - 1));
-        counts.fill(0);
-        for (&number, copy) in order.iter().zip(&mut *other) {
-            *counts.get_mut(digit(number)?)? += 1;
-            *copy = number;
-        }
-        accumulate(counts);
-        for &number in &*other {
-            *order.get_mut(claim(counts, digit(number)?)?)? = number;
-        }
+        copy(order, other);
+        let items = other.iter().map(|&number| (key(number) >> shift & ((1 << bits) - 1), number));
+        deal(items, counts, ranks, |position, number| order.get_mut(position).map(|to| *to = number))?;
         shift += bits;
     }
     Some(())

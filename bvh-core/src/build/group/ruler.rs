@@ -7,7 +7,7 @@ use crate::{
         Reference,
         reference::{longest_side, partition},
     },
-    grid::GridBox,
+    grid::{GridBox, swap_halves},
     vector::{Baseline, baseline},
 };
 
@@ -23,7 +23,7 @@ pub(super) fn centres<'a>(references: impl Iterator<Item = &'a Reference>) -> Gr
 #[inline(always)]
 fn negated_sides(bounds: &GridBox) -> i16x8<Baseline> {
     let lanes = bounds.to_vector(baseline());
-    lanes.saturating_add(lanes.slide::<4>(lanes))
+    lanes.saturating_add(swap_halves(lanes))
 }
 
 /// Where references lie, and how large they are.
@@ -42,6 +42,8 @@ impl Spread {
             (centres, sides) =
                 (centres.min(reference.centres(simd)), sides.min(negated_sides(&reference.bounds)));
         }
+        // Hidden, or the compiler takes the vector apart inside the loop.
+        let sides = core::hint::black_box(sides);
         let largest = -i32::from(sides[0].min(sides[1]).min(sides[2]));
         Self { centres: GridBox::from_vector(centres), largest }
     }

@@ -45,7 +45,7 @@ pub(super) fn grow(run: Run<'_>, len: usize, outline: Outline<'_>, options: &Bui
     let (mut done, mut start) = (0, room);
     loop {
         let end = part.end as usize;
-        if end - start <= options.atom() || waiting.is_full() || part.depth >= DEEP {
+        if end - start <= options.full_block() || waiting.is_full() || part.depth >= DEEP {
             for position in start..end {
                 *references.get_mut(done)? = *references.get(position)?;
                 *gaps.get_mut(done)? = if position == start { part.before } else { UNSPLIT };

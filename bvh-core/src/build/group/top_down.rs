@@ -13,7 +13,7 @@ pub(super) const WAITING: usize = 24;
 
 /// Splits a long run once, so that its parts can become jobs, and a short one all the way.
 pub(super) fn advance(mut run: Run<'_>, options: &BuildOptions) -> Option<()> {
-    let longest = if run.len() > SMALL { run.len() - 1 } else { options.atom() };
+    let longest = if run.len() > SMALL { run.len() - 1 } else { options.full_block() };
     split_down_to(&mut run, longest, options)
 }
 

@@ -3,14 +3,13 @@
 use fearless_simd::{i16x8, i32x4, prelude::*, u64x2};
 
 use crate::{
-    build::options::BLOCK,
     grid::GridBox,
     node::{LANES, Leaf, Node},
     vector::{Baseline, baseline, is_plain},
 };
 
 /// Fits `nodes`, whose links count from `first_node` and only lead to later ones, around the boxes that
-/// `leaf_bounds` gives. Returns the sum of the areas of all steps below the first node: a node or a block each.
+/// `leaf_bounds` gives. Returns the sum of the areas of all steps below the first node: a node or a leaf each.
 #[inline(always)]
 pub(crate) fn fit(
     nodes: &mut [Node],
@@ -21,13 +20,12 @@ pub(crate) fn fit(
     for index in (0..nodes.len()).rev() {
         let mut boxes = [GridBox::EMPTY; LANES];
         for (bounds, link) in boxes.iter_mut().zip(nodes.get(index)?.links) {
-            let steps;
-            (*bounds, steps) = match link.as_leaf() {
-                Some(leaf) => (leaf_bounds(leaf)?, leaf.count.div_ceil(BLOCK)),
-                None if link.is_node() => (nodes.get(link.index().wrapping_sub(first_node))?.union(), 1),
+            *bounds = match link.as_leaf() {
+                Some(leaf) => leaf_bounds(leaf)?,
+                None if link.is_node() => nodes.get(link.index().wrapping_sub(first_node))?.union(),
                 None => break,
             };
-            cost = cost.wrapping_add(bounds.area() * steps as u64);
+            cost = cost.wrapping_add(bounds.area());
         }
         set_all_bounds(nodes.get_mut(index)?, &boxes);
     }

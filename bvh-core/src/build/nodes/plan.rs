@@ -6,9 +6,9 @@ use core::{hint::select_unpredictable, ops::Range};
 use bytemuck::{Pod, Zeroable};
 
 use crate::{
-    build::{BuildOptions, Gap, Reference, UNSPLIT, options::BLOCK, union},
+    build::{BuildOptions, Gap, Reference, UNSPLIT, union},
     grid::GridBox,
-    node::INDEX_LIMIT,
+    node::{INDEX_LIMIT, MAX_LEAF},
     walk::Stack,
 };
 
@@ -114,15 +114,12 @@ pub(super) fn plan(
 #[inline(always)]
 fn stretch(references: &[Reference], gaps: &[Gap], start: usize) -> Option<(usize, GridBox)> {
     let (references, later) = (references.get(start..)?, gaps.get(start + 1..)?);
-    if let (Some(block), Some(&ahead)) = (references.first_chunk::<BLOCK>(), later.first_chunk()) {
-        // Up to a block needs no branch on its length.
-        let last = u32::from_le_bytes(ahead).trailing_ones() as usize / 8;
-        if last < BLOCK {
-            let bounds = block[0].bounds.union(&block[last.min(1)].bounds);
-            return Some((
-                start + last + 1,
-                bounds.union(&block[last.min(2)].bounds.union(&block[last].bounds)),
-            ));
+    if let (Some(block), Some(&ahead)) = (references.first_chunk::<MAX_LEAF>(), later.first_chunk()) {
+        // Up to a leaf needs no branch on its length.
+        let last = u64::from_le_bytes(ahead).trailing_ones() as usize / 8;
+        if last < MAX_LEAF {
+            let bounds = (1..MAX_LEAF).fold(block[0].bounds, |bounds, at| bounds.union(&block[last.min(at)].bounds));
+            return Some((start + last + 1, bounds));
         }
     }
     let len = 1 + later.iter().take_while(|&&gap| gap == UNSPLIT).count();

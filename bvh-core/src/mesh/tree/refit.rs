@@ -79,7 +79,7 @@ impl Arena<'_> {
             let later = self.pieces.get(self.pieces.partition_point(|piece| piece.first < region.first)..)?;
             let mut bounds = Aabb::empty();
             for piece in later.iter().take_while(|piece| piece.first < region.first + region.len) {
-                words.for_each_tag(piece, slots.get(slots_of(piece, first_slot))?, |_, tag| {
+                words.for_each_tag(piece, slots.get(slots_of(piece, first_slot))?, #[inline(always)] |_, tag| {
                     bounds = bounds.union(&mesh.bounds_of(tag)?);
                     Some(())
                 })?;
@@ -118,7 +118,7 @@ fn refit_share<S: Number>(
             piece,
             nodes,
             #[inline(always)]
-            |leaf| Some(grid.quantize(&words.refresh(leaf, &mesh)?)),
+            |leaf| words.refresh(leaf, &mesh, &grid),
         )?;
     }
     Some(())

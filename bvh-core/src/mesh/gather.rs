@@ -1,0 +1,76 @@
+//! Loading `f32` triangles from the caller's mesh into vectors.
+
+use fearless_simd::{f32x4, f32x8, prelude::*};
+
+use super::{Mesh, Tag, source::Indices};
+use crate::{node::MAX_LEAF, quads::columns, vector::each};
+
+/// A leaf's worth of triangles: for each corner, four vectors that each hold that of triangle `i` and of `i + 4`.
+pub(super) struct Gathered<I: Simd>([[f32x8<I>; 4]; 3]);
+
+impl Mesh<'_> {
+    /// A vertex, and anything in the fourth lane.
+    #[inline(always)]
+    fn wide_vertex<I: Simd>(&self, simd: I, index: u32) -> Option<f32x4<I>> {
+        let start = self.vertex_start(index);
+        if let Some(padded) = self.coordinates.get(start..start.wrapping_add(4)) {
+            return Some(f32x4::from_slice(simd, padded));
+        }
+        core::hint::cold_path();
+        let &[x, y, z] = self.vertex(index)?;
+        Some(f32x4::load_array(simd, [x, y, z, 0.0]))
+    }
+
+    /// The least and the greatest corner of a triangle's box.
+    #[inline(always)]
+    pub(super) fn extremes<I: Simd>(&self, simd: I, tag: Tag) -> Option<[f32x4<I>; 2]> {
+        let [a, b, c] = self.vertex_indices(tag.triangle())?;
+        let [a, b, c] = each!(index in [a, b, c] => self.wide_vertex(simd, index)?);
+        Some([a.min(b).min(c), a.max(b).max(c)])
+    }
+
+    /// The first `count` triangles that `tag_of` names. Lanes past them repeat the last, so nothing branches on it.
+    #[inline(always)]
+    pub(super) fn gather<I: Simd>(
+        &self,
+        simd: I,
+        count: usize,
+        tag_of: impl Fn(usize) -> Option<Tag>,
+    ) -> Option<Gathered<I>> {
+        let last = count.checked_sub(1)? % MAX_LEAF;
+        macro_rules! gather {
+            () => {{
+                let [a, b, c, d] = each!(lane in [0, 1, 2, 3] => {
+                    let [low, high] = each!(lane in [lane, lane + 4] => self.vertex_indices(tag_of(last.min(lane))?.triangle())?);
+                    each!(at in [0, 1, 2] => self.wide_vertex(simd, low[at])?.combine(self.wide_vertex(simd, high[at])?))
+                });
+                Some(Gathered(each!(at in [0, 1, 2] => [a[at], b[at], c[at], d[at]])))
+            }};
+        }
+        // Matched once, and not for each triangle.
+        match self.indices {
+            Indices::Short(_) => gather!(),
+            Indices::Long(_) => gather!(),
+        }
+    }
+}
+
+impl<I: Simd> Gathered<I> {
+    /// The x of the three corners, then y, then z, with one triangle a lane.
+    #[inline(always)]
+    pub(super) fn rows(&self) -> [f32x8<I>; 9] {
+        let [a, b, c] = each!(at in [0, 1, 2] => columns(self.0[at]));
+        [a[0], b[0], c[0], a[1], b[1], c[1], a[2], b[2], c[2]]
+    }
+
+    /// [`Mesh::extremes`] of them all.
+    #[inline(always)]
+    pub(super) fn extremes(&self) -> [f32x4<I>; 2] {
+        let [a, b, c] = self.0;
+        let least = each!(at in [0, 1, 2, 3] => a[at].min(b[at]).min(c[at]));
+        let greatest = each!(at in [0, 1, 2, 3] => a[at].max(b[at]).max(c[at]));
+        let least = least[0].min(least[1]).min(least[2].min(least[3])).split();
+        let greatest = greatest[0].max(greatest[1]).max(greatest[2].max(greatest[3])).split();
+        [least.0.min(least.1), greatest.0.max(greatest.1)]
+    }
+}
