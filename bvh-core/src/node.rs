@@ -4,11 +4,11 @@ use core::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 
-use fearless_simd::{i16x8, i32x4, prelude::*, u64x2};
+use fearless_simd::{i16x8, i32x4, mask16x8, prelude::*, u64x2};
 
 use crate::{
     grid::{Grid, GridBox},
-    vector::{baseline, each, is_plain},
+    vector::{Baseline, HAS_VECTORS, baseline, each},
 };
 
 /// The children of a node.
@@ -145,10 +145,44 @@ impl Node {
 
     #[inline(always)]
     pub(crate) fn set_bounds(&mut self, lane: usize, bounds: &GridBox) {
+        if HAS_VECTORS {
+            // Whole rows are stored, because a load of one would wait long for a store of a part.
+            let is_lane = lane_mask(lane);
+            let new = spread_rows(bounds);
+            self.rows = each!(axis in [0, 1, 2] => bytemuck::must_cast(is_lane.select(new[axis], self.row(axis)).to_array()));
+            return;
+        }
         for (axis, row) in self.rows.iter_mut().enumerate() {
             row[0][lane % LANES] = bounds.0[0][axis];
             row[1][lane % LANES] = bounds.0[1][axis];
         }
+    }
+
+    /// Makes a lane's box hold `bounds` too. Gives whether it had to grow.
+    #[inline(always)]
+    pub(crate) fn grow(&mut self, lane: usize, bounds: &GridBox) -> bool {
+        if !HAS_VECTORS {
+            let mut has_grown = false;
+            for (axis, row) in self.rows.iter_mut().enumerate() {
+                for (codes, new) in row.iter_mut().zip([bounds.0[0][axis], bounds.0[1][axis]]) {
+                    if new < codes[lane % LANES] {
+                        (codes[lane % LANES], has_grown) = (new, true);
+                    }
+                }
+            }
+            return has_grown;
+        }
+        let (is_lane, new) = (lane_mask(lane), spread_rows(bounds));
+        let [x, y, z] = each!(axis in [0, 1, 2] => is_lane & self.row(axis).simd_gt(new[axis]));
+        self.rows = each!((axis, grows) in [(0, x), (1, y), (2, z)] => {
+            bytemuck::must_cast(grows.select(new[axis], self.row(axis)).to_array())
+        });
+        (x | y | z).any_true()
+    }
+
+    #[inline(always)]
+    fn row(&self, axis: usize) -> i16x8<Baseline> {
+        i16x8::load_array(baseline(), bytemuck::must_cast(self.rows[axis]))
     }
 
     #[inline(always)]
@@ -161,8 +195,8 @@ impl Node {
     #[inline(always)]
     pub(crate) fn union(&self) -> GridBox {
         let simd = baseline();
-        if !is_plain(simd) && cfg!(target_endian = "little") {
-            let [x, y, z] = each!(axis in [0, 1, 2] => i16x8::load_array(simd, bytemuck::must_cast(self.rows[axis])));
+        if HAS_VECTORS {
+            let [x, y, z] = each!(axis in [0, 1, 2] => self.row(axis));
             // Twice interleaved, each lane's minima lie together, and so do its negated maxima.
             let ((min_xy, max_xy), (min_z, max_z)) = (x.interleave(y), z.interleave(i16x8::splat(simd, 0)));
             let [min, max] = each!((xy, z) in [(min_xy, min_z), (max_xy, max_z)] => {
@@ -178,6 +212,21 @@ impl Node {
         };
         GridBox([[least(0, 0), least(1, 0), least(2, 0), 0], [least(0, 1), least(1, 1), least(2, 1), 0]])
     }
+}
+
+/// One lane of each half of a row.
+#[inline(always)]
+fn lane_mask(lane: usize) -> mask16x8<Baseline> {
+    i16x8::load_array(baseline(), [0, 1, 2, 3, 0, 1, 2, 3]).simd_eq((lane % LANES) as i16)
+}
+
+/// The rows of a node that has `bounds` in every lane.
+#[inline(always)]
+fn spread_rows(bounds: &GridBox) -> [i16x8<Baseline>; 3] {
+    let bounds = bounds.to_vector(baseline());
+    let (min, max) = bounds.interleave(bounds);
+    let (xy, z) = min.bitcast::<i32x4<_>>().interleave(max.bitcast::<i32x4<_>>());
+    each!(row in [xy.zip_low(xy), xy.zip_high(xy), z.zip_low(z)] => row.bitcast())
 }
 
 /// A subtree on a finer grid of its own, stored in a node's slot. The grid holds every item below it whole.

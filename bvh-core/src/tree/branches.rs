@@ -1,7 +1,7 @@
 //! The nodes of an editable tree with their links upward. They know grid boxes and item numbers only.
 //!
-//! A leaf is one item. Every node but the root has two children or more, and a lane's box is exactly the union
-//! of what is below it. Methods that give `Option<()>` give `None` only if those links are broken.
+//! A leaf is one item. Every node but the root has two children or more, and a lane's box holds what is below it:
+//! exactly after a refit, and loosely after small moves. Methods that give `Option<()>` give `None` only if those links are broken.
 
 use bytemuck::{Pod, Zeroable};
 
@@ -9,6 +9,11 @@ use crate::{
     grid::GridBox,
     node::{LANES, Link, Node},
 };
+
+/// The levels above an item that a small move may leave loose.
+const LOOSE_LEVELS: usize = 3;
+/// A box was far out if it made its node's area this many times as large.
+const FAR_OUT: u64 = 8;
 
 /// A lane of a node.
 #[derive(Clone, Copy, PartialEq, Eq, Pod, Zeroable)]
@@ -149,12 +154,20 @@ impl Branches<'_> {
         Some(self.nodes.get(place.node())?.bounds(place.lane()))
     }
 
-    /// Gives an item a new box, and leaves it in its lane.
-    #[inline]
+    /// Gives an item a new box, and leaves it in its lane. The nearest boxes above it only grow; a move that
+    /// outgrows those has them all fitted.
+    #[inline(always)]
     pub(super) fn resize(&mut self, item: usize, bounds: &GridBox) -> Option<()> {
-        let place = *self.places.get(item)?;
-        self.nodes.get_mut(place.node())?.set_bounds(place.lane(), bounds);
-        self.refit_above(place.node())
+        let mut place = *self.places.get(item)?;
+        let own = place.node();
+        self.nodes.get_mut(own)?.set_bounds(place.lane(), bounds);
+        for _ in 0..LOOSE_LEVELS {
+            place = self.families.get(place.node())?.place;
+            if !self.nodes.get_mut(place.node()).is_some_and(|parent| parent.grow(place.lane(), bounds)) {
+                return Some(());
+            }
+        }
+        self.refit_all_above(own)
     }
 
     #[inline]
@@ -162,16 +175,16 @@ impl Branches<'_> {
         let place = *self.places.get(item)?;
         let above = self.families.get(place.node())?.place;
         let node = self.nodes.get_mut(place.node())?;
+        let (used, lost) = (node.used_lanes() & !(1 << place.lane()), node.bounds(place.lane()));
         node.set(place.lane(), &GridBox::EMPTY, Link::EMPTY);
-        let used = node.used_lanes();
         if used & used.wrapping_sub(1) != 0 {
-            return self.refit_above(place.node());
+            return self.refit_above(place.node(), &lost);
         }
         let last = node.branch(used.trailing_zeros() as usize);
         if above != Place::TOP {
             self.free_node(place.node())?;
             self.attach(above, &last)?;
-            self.refit_above(above.node())?;
+            self.refit_above(above.node(), &lost)?;
         } else if used == 0 {
             *self.top = Top::zeroed();
         } else if last.link.is_node() {
@@ -182,19 +195,28 @@ impl Branches<'_> {
         Some(())
     }
 
-    /// Fits the boxes above a node to it, as far up as they change.
-    #[inline]
-    fn refit_above(&mut self, mut index: usize) -> Option<()> {
-        loop {
-            let bounds = self.nodes.get(index)?.union();
-            let place = self.families.get(index)?.place;
-            let Some(parent) = self.nodes.get_mut(place.node()) else { return Some(()) };
-            if parent.bounds(place.lane()).0 == bounds.0 {
-                return Some(());
-            }
-            parent.set_bounds(place.lane(), &bounds);
-            index = place.node();
+    /// Fits the box above a node to it, and gives the node that holds that box.
+    #[inline(always)]
+    fn refit_parent(&mut self, index: usize) -> Option<usize> {
+        let (bounds, place) = (self.nodes.get(index)?.union(), self.families.get(index)?.place);
+        self.nodes.get_mut(place.node())?.set_bounds(place.lane(), &bounds);
+        Some(place.node())
+    }
+
+    #[inline(never)]
+    fn refit_all_above(&mut self, mut index: usize) -> Option<()> {
+        while let Some(parent) = self.refit_parent(index) {
+            index = parent;
         }
+        Some(())
+    }
+
+    /// Fits the boxes above a node that has lost a box: all of them if that was far out, and else the nearest.
+    #[inline(always)]
+    fn refit_above(&mut self, index: usize, lost: &GridBox) -> Option<()> {
+        let rest = self.nodes.get(index)?.union();
+        let Some(parent) = self.refit_parent(index) else { return Some(()) };
+        if rest.union(lost).area() / FAR_OUT > rest.area() { self.refit_all_above(parent) } else { Some(()) }
     }
 
     /// Goes through the nodes, children before their parents and with no stack. Items get the box that

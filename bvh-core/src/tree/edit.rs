@@ -44,6 +44,7 @@ impl<S: Number> Arena<'_, S> {
         Ok(handle)
     }
 
+    #[inline(always)]
     pub(super) fn remove(&mut self, handle: Handle) -> Result<u32, Error> {
         let value = self.value(handle)?;
         self.wear.note(&self.branches.bounds(handle.index()).unwrap_or(GridBox::EMPTY), &GridBox::EMPTY);
@@ -53,6 +54,7 @@ impl<S: Number> Arena<'_, S> {
         Ok(value)
     }
 
+    #[inline(always)]
     pub(super) fn update(&mut self, handle: Handle, bounds: &Aabb<S>) -> Result<(), Error> {
         check(bounds, self.value(handle)?)?;
         self.store(handle.index(), bounds);
@@ -61,8 +63,7 @@ impl<S: Number> Arena<'_, S> {
         if old.overlaps(&new) {
             self.branches.resize(handle.index(), &new);
         } else {
-            self.branches.remove(handle.index());
-            self.branches.insert(handle.index(), &new, self.census.items);
+            self.branches.reinsert(handle.index(), &new, self.census.items);
         }
         self.wear.note(&old, &new);
         self.keep_up();

@@ -60,6 +60,13 @@ impl Branches<'_> {
         }
     }
 
+    /// Takes `item` out, and adds it again.
+    #[inline(never)]
+    pub(super) fn reinsert(&mut self, item: usize, bounds: &GridBox, items: u32) -> Option<()> {
+        self.remove(item)?;
+        self.insert(item, bounds, items)
+    }
+
     /// A new node over two branches.
     #[inline]
     fn join(&mut self, first: &Branch, second: &Branch) -> Option<Branch> {
@@ -100,11 +107,7 @@ fn descend(node: &mut Node, bounds: &GridBox, item: usize) -> Option<usize> {
     if !link.is_node() || after[lane] / 4 > before[lane] {
         return None;
     }
-    for (axis, row) in node.rows.iter_mut().enumerate() {
-        for (half, codes) in row.iter_mut().enumerate() {
-            codes[lane] = codes[lane].min(bounds.0[half][axis]);
-        }
-    }
+    node.grow(lane, bounds);
     Some(link.index())
 }
 

@@ -168,7 +168,7 @@ impl<M: Storage, S: Number> Tree<M, S> {
     ///
     /// # Errors
     /// [`Error::StaleHandle`].
-    #[inline]
+    #[inline(never)]
     pub fn remove(&mut self, handle: Handle) -> Result<u32, Error> {
         self.arena()?.remove(handle)
     }
@@ -177,7 +177,7 @@ impl<M: Storage, S: Number> Tree<M, S> {
     ///
     /// # Errors
     /// [`Error::StaleHandle`], or [`Error::InvalidBox`] naming the item's value.
-    #[inline]
+    #[inline(never)]
     pub fn update(&mut self, handle: Handle, bounds: &Aabb<S>) -> Result<(), Error> {
         self.arena()?.update(handle, bounds)
     }
