@@ -3,15 +3,13 @@
 //! Each ray lists the first few instances on its way. Then, round by round, the rays whose next instances share a
 //! mesh go through that mesh as one batch, each in its instance's own space.
 
-use core::ops::ControlFlow;
-
 use bytemuck::{Pod, Zeroable};
 
-use super::{Placed, SceneView, rays::TopProbe};
+use super::{Placed, SceneView};
 use crate::{
     error::Error,
     geometry::{Hit, Ray},
-    kernel::{Key, Probe, RayProbe},
+    kernel::{Key, Probe, RayMath, RayProbe},
     mesh::{self, MeshRays, MeshView},
     storage::{ALIGN, aligned, take_mut},
     vector::HAS_VECTORS,
@@ -61,6 +59,8 @@ trait Answer: Copy {
     type Local: Copy;
     const MISS: Self;
     const LOCAL_MISS: Self::Local;
+    /// The instances on a ray's way, on average, up to which batches pay.
+    const MOST_LISTED: u32;
 
     fn trace(mesh: &MeshView<'_>, rays: &[Ray], answers: &mut [Self::Local], scratch: &mut [u8]);
 
@@ -77,6 +77,7 @@ impl Answer for Option<Placed<Hit>> {
     type Local = Option<Hit>;
     const MISS: Self = None;
     const LOCAL_MISS: Self::Local = None;
+    const MOST_LISTED: u32 = 2;
 
     fn trace(mesh: &MeshView<'_>, rays: &[Ray], answers: &mut [Self::Local], scratch: &mut [u8]) {
         f32::closest_hits(mesh, rays, answers, scratch);
@@ -98,7 +99,7 @@ impl Answer for Option<Placed<Hit>> {
 
     fn finish(&mut self, scene: &SceneView<'_>, ray: &Ray, done: &[u32]) {
         let trace = |mesh: &MeshView<'_>, ray: &Ray, instance| {
-            if done.contains(&(instance as u32)) { None } else { mesh.closest_hit(ray) }
+            if done.iter().any(|&done| done as usize == instance) { None } else { mesh.closest_hit(ray) }
         };
         if let Some((instance, hit)) = scene.first_hit(ray, trace) {
             self.offer(scene, instance, &Some(hit));
@@ -110,6 +111,7 @@ impl Answer for bool {
     type Local = bool;
     const MISS: Self = false;
     const LOCAL_MISS: Self::Local = false;
+    const MOST_LISTED: u32 = 5;
 
     fn trace(mesh: &MeshView<'_>, rays: &[Ray], answers: &mut [bool], scratch: &mut [u8]) {
         f32::any_hits(mesh, rays, answers, scratch);
@@ -160,14 +162,25 @@ impl SceneView<'_> {
         let answers = mesh::checked(rays.len(), answers, scratch, BATCH_SCRATCH_BYTES)?;
         answers.fill(A::MISS);
         let mut scratch = aligned(scratch);
-        if HAS_VECTORS && let Some([room]) = take_mut::<Room>(&mut scratch, 1) {
-            for (rays, answers) in rays.chunks(CHUNK).zip(answers.chunks_mut(CHUNK)) {
-                self.trace_chunk(rays, answers, room, scratch);
+        let mut room = take_mut::<Room>(&mut scratch, 1).and_then(<[Room]>::first_mut).filter(|_| HAS_VECTORS);
+        for (rays, answers) in rays.chunks(CHUNK).zip(answers.chunks_mut(CHUNK)) {
+            match room.as_deref_mut() {
+                Some(room) if !self.is_crowded::<A>(rays) => _ = self.trace_chunk(rays, answers, room, scratch),
+                _ => rays.iter().zip(answers).for_each(|(ray, answer)| answer.finish(self, ray, &[])),
             }
-        } else {
-            rays.iter().zip(answers).for_each(|(ray, answer)| answer.finish(self, ray, &[]));
         }
         Ok(())
+    }
+
+    /// Whether a sample of `rays` enter so many instances that listing them would cost more than batches save.
+    fn is_crowded<A: Answer>(&self, rays: &[Ray]) -> bool {
+        let (sample, mut route) = (rays.iter().step_by(CHUNK / 16 + 1), Route::zeroed());
+        let allowed = sample.len() as u32 * A::MOST_LISTED;
+        let listed = sample.map(|ray| {
+            self.plan(ray, &mut route);
+            route.len
+        });
+        listed.sum::<u32>() > allowed
     }
 
     fn trace_chunk<A: Answer>(
@@ -218,17 +231,15 @@ impl SceneView<'_> {
     #[inline(always)]
     fn plan(&self, ray: &Ray, route: &mut Route) {
         let mut len = 0;
-        if ray.is_valid() {
-            self.tree.hierarchy.walk(&mut TopProbe::new(ray, [0.0; 3]), (), |_, leaf, key| {
-                if self.open(leaf.first).is_some() {
-                    if len < ROUNDS {
-                        (route.instances[len], route.keys[len]) = (leaf.first as u32, key);
-                    }
-                    len += 1;
+        self.walk(ray, &mut |instance, key| {
+            if self.open(instance).is_some() {
+                if len < ROUNDS {
+                    (route.instances[len], route.keys[len]) = (instance as u32, key);
                 }
-                if len > ROUNDS { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-            });
-        }
+                len += 1;
+            }
+            (len <= ROUNDS).then_some(ray.tmax)
+        });
         (route.len, route.next) = (len as u32, 0);
     }
 
@@ -270,7 +281,7 @@ impl Route {
     /// Moves on to the next instance that the `rest` of the ray reaches, if one is listed.
     #[inline(always)]
     fn advance(&mut self, rest: &Ray) -> bool {
-        let limit = TopProbe::new(rest, [0.0; 3]).limit();
+        let limit = <f32 as RayMath>::OpenProbe::new(rest, [0.0; 3]).limit();
         let mut later = self.keys.iter().zip(0..self.len).skip(self.next as usize + 1);
         later.find(|(key, _)| **key <= limit).map(|(_, position)| self.next = position).is_some()
     }

@@ -5,13 +5,15 @@ use core::ops::ControlFlow;
 use super::{Placed, SceneView};
 use crate::{
     geometry::{Hit, Ray},
-    kernel::{RayMath, RayProbe},
+    kernel::{
+        Key, RayMath, RayProbe,
+        slab::{self, Slab},
+    },
     mesh::MeshView,
-    query::{Faces, GO_ON, float::Placement, flow},
-    walk::Watch,
+    query::{Faces, float::Placement, flow},
+    vector::dispatch,
+    walk::{Hierarchy, Meter, Watch},
 };
-
-pub(super) type TopProbe = <f32 as RayMath>::OpenProbe;
 
 impl<'a, W: Watch> SceneView<'a, W> {
     /// The nearest hit, as [`MeshView::closest_hit`] gives it.
@@ -78,16 +80,15 @@ impl<'a, W: Watch> SceneView<'a, W> {
         ray: &Ray,
         mut trace: impl FnMut(&MeshView<'a>, &Ray, usize) -> Option<Hit>,
     ) -> Option<(usize, Hit)> {
-        let (mut ray, mut best) = (Some(*ray).filter(Ray::is_valid)?, None);
-        self.tree.hierarchy.walk(&mut TopProbe::new(&ray, [0.0; 3]), self.tree.watch, |probe, leaf, _| {
-            if let Some((mesh, placement)) = self.open(leaf.first)
-                && let Some(hit) = trace(mesh, &placement.ray_to_local(&ray), leaf.first)
-                && (hit.t < ray.tmax || best.is_none_or(|(rival, _)| leaf.first < rival))
+        let (mut rest, mut best) = (*ray, None);
+        self.walk(ray, &mut |index, _| {
+            if let Some((mesh, placement)) = self.open(index)
+                && let Some(hit) = trace(mesh, &placement.ray_to_local(&rest), index)
+                && (hit.t < rest.tmax || best.is_none_or(|(rival, _)| index < rival))
             {
-                (ray.tmax, best) = (hit.t, Some((leaf.first, hit)));
-                probe.shorten(hit.t);
+                (rest.tmax, best) = (hit.t, Some((index, hit)));
             }
-            GO_ON
+            Some(rest.tmax)
         });
         best
     }
@@ -99,12 +100,43 @@ impl<'a, W: Watch> SceneView<'a, W> {
         ray: &Ray,
         mut trace: impl FnMut(&MeshView<'a>, &Ray, usize) -> Option<B>,
     ) -> Option<B> {
-        ray.is_valid().then_some(())?;
-        self.tree.hierarchy.walk(&mut TopProbe::new(ray, [0.0; 3]), self.tree.watch, |_, leaf, _| {
-            flow(
-                self.open(leaf.first)
-                    .and_then(|(mesh, placement)| trace(mesh, &placement.ray_to_local(ray), leaf.first)),
-            )
-        })
+        let mut found = None;
+        self.walk(ray, &mut |index, _| {
+            found = self.open(index).and_then(|(mesh, placement)| trace(mesh, &placement.ray_to_local(ray), index));
+            found.is_none().then_some(ray.tmax)
+        });
+        found
+    }
+
+    /// Visits the instances whose boxes the ray enters, about nearest first.
+    #[inline(always)]
+    pub(super) fn walk(&self, ray: &Ray, visit: Visit<'_>) {
+        let hierarchy = &self.tree.hierarchy;
+        match self.tree.watch.meter() {
+            None if self.is_on_grid => walk_on_grid(hierarchy, ray, visit),
+            meter => walk_anywhere(hierarchy, ray, meter, visit),
+        }
+    }
+}
+
+/// Takes an instance's index and its key. Gives the ray's `tmax` from then on, or `None` to stop.
+type Visit<'a> = &'a mut dyn FnMut(usize, Key) -> Option<f32>;
+
+fn walk_on_grid(hierarchy: &Hierarchy<'_>, ray: &Ray, visit: Visit<'_>) {
+    dispatch!(
+        simd => if slab::is_valid(simd, ray) {
+            hierarchy.walk(&mut Slab::<_, false>::on(simd, ray), (), #[inline(always)] |probe, leaf, key| {
+                flow(visit(leaf.first, key).map(#[inline(always)] |tmax| probe.set_tmax(tmax)).is_none().then_some(()))
+            });
+        },
+        basic => walk_anywhere(hierarchy, ray, None, visit)
+    );
+}
+
+fn walk_anywhere(hierarchy: &Hierarchy<'_>, ray: &Ray, meter: Option<&Meter>, visit: Visit<'_>) {
+    if ray.is_valid() {
+        hierarchy.walk(&mut <f32 as RayMath>::OpenProbe::new(ray, [0.0; 3]), meter, |probe, leaf, key| {
+            flow(visit(leaf.first, key).map(|tmax| probe.shorten(tmax)).is_none().then_some(()))
+        });
     }
 }

@@ -19,6 +19,8 @@ pub struct SceneView<'a, W = ()> {
     pub(super) records: &'a [Record],
     pub(super) meshes: &'a [MeshView<'a>],
     pub(super) mask: u32,
+    /// Whether no instance reaches off the tree's grid, which spares rays some work.
+    pub(super) is_on_grid: bool,
 }
 
 impl<'a, W: Watch> SceneView<'a, W> {
@@ -55,6 +57,7 @@ impl<'a, W: Watch> SceneView<'a, W> {
             records: self.records,
             meshes: self.meshes,
             mask: self.mask,
+            is_on_grid: self.is_on_grid,
         }
     }
 
