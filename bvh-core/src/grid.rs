@@ -93,7 +93,9 @@ impl Grid {
     #[inline(always)]
     fn codes<I: Simd>(&self, [below, negated_above]: [i32x4<I>; 2]) -> GridBox {
         let base = i32x4::load_array(below.simd, self.base);
-        GridBox::from_vector((below - base).saturating_narrow(negated_above + base).max(UNBOUNDED).min(HIGHEST))
+        GridBox::from_vector(
+            (below - base).saturating_narrow(negated_above + base).max(UNBOUNDED).min(HIGHEST),
+        )
     }
 
     /// A box that holds every box that quantizes to within `cells`.

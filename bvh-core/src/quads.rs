@@ -41,7 +41,9 @@ pub(crate) fn shuffle<I: Simd, V: SimdBase<I>>(vector: V, [a, b, c, d]: [u8; 4])
         return shuffle_bytes(vector, [bytes_of(a), bytes_of(b), bytes_of(c), bytes_of(d)]);
     }
     let mut shuffled = vector;
-    for (to, from) in shuffled.as_mut_slice().as_chunks_mut().0.iter_mut().zip(vector.as_slice().as_chunks::<4>().0) {
+    for (to, from) in
+        shuffled.as_mut_slice().as_chunks_mut().0.iter_mut().zip(vector.as_slice().as_chunks::<4>().0)
+    {
         *to = each!(source in [a, b, c, d] => from[usize::from(source) % 4]);
     }
     shuffled
@@ -136,15 +138,21 @@ pub(crate) fn compress<I: Simd, const N: usize>(mut vectors: [I::u32s; N], kept:
         // The portable operation also clears the other lanes, which doubles its cost here.
         #[cfg(target_arch = "x86_64")]
         if let fearless_simd::Level::Avx2(avx2) = vector.token().level() {
-            use core::arch::x86_64::{__m256i, _mm_cvtsi64_si128, _mm256_cvtepu8_epi32, _mm256_permutevar8x32_epi32};
+            use core::arch::x86_64::{
+                __m256i, _mm_cvtsi64_si128, _mm256_cvtepu8_epi32, _mm256_permutevar8x32_epi32,
+            };
             fearless_simd::kernel!(
                 #[inline(always)]
                 fn permute(avx2: Avx2, lanes: __m256i, sources: i64) -> __m256i {
                     _mm256_permutevar8x32_epi32(lanes, _mm256_cvtepu8_epi32(_mm_cvtsi64_si128(sources)))
                 }
             );
-            let (lanes, sources) = (fearless_simd::u32x8::from_slice(avx2, vector.as_slice()), crate::vector::SET_BITS[kept.to_bitmask() as usize % 256]);
-            let lanes: fearless_simd::u32x8<_> = permute(avx2, lanes.into(), i64::from_le_bytes(sources)).simd_into(avx2);
+            let (lanes, sources) = (
+                fearless_simd::u32x8::from_slice(avx2, vector.as_slice()),
+                crate::vector::SET_BITS[kept.to_bitmask() as usize % 256],
+            );
+            let lanes: fearless_simd::u32x8<_> =
+                permute(avx2, lanes.into(), i64::from_le_bytes(sources)).simd_into(avx2);
             *vector = I::u32s::from_slice(vector.token(), lanes.as_slice());
             continue;
         }

@@ -112,7 +112,13 @@ fn ask_for_huge_pages(memory: &mut [u8]) {
     let start = memory.as_ptr().addr().wrapping_neg() % HUGE_PAGE;
     if let Some(pages) = memory.get_mut(start..).filter(|pages| pages.len() >= HUGE_PAGE) {
         // SAFETY: the range is ours, and this advice changes no byte of it. It may be refused.
-        unsafe { libc::madvise(pages.as_mut_ptr().cast(), pages.len() - pages.len() % HUGE_PAGE, libc::MADV_HUGEPAGE) };
+        unsafe {
+            libc::madvise(
+                pages.as_mut_ptr().cast(),
+                pages.len() - pages.len() % HUGE_PAGE,
+                libc::MADV_HUGEPAGE,
+            )
+        };
     }
 }
 

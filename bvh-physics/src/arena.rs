@@ -154,7 +154,12 @@ impl<'a> Front<'a> {
         let header: &mut Header = take_mut(&mut memory, 1)?.first_mut()?;
         let (records, guards) = (take_mut(&mut memory, capacity)?, take_mut::<Guard>(&mut memory, capacity)?);
         let pending = Pending { rest, capacity };
-        Some(Self { state: &mut header.state, record: records.get_mut(slot)?, guard: guards.get(slot)?, pending })
+        Some(Self {
+            state: &mut header.state,
+            record: records.get_mut(slot)?,
+            guard: guards.get(slot)?,
+            pending,
+        })
     }
 }
 

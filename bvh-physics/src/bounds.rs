@@ -155,7 +155,8 @@ pub(crate) fn all_in_order<S: Number, const N: usize>(pairs: [[Xyz<S>; 2]; N]) -
 fn lanes_in_order<S: Number, const N: usize>(pairs: [[Xyz<S>; 2]; N]) -> u8 {
     let mut holds = mask32x4::splat(baseline(), true);
     for [a, b] in pairs {
-        holds &= if is_float::<S>() { a.floats().simd_le(b.floats()) } else { a.integers().simd_le(b.integers()) };
+        holds &=
+            if is_float::<S>() { a.floats().simd_le(b.floats()) } else { a.integers().simd_le(b.integers()) };
     }
     holds.to_bitmask() as u8
 }
@@ -218,7 +219,12 @@ impl<S: Number> Bounds<S> {
             return *to = self.pack();
         }
         self.min.0.store_slice(&mut to.0[..4]);
-        self.min.floats().rotate_elements_right::<1>().slide::<3>(self.max.floats()).to_bits().store_slice(&mut to.0[2..]);
+        self.min
+            .floats()
+            .rotate_elements_right::<1>()
+            .slide::<3>(self.max.floats())
+            .to_bits()
+            .store_slice(&mut to.0[2..]);
     }
 
     #[inline(always)]

@@ -16,7 +16,12 @@ const LOOSENESS: i32 = 4;
 /// The common move: of a body that is awake, stored as given, and to a valid box. `None` for any other, with
 /// nothing changed.
 #[inline(always)]
-pub(crate) fn nudge<S: Number>(memory: &mut [u8], capacity: usize, handle: Handle, bounds: &Bounds<S>) -> Option<()> {
+pub(crate) fn nudge<S: Number>(
+    memory: &mut [u8],
+    capacity: usize,
+    handle: Handle,
+    bounds: &Bounds<S>,
+) -> Option<()> {
     let Front { state, record, guard, pending } = Front::cut(memory, capacity, handle.index())?;
     let is_awake = record.flags & (flag::PRESENT | flag::ASLEEP) == flag::PRESENT;
     (guard.generation == handle.generation && is_awake && bounds.is_valid()).then_some(())?;
@@ -135,7 +140,9 @@ impl Bodies<'_> {
         let (State { frame, margin, is_loose, .. }, value) = (*self.state, self.find(handle)?.0.value);
         let bounds = self.state.stored(given, value)?;
         let (record, guard) = self.find(handle)?;
-        if record.now().equals(&bounds) || is_loose != 0 && still_fits(&record.now(), &given.grown(must_cast(margin))) {
+        if record.now().equals(&bounds)
+            || is_loose != 0 && still_fits(&record.now(), &given.grown(must_cast(margin)))
+        {
             return Ok(());
         }
         record.move_to(&bounds, frame);

@@ -155,7 +155,12 @@ impl Guard {
     #[inline(always)]
     pub(crate) fn holds<S: Number>(&self, bounds: &Bounds<S>) -> bool {
         let (outer, inner) = (self.outer(), self.inner());
-        all_in_order([[outer.min, bounds.min], [bounds.max, outer.max], [bounds.min, inner.min], [inner.max, bounds.max]])
+        all_in_order([
+            [outer.min, bounds.min],
+            [bounds.max, outer.max],
+            [bounds.min, inner.min],
+            [inner.max, bounds.max],
+        ])
     }
 }
 

@@ -16,7 +16,10 @@ impl<S: Scalar> Contents<'_, S> {
             }
             if let Some(bounds) = bounds.as_ref().map(Packed::get::<S>) {
                 let holds_now = record.has(flag::ESCAPED) || bounds.contains(&record.now());
-                if !(holds_now && bounds.contains(&record.last(self.state.frame)) && bounds.equals(&guard.outer())) {
+                if !(holds_now
+                    && bounds.contains(&record.last(self.state.frame))
+                    && bounds.equals(&guard.outer()))
+                {
                     return Err(Flaw::ItemOutside);
                 }
             }

@@ -1,6 +1,7 @@
 //! The benchmarks of `bvh bench`. Each gives rows of figures, and fails if an answer is wrong.
 
 mod build;
+mod city;
 mod collide;
 mod queries;
 mod rays;
@@ -8,6 +9,7 @@ mod rays;
 use anyhow::Result;
 
 pub(crate) use build::builders;
+pub(crate) use city::city;
 pub(crate) use collide::collide;
 pub(crate) use queries::queries;
 pub(crate) use rays::rays;

@@ -4,8 +4,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use anyhow::{Context, Result};
 use bvh_core::Error;
-use bvh_core::storage::Lent;
-use bvh_physics::{Body, BroadPhase, Change, Handle};
+use bvh_core::storage::{Heap, Lent, Storage};
+use bvh_physics::{Body, BroadPhase, Change, Event, Handle};
 
 use super::{Frame, Script, Slot};
 use crate::files::limits;
@@ -21,8 +21,8 @@ pub(crate) struct Changes {
 /// A broad phase, and what is needed to drive it.
 struct Replay<'a, S: Coordinate> {
     phase: BroadPhase<Lent<'a>, S>,
-    handles: Vec<Option<Handle>>,
-    changes: Changes,
+    handles: Vec<Handle>,
+    events: Vec<Event>,
 }
 
 /// What ends an update whose events are past the limit.
@@ -40,15 +40,22 @@ impl<S: Coordinate> Script<S> {
         last: u64,
         watch: &mut dyn FnMut(&Frame<S>, &Changes, f64) -> Result<()>,
     ) -> Result<()> {
-        let mut memory = vec![0; self.bytes()];
-        let phase = BroadPhase::lent(&mut memory, self.most_bodies, self.pair_room)?;
-        let touched = || vec![[Slot::MAX; 2]; 4 * self.most_bodies];
-        let changes = Changes { begun: touched(), ended: touched() };
-        let mut replay = Replay { phase, handles: vec![None; self.ids.len()], changes };
+        let mut memory = Heap::new(self.bytes(), 0);
+        let phase = BroadPhase::lent(memory.bytes_mut(), self.most_bodies, self.pair_room)?;
+        // Filled, so that no frame pays for touching it.
+        let events = vec![Event { change: Change::End, values: [Slot::MAX; 2] }; 4 * self.most_bodies];
+        let mut replay = Replay { phase, handles: vec![Handle::default(); self.ids.len()], events };
+        let mut changes = Changes::default();
         for frame in self.frames().take_while(|frame| frame.number <= last) {
             let seconds =
                 replay.run(&frame).with_context(|| format!("{}: frame {}", self.name, frame.number))?;
-            watch(&frame, &replay.changes, seconds)?;
+            for (change, pairs) in [(Change::Begin, &mut changes.begun), (Change::End, &mut changes.ended)] {
+                pairs.clear();
+                pairs.extend(
+                    replay.events.iter().filter(|event| event.change == change).map(|event| event.values),
+                );
+            }
+            watch(&frame, &changes, seconds)?;
         }
         Ok(())
     }
@@ -56,8 +63,7 @@ impl<S: Coordinate> Script<S> {
 
 impl<S: Coordinate> Replay<'_, S> {
     fn run(&mut self, frame: &Frame<S>) -> Result<f64> {
-        self.changes.begun.clear();
-        self.changes.ended.clear();
+        self.events.clear();
         // An update runs to its end, which with a million equal boxes would take hours. Only unwinding stops it.
         match catch_unwind(AssertUnwindSafe(|| Timed::run(|| self.apply(frame)))) {
             Ok(Timed { value, seconds }) => Ok(value.map(|()| seconds)?),
@@ -67,26 +73,24 @@ impl<S: Coordinate> Replay<'_, S> {
     }
 
     fn apply(&mut self, frame: &Frame<S>) -> Result<(), Error> {
-        let Self { phase, handles, changes } = self;
-        let handle = |slot: Slot| handles[slot as usize].ok_or(Error::StaleHandle);
+        let Self { phase, handles, events } = self;
         for &slot in &frame.removals {
-            phase.remove(handle(slot)?)?;
+            phase.remove(handles[slot as usize])?;
         }
         for (slot, bounds) in &frame.moves {
-            phase.set_bounds(handle(*slot)?, bounds)?;
+            phase.set_bounds(handles[*slot as usize], bounds)?;
         }
         for &(slot, kind) in &frame.new_kinds {
-            phase.set_kind(handle(slot)?, kind)?;
+            phase.set_kind(handles[slot as usize], kind)?;
         }
         for &(slot, bounds, kind) in &frame.inserts {
-            handles[slot as usize] = Some(phase.insert(&Body::new(bounds, slot).with_kind(kind))?);
+            handles[slot as usize] = phase.insert(&Body::new(bounds, slot).with_kind(kind))?;
         }
         phase.update(|event| {
-            let pairs = if event.change == Change::Begin { &mut changes.begun } else { &mut changes.ended };
-            if pairs.len() as u64 == limits::PAIRS.most {
+            if events.len() as u64 == limits::PAIRS.most {
                 resume_unwind(Box::new(TooManyPairs));
             }
-            pairs.push(event.values);
+            events.push(event);
         });
         Ok(())
     }

@@ -12,8 +12,8 @@ use crate::collision::Boxes;
 use crate::files::limits;
 use crate::output;
 use crate::report::{self, Figure, Record, SavedRun, Section, Stats, Unit};
-use crate::scene::{Settings, Source, one_of, parse_count, scalar_name};
-use crate::suite::WorkloadKind;
+use crate::scene::{Settings, Source, city_named, one_of, parse_count, scalar_name};
+use crate::suite::{City, WorkloadKind};
 
 const SCENES: [&str; 3] = ["room", "knot", "terrain"];
 
@@ -23,7 +23,8 @@ const SCENES: [&str; 3] = ["room", "knot", "terrain"];
   bvh bench rays --scene level.glb --threads 1 --vector avx2
   bvh bench build --scene terrain:2m --json > run.json
   bvh bench collide --workload pile --bodies 100k
-  bvh bench collide --boxes recorded.csv")]
+  bvh bench collide --boxes recorded.csv
+  bvh bench city --scene city:500k")]
 pub(super) struct Bench {
     /// The benchmarks to run [default: rays, build and collide]
     #[arg(value_enum, value_name = "BENCHMARK", ignore_case = true)]
@@ -55,7 +56,7 @@ pub(super) struct Bench {
     /// The bodies of each workload
     #[arg(long, value_name = "N", default_value = "10k", value_parser = parse_count)]
     bodies: u64,
-    /// The frames of each workload
+    /// The frames of each workload, and of the city
     #[arg(long, value_name = "N", default_value_t = 48, value_parser = clap::value_parser!(u32).range(1..=100_000))]
     frames: u32,
     #[command(flatten)]
@@ -72,6 +73,8 @@ enum Benchmark {
     Collide,
     /// Closest points, overlaps, sweeps and all hits
     Queries,
+    /// Whole frames of a moving scene: refits against rebuilds
+    City,
 }
 
 impl Bench {
@@ -82,7 +85,17 @@ impl Bench {
             [] => &[Benchmark::Rays, Benchmark::Build, Benchmark::Collide],
             _ => &self.benchmarks[..],
         };
-        let needs_scenes = benchmarks.iter().any(|&benchmark| benchmark != Benchmark::Collide);
+        let needs_scenes =
+            benchmarks.iter().any(|&benchmark| !matches!(benchmark, Benchmark::Collide | Benchmark::City));
+        let is_used = |name: &PathBuf| {
+            Boxes::named(name).is_some() || name.to_str().is_some_and(|name| name.starts_with("city"))
+        };
+        if let Some(name) = self.scenes.iter().find(|name| !needs_scenes && !is_used(name)) {
+            output::tell(format_args!(
+                "{}: passed over, since these benchmarks take no mesh",
+                name.display()
+            ));
+        }
         let sources = self.sources(needs_scenes)?;
         let mut run = SavedRun { environment: self.environment(), results: Vec::new() };
         // Tables appear as they are finished, and the first brings the environment with it.
@@ -113,6 +126,17 @@ impl Bench {
                 Benchmark::Collide => {
                     finish("collide", "Broad phase (one thread)", self.collide(&plan, stats)?)?
                 }
+                Benchmark::City => {
+                    let mut named =
+                        self.scenes.iter().filter_map(|name| city_named(name.to_str()?).transpose());
+                    let rows =
+                        bench::city(named.next().unwrap_or(Ok(City::STANDARD))?, self.frames, &plan, stats)?;
+                    finish(
+                        "city",
+                        "City (the character's tree is kept in four ways; times are for one frame)",
+                        rows,
+                    )?;
+                }
                 Benchmark::Queries => {
                     let rows = each(&sources, |source| {
                         source.build(&self.settings, |scene| bench::queries(scene, &plan, stats))
@@ -130,9 +154,12 @@ impl Bench {
 
     /// The meshes among `--scene`, or if there are none and some are needed, the built-in ones.
     fn sources(&self, are_needed: bool) -> Result<Vec<Source>> {
+        if !are_needed {
+            return Ok(Vec::new());
+        }
         let mut names: Vec<&Path> = self.scenes.iter().map(PathBuf::as_path).collect();
         names.retain(|name| Boxes::named(name).is_none());
-        if names.is_empty() && are_needed {
+        if names.is_empty() {
             names = SCENES.map(Path::new).into();
         }
         names.into_iter().map(Source::open).collect()

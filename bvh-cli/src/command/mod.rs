@@ -22,7 +22,7 @@ use crate::report::{self, Stats};
 
 /// The help of every command's `SCENE`.
 const SCENE: &str = "A mesh file (OBJ, PLY, STL, OFF, glTF, GLB), a baked .bvh image, or a built-in scene: \
-                     room, knot, sphere, terrain, soup or plain, with a size if you like (terrain:2m)";
+                     room, knot, sphere, terrain, soup, plain or city, with a size if you like (terrain:2m)";
 
 /// Benchmarks, pictures and diagnoses of bounding volume hierarchies
 #[derive(Parser)]

@@ -22,11 +22,11 @@ use glam::{BVec3, Vec3};
 
 pub(crate) use coordinate::Coordinate;
 pub(crate) use instances::Placement;
-pub(crate) use parallel::Timed;
+pub(crate) use parallel::{Timed, answer_batches};
 pub(crate) use part::MeshPart;
 pub(crate) use queries::{CountedQuery, Queries, RayQuery, SceneHit, SceneNearest};
 pub(crate) use settings::{Mode, ScalarOption, Settings, one_of, parse_count, scalar_name};
-pub(crate) use source::Source;
+pub(crate) use source::{Source, city_named};
 pub(crate) use tracer::Tracer;
 
 /// The trees of a [`Source`], and the queries on them.

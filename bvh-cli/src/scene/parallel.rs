@@ -73,7 +73,7 @@ pub(super) fn answer_each<Q: Sync, A: Copy + Send>(
 }
 
 /// [`answer`], with one batch call for each run.
-pub(super) fn answer_batches<Q: Sync, A: Copy + Send>(
+pub(crate) fn answer_batches<Q: Sync, A: Copy + Send>(
     queries: &[Q],
     blank: A,
     work: impl Fn(&[Q], &mut [A], &mut [u8]) -> Result<(), bvh_core::Error> + Sync,

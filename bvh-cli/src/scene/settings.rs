@@ -60,7 +60,7 @@ pub(crate) struct Settings {
     /// What the heuristic charges for testing a node
     #[arg(long, value_name = "1..255", value_parser = value_parser!(u8).range(1..))]
     node_cost: Option<u8>,
-    /// What it charges for testing a block of four triangles
+    /// What it charges for testing a leaf
     #[arg(long, value_name = "1..255", value_parser = value_parser!(u8).range(1..))]
     block_cost: Option<u8>,
     /// The extra references that the spatial builder may make

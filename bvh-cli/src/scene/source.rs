@@ -8,14 +8,17 @@ use bvh_core::build::Layout;
 use bvh_core::image::{self, ByteOrder, Info, ScalarKind};
 use bvh_core::storage::{Heap, Storage};
 use bvh_core::{Aabb, I16F16, MeshView};
-use glam::DVec3;
+use glam::{Affine3, DAffine3, DVec3, Vec3};
 
 use super::{Coordinate, Settings, parse_count};
-use crate::files::{self, Model, TriangleMesh, limits};
+use crate::files::{self, Instance, Model, TriangleMesh, limits};
 use crate::output;
-use crate::suite::{GeneratedMesh, MeshKind, Stage};
+use crate::suite::{City, CityPart, GeneratedMesh, MeshKind, Stage};
 
 const BUILT_IN_TRIANGLES: u64 = 100_000;
+const CITY: &str = "city";
+/// The frame that commands other than `bench city` see.
+const STILL_FRAME: u32 = 20;
 
 /// Triangles, before any tree is built.
 pub(crate) struct Source {
@@ -74,20 +77,17 @@ impl Source {
     }
 
     fn built_in(name: &str) -> Result<Self> {
-        let (kind, size) = name.split_once(':').map_or((name, None), |(kind, size)| (kind, Some(size)));
+        if let Some(city) = city_named(name)? {
+            return Ok(Self { stage: Some(city.stage()), ..Self::new(name, city_model(city), None) });
+        }
+        let (kind, size) = kind_and_size(name);
         let Some(kind) = MeshKind::named(kind) else {
             let names = MeshKind::ALL.map(MeshKind::name).join(", ");
-            bail!("there is no such file or built-in scene; the built-in scenes are {names}");
+            bail!("there is no such file or built-in scene; the built-in scenes are {names} and {CITY}");
         };
         let triangles = limits::TRIANGLES.check(size.map_or(Ok(BUILT_IN_TRIANGLES), parse_count)?)?;
         let generated = GeneratedMesh::new(kind, triangles as u32);
-        let mut mesh = TriangleMesh::default();
-        mesh.vertices.reserve_exact(generated.vertex_count());
-        mesh.triangles.reserve_exact(generated.triangle_count());
-        rayon::join(
-            || generated.vertices().for_each(|vertex| mesh.vertices.push(vertex.as_dvec3())),
-            || generated.triangles().for_each(|triangle| mesh.triangles.push(triangle)),
-        );
+        let mesh = stored(generated, |_, vertex| vertex);
         Ok(Self { stage: Some(generated.stage()), ..Self::new(name, mesh.into(), None) })
     }
 
@@ -148,6 +148,48 @@ impl Source {
         let corners = model.meshes[instance.mesh].corners((triangle - starts[number]) as usize);
         corners.map(|corner| instance.transform.transform_point3(corner))
     }
+}
+
+fn kind_and_size(name: &str) -> (&str, Option<&str>) {
+    name.split_once(':').map_or((name, None), |(kind, size)| (kind, Some(size)))
+}
+
+/// The city, if that is what `name` means.
+pub(crate) fn city_named(name: &str) -> Result<Option<City>> {
+    match kind_and_size(name) {
+        (CITY, None) => Ok(Some(City::STANDARD)),
+        (CITY, Some(size)) => Ok(Some(City(limits::TRIANGLES.check(parse_count(size)?)? as u32))),
+        _ => Ok(None),
+    }
+}
+
+/// The city in one of its frames.
+fn city_model(city: City) -> Model {
+    let mesh = |part| stored(city.mesh(part), |number, rest| City::posed(part, number, rest, STILL_FRAME));
+    let instance = |(part, transform): (CityPart, Affine3)| Instance {
+        mesh: part as usize,
+        transform: DAffine3::from_cols_array(&transform.to_cols_array().map(f64::from)),
+    };
+    Model {
+        meshes: CityPart::ALL.map(mesh).into(),
+        instances: city.instances().map(instance).collect(),
+        ..Model::default()
+    }
+}
+
+fn stored(generated: GeneratedMesh, pose: impl Fn(u32, Vec3) -> Vec3 + Sync) -> TriangleMesh<DVec3> {
+    let mut mesh = TriangleMesh::default();
+    mesh.vertices.reserve_exact(generated.vertex_count());
+    mesh.triangles.reserve_exact(generated.triangle_count());
+    rayon::join(
+        || {
+            generated
+                .vertices()
+                .for_each(|rest| mesh.vertices.push(pose(mesh.vertices.len() as u32, rest).as_dvec3()))
+        },
+        || generated.triangles().for_each(|triangle| mesh.triangles.push(triangle)),
+    );
+    mesh
 }
 
 impl Image {

@@ -5,7 +5,7 @@ use glam::{Vec3, vec3};
 
 use super::patch::{Form, Patch};
 use super::surface::Surface;
-use super::{Camera, Stage, room};
+use super::{Camera, City, CityPart, Stage, room};
 
 /// What a generated mesh shows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,8 +49,14 @@ impl MeshKind {
 /// A mesh that is computed as it is read, and so takes no memory. The y axis points up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct GeneratedMesh {
-    kind: MeshKind,
+    subject: Subject,
     triangles: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Subject {
+    Alone(MeshKind),
+    City(CityPart),
 }
 
 impl GeneratedMesh {
@@ -59,8 +65,12 @@ impl GeneratedMesh {
 
     /// A mesh of about `triangles` triangles. A terrain of `2 * n * n` has exactly that many.
     pub const fn new(kind: MeshKind, triangles: u32) -> Self {
+        Self::of(Subject::Alone(kind), triangles)
+    }
+
+    pub(super) const fn of(subject: Subject, triangles: u32) -> Self {
         Self {
-            kind,
+            subject,
             triangles: if triangles < Self::MAX_TRIANGLES { triangles } else { Self::MAX_TRIANGLES },
         }
     }
@@ -93,7 +103,8 @@ impl GeneratedMesh {
 
     /// The camera, the light and the region that rays are drawn from.
     pub fn stage(self) -> Stage {
-        match self.kind {
+        let Subject::Alone(kind) = self.subject else { return City::STANDARD.stage() };
+        match kind {
             MeshKind::Terrain => Stage {
                 camera: Camera::new(vec3(-26.0, 17.0, 30.0), vec3(-6.0, -3.0, 6.0)),
                 ..Stage::framing(Aabb::new(-TERRAIN_HALF_SIZE, TERRAIN_HALF_SIZE))
@@ -115,7 +126,10 @@ impl GeneratedMesh {
     }
 
     fn patch(self, number: u32) -> Option<Patch> {
-        let Self { kind, triangles } = self;
+        let (kind, triangles) = match self.subject {
+            Subject::Alone(kind) => (kind, self.triangles),
+            Subject::City(part) => return part.patch(self.triangles, number),
+        };
         let (form, centre, half_size) = match (kind, number) {
             (MeshKind::Room, _) => return room::patch(triangles, number),
             (MeshKind::Terrain, 0) => {

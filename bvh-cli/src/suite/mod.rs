@@ -4,6 +4,7 @@
 //! so it gives the same bits on every target.
 
 pub mod board;
+mod city;
 mod mesh;
 mod patch;
 mod random;
@@ -13,6 +14,7 @@ mod stage;
 mod surface;
 mod workload;
 
+pub use city::{City, CityPart};
 pub use mesh::{GeneratedMesh, MeshKind};
 pub use random::Random;
 pub use rays::{RayKind, SurfacePoint};

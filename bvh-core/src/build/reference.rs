@@ -3,7 +3,10 @@
 use bytemuck::{Pod, Zeroable};
 use fearless_simd::{i16x8, prelude::*};
 
-use crate::{grid::{GridBox, swap_halves}, vector::baseline};
+use crate::{
+    grid::{GridBox, swap_halves},
+    vector::baseline,
+};
 
 /// The fewest items that are worth a grid of their own.
 pub(super) const SUBGRID_ITEMS: usize = 32;

@@ -43,7 +43,8 @@ impl<V> Outlook<V> {
         let centre = i32x4::load_array(simd, grid.base).to_float::<f32x4<I>>() * cell;
         let [cell, centre] = each!(quad in [cell, centre] => repeat::<I, V>(simd, quad.to_bits().to_array()));
         let to_centre = centre - origin;
-        let pad = greatest_of_three(to_centre.abs()) * PAD_PER_DISTANCE + greatest_of_three(cell) * PAD_PER_CELL;
+        let pad =
+            greatest_of_three(to_centre.abs()) * PAD_PER_DISTANCE + greatest_of_three(cell) * PAD_PER_CELL;
         Self { cell, to_centre, pad }
     }
 }
@@ -115,8 +116,11 @@ impl<I: Simd, const OPEN: bool> Slab<I, OPEN> {
             return widen(simd, &row[near]).combine(widen(simd, &row[1 - near]));
         }
         let swap = spread(self.run.to_bits() >> 31 << 3, axis) * 0x0101_0000;
-        let pattern = u32x8::load_array(simd, bytemuck::must_cast([widening(0), widening(1)])) ^ swap.combine(swap);
-        repeat::<I, i32x8<I>>(simd, bytemuck::must_cast(*row)).swizzle_dyn_within_blocks(pattern.to_bytes()).to_float()
+        let pattern =
+            u32x8::load_array(simd, bytemuck::must_cast([widening(0), widening(1)])) ^ swap.combine(swap);
+        repeat::<I, i32x8<I>>(simd, bytemuck::must_cast(*row))
+            .swizzle_dyn_within_blocks(pattern.to_bytes())
+            .to_float()
     }
 
     #[inline(always)]

@@ -97,11 +97,18 @@ impl Nearest {
     }
 
     #[inline(always)]
-    fn offer(&mut self, triangles: &Triangles<'_, f32>, leaf: Leaf, lane: usize, Crossing { t, u, v }: Crossing<f32>) {
+    fn offer(
+        &mut self,
+        triangles: &Triangles<'_, f32>,
+        leaf: Leaf,
+        lane: usize,
+        Crossing { t, u, v }: Crossing<f32>,
+    ) {
         if let Some(tag) = triangles.tag(leaf, lane)
             && (t < self.t || (t == self.t && tag < self.tag))
         {
-            *self = Self { t, tag, weights: [u, v], leaf: Link::leaf(leaf.first, leaf.count), lane: lane as u32 };
+            *self =
+                Self { t, tag, weights: [u, v], leaf: Link::leaf(leaf.first, leaf.count), lane: lane as u32 };
         }
     }
 
@@ -121,7 +128,13 @@ impl Nearest {
 
     /// Tests the `doubtful` lanes of `leaf` one at a time, and offers their hits.
     #[cold]
-    pub(super) fn settle(mut self, triangles: &Triangles<'_, f32>, leaf: Leaf, doubtful: u32, ray: &Ray) -> Self {
+    pub(super) fn settle(
+        mut self,
+        triangles: &Triangles<'_, f32>,
+        leaf: Leaf,
+        doubtful: u32,
+        ray: &Ray,
+    ) -> Self {
         let shear = Shear::new(ray);
         for lane in set_bits(doubtful) {
             if let Some((_, corners)) = triangles.get(leaf, lane)
@@ -163,9 +176,18 @@ pub(crate) fn load<I: Simd>(
 ) -> Option<Corners<f32x8<I>>> {
     let gathered;
     let (rows, stride): (&[f32; PACKED_PADDING], usize) = match triangles {
-        Triangles::Packed(words) => (bytemuck::must_cast_ref(packed_rows(words, leaf)?), leaf.count.min(MAX_LEAF)),
+        Triangles::Packed(words) => {
+            (bytemuck::must_cast_ref(packed_rows(words, leaf)?), leaf.count.min(MAX_LEAF))
+        }
         Triangles::Indexed(tags, mesh) => {
-            let rows = mesh.gather(simd, leaf.count, #[inline(always)] |lane| tag_at(tags, leaf.first + lane))?.rows();
+            let rows = mesh
+                .gather(
+                    simd,
+                    leaf.count,
+                    #[inline(always)]
+                    |lane| tag_at(tags, leaf.first + lane),
+                )?
+                .rows();
             gathered = each!(row in [0, 1, 2, 3, 4, 5, 6, 7, 8, 8] => rows[row].to_array());
             (bytemuck::must_cast_ref(&gathered), MAX_LEAF)
         }

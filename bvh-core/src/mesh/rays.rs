@@ -11,7 +11,11 @@ use super::{
 };
 use crate::{
     geometry::{Hit, Ray},
-    kernel::{Crossing, RayMath, slab::{self, Slab}, triangle::Shear},
+    kernel::{
+        Crossing, RayMath,
+        slab::{self, Slab},
+        triangle::Shear,
+    },
     vector::{dispatch, each},
     walk::{Hierarchy, Meter},
 };
@@ -111,7 +115,12 @@ fn trace<I: Simd, A: Answer>(simd: I, view: &MeshView<'_>, ray: &Ray) -> A {
 }
 
 #[inline(always)]
-fn trace_in<I: Simd, A: Answer>(simd: I, hierarchy: &Hierarchy<'_>, triangles: &Triangles<'_, f32>, ray: &Ray) -> A {
+fn trace_in<I: Simd, A: Answer>(
+    simd: I,
+    hierarchy: &Hierarchy<'_>,
+    triangles: &Triangles<'_, f32>,
+    ray: &Ray,
+) -> A {
     let (mut nearest, mut shear) = (Nearest::within(ray.tmax), None);
     let blocked = hierarchy.walk(
         &mut Slab::<I, false>::on(simd, ray),
@@ -119,7 +128,10 @@ fn trace_in<I: Simd, A: Answer>(simd: I, hierarchy: &Hierarchy<'_>, triangles: &
         #[inline(always)]
         |probe, leaf, _| {
             // Many rays never reach a leaf.
-            let Shear { axes, aim } = *shear.get_or_insert_with(#[inline(always)] || Shear::new(ray));
+            let Shear { axes, aim } = *shear.get_or_insert_with(
+                #[inline(always)]
+                || Shear::new(ray),
+            );
             let aim = aim.splat::<I, f32x8<I>>(simd);
             let Some(corners) = load(simd, triangles, leaf, axes) else {
                 return ControlFlow::Continue(());

@@ -3,8 +3,8 @@
 mod fixed;
 mod float;
 
-pub(crate) use float::float_cells_below;
 use core::fmt::Debug;
+pub(crate) use float::float_cells_below;
 
 use bytemuck::Pod;
 

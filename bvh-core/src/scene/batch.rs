@@ -162,10 +162,13 @@ impl SceneView<'_> {
         let answers = mesh::checked(rays.len(), answers, scratch, BATCH_SCRATCH_BYTES)?;
         answers.fill(A::MISS);
         let mut scratch = aligned(scratch);
-        let mut room = take_mut::<Room>(&mut scratch, 1).and_then(<[Room]>::first_mut).filter(|_| HAS_VECTORS);
+        let mut room =
+            take_mut::<Room>(&mut scratch, 1).and_then(<[Room]>::first_mut).filter(|_| HAS_VECTORS);
         for (rays, answers) in rays.chunks(CHUNK).zip(answers.chunks_mut(CHUNK)) {
             match room.as_deref_mut() {
-                Some(room) if !self.is_crowded::<A>(rays) => _ = self.trace_chunk(rays, answers, room, scratch),
+                Some(room) if !self.is_crowded::<A>(rays) => {
+                    _ = self.trace_chunk(rays, answers, room, scratch)
+                }
                 _ => rays.iter().zip(answers).for_each(|(ray, answer)| answer.finish(self, ray, &[])),
             }
         }

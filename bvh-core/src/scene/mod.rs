@@ -124,7 +124,9 @@ impl<M: Storage> Scene<M> {
         let fits = |index| records.get(index).is_some_and(|record: &Record| record.fits(meshes));
         let all_fit = tree.items().all(|item| fits(item.handle.index()));
         let is_on_grid = tree.hierarchy.root_node().is_some_and(|root| root.union().is_bounded());
-        all_fit.then_some(SceneView { tree, records, meshes, mask: u32::MAX, is_on_grid }).ok_or(Error::WrongMesh)
+        all_fit
+            .then_some(SceneView { tree, records, meshes, mask: u32::MAX, is_on_grid })
+            .ok_or(Error::WrongMesh)
     }
 
     /// The instance that `handle` names.

@@ -102,7 +102,9 @@ impl<'a, W: Watch> SceneView<'a, W> {
     ) -> Option<B> {
         let mut found = None;
         self.walk(ray, &mut |index, _| {
-            found = self.open(index).and_then(|(mesh, placement)| trace(mesh, &placement.ray_to_local(ray), index));
+            found = self
+                .open(index)
+                .and_then(|(mesh, placement)| trace(mesh, &placement.ray_to_local(ray), index));
             found.is_none().then_some(ray.tmax)
         });
         found

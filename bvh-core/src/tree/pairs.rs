@@ -55,10 +55,12 @@ impl<S: Number, W: Watch> TreeView<'_, S, W> {
         // Each frame is deeper than the one below it on both sides, or on the one that has not reached an item.
         let mut slots = Stack::<Frame, MAX_DEPTH>::slots();
         let mut path = Stack::new(&mut slots);
-        let mut frame = Frame { nodes: [ours.root, theirs.root].map(|root| root.index() as u32), pairs: ALL_PAIRS };
+        let mut frame =
+            Frame { nodes: [ours.root, theirs.root].map(|root| root.index() as u32), pairs: ALL_PAIRS };
         loop {
             self.watch.node().then_some(())?;
-            let (mut first, mut second) = (ours.nodes.get(frame.nodes[0] as usize)?, theirs.nodes.get(frame.nodes[1] as usize)?);
+            let (mut first, mut second) =
+                (ours.nodes.get(frame.nodes[0] as usize)?, theirs.nodes.get(frame.nodes[1] as usize)?);
             let is_itself = is_alone & (frame.nodes[0] == frame.nodes[1]);
             frame.pairs = select_unpredictable(is_itself, EACH_PAIR_ONCE, frame.pairs);
             frame.pairs &= match HAS_VECTORS && same_grid {
@@ -80,7 +82,8 @@ impl<S: Number, W: Watch> TreeView<'_, S, W> {
             }
             if frame.pairs == 0 {
                 frame = path.pop()?;
-                (first, second) = (ours.nodes.get(frame.nodes[0] as usize)?, theirs.nodes.get(frame.nodes[1] as usize)?);
+                (first, second) =
+                    (ours.nodes.get(frame.nodes[0] as usize)?, theirs.nodes.get(frame.nodes[1] as usize)?);
             }
             let [i, j] = next_pair(&mut frame.pairs);
             path.push_if(frame.pairs != 0, frame);

@@ -72,7 +72,8 @@ impl<S: Number> Arena<'_, S> {
     #[cold]
     fn has_decayed(&mut self) -> bool {
         self.wear.edits = 0;
-        self.branches.refit(|item| self.boxes.get(item).map(|&[min, max]| self.grid.quantize(&Aabb::new(min, max))));
+        self.branches
+            .refit(|item| self.boxes.get(item).map(|&[min, max]| self.grid.quantize(&Aabb::new(min, max))));
         // A tree that has lost most of its items should cost far less than it did.
         let (items, fresh_items) = (self.census.items, self.wear.fresh_items);
         self.cost() > self.wear.fresh_cost.saturating_add(self.wear.fresh_cost / 4)

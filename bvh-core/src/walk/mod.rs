@@ -112,7 +112,11 @@ impl<'a> Hierarchy<'a> {
 /// [`first_of`], through a jump on the mask. The next node's address then rests on a guess and not on the test, so
 /// the processor works on several nodes at once.
 #[inline(always)]
-fn by_case<P: Probe>(node: &Node, lanes: &Lanes, waiting: &mut Stack<'_, Entry, STACK_ENTRIES>) -> Option<Entry> {
+fn by_case<P: Probe>(
+    node: &Node,
+    lanes: &Lanes,
+    waiting: &mut Stack<'_, Entry, STACK_ENTRIES>,
+) -> Option<Entry> {
     // Keys are read from memory only where they are needed, not all taken out of their vector beforehand.
     let keys = if HAS_VECTORS { core::hint::black_box(&lanes.keys) } else { &lanes.keys };
     let entry = |lane: usize| Entry { link: node.links[lane], key: keys[lane] };

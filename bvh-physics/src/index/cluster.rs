@@ -4,9 +4,7 @@ use bvh_core::Number;
 use bytemuck::{Pod, Zeroable, must_cast};
 use fearless_simd::prelude::*;
 
-use crate::{
-    bounds::{Bounds, Packed, Xyz, is_float},
-};
+use crate::bounds::{Bounds, Packed, Xyz, is_float};
 use bvh_core::vector::is_plain;
 
 pub(crate) const LANES: usize = 16;
@@ -60,7 +58,8 @@ impl Cluster {
     pub(super) fn union<S: Number>(&self) -> Bounds<S> {
         #[inline(always)]
         fn fold<S: Number>(row: &Row, pick: impl Fn(S, S) -> S) -> S {
-            let both = |[a, b, c, d]: [S; 4], [e, f, g, h]: [S; 4]| [pick(a, e), pick(b, f), pick(c, g), pick(d, h)];
+            let both =
+                |[a, b, c, d]: [S; 4], [e, f, g, h]: [S; 4]| [pick(a, e), pick(b, f), pick(c, g), pick(d, h)];
             let [a, b, c, d] = must_cast(*row);
             let [a, b, c, d] = both(both(a, b), both(c, d));
             pick(pick(a, c), pick(b, d))
@@ -84,10 +83,14 @@ impl Cluster {
         for start in (0..LANES).step_by(width) {
             macro_rules! overlapping {
                 ($vector:ident) => {{
-                    let row = |row: &Row| I::u32s::from_slice(simd, &row[start..start + width]).bitcast::<I::$vector>();
+                    let row = |row: &Row| {
+                        I::u32s::from_slice(simd, &row[start..start + width]).bitcast::<I::$vector>()
+                    };
                     let all = |bits: u32| I::u32s::splat(simd, bits).bitcast::<I::$vector>();
-                    let minima = all(max_x).simd_ge(row(a)) & all(max_y).simd_ge(row(b)) & all(max_z).simd_ge(row(c));
-                    let maxima = all(min_x).simd_le(row(d)) & all(min_y).simd_le(row(e)) & all(min_z).simd_le(row(f));
+                    let minima =
+                        all(max_x).simd_ge(row(a)) & all(max_y).simd_ge(row(b)) & all(max_z).simd_ge(row(c));
+                    let maxima =
+                        all(min_x).simd_le(row(d)) & all(min_y).simd_le(row(e)) & all(min_z).simd_le(row(f));
                     (minima & maxima).to_bitmask()
                 }};
             }

@@ -63,7 +63,9 @@ impl<S: Scalar> Index<'_, S> {
         let groups = self.groups.get(..core::mem::take(&mut self.marked)).unwrap_or_default();
         let mut searchers = 0;
         for number in groups.iter().map(|&number| number as usize) {
-            let Some((head, cluster)) = self.heads.get_mut(number).zip(self.clusters.get(number)) else { continue };
+            let Some((head, cluster)) = self.heads.get_mut(number).zip(self.clusters.get(number)) else {
+                continue;
+            };
             let whole = self.tree.view().item_at(number).filter(|_| head.marked == head.used);
             let join = |reach: Bounds<S>, lane| reach.union(&cluster.bounds(lane).get());
             let of_marked = || each_lane(head.marked).fold(Bounds::empty(), join);
@@ -81,7 +83,8 @@ impl<S: Scalar> Index<'_, S> {
 
     #[inline(always)]
     fn meet(&self, groups: &[u32], searchers: u32, meeting: Meeting, sink: Sink<'_>) -> Option<u32> {
-        let (search, tree) = (Search { clusters: self.clusters, heads: self.heads, meeting }, self.tree.view());
+        let (search, tree) =
+            (Search { clusters: self.clusters, heads: self.heads, meeting }, self.tree.view());
         let mut stages = Stages::new(search.visit(0, 0)?, sink);
         let mut visit = |group: usize, cluster: usize| {
             if let Some(visit) = search.visit(group, cluster) {
@@ -97,14 +100,20 @@ impl<S: Scalar> Index<'_, S> {
                     let (a, b) = (a.handle.index(), b.handle.index());
                     visit(a.min(b), a.max(b))?;
                     match search.heads.get(a.min(b)) {
-                        Some(head) if head.marked != head.used || meeting != Meeting::All => visit(a.max(b), a.min(b)),
+                        Some(head) if head.marked != head.used || meeting != Meeting::All => {
+                            visit(a.max(b), a.min(b))
+                        }
                         _ => ControlFlow::Continue(()),
                     }
                 },
             );
         } else {
-            for (group, head) in groups.iter().filter_map(|&group| Some((group, self.heads.get(group as usize)?))) {
-                tree.overlapping(&head.reach.get().to_aabb(), |item| visit(group as usize, item.handle.index()));
+            for (group, head) in
+                groups.iter().filter_map(|&group| Some((group, self.heads.get(group as usize)?)))
+            {
+                tree.overlapping(&head.reach.get().to_aabb(), |item| {
+                    visit(group as usize, item.handle.index())
+                });
             }
         }
         stages.flush::<S>();

@@ -7,10 +7,7 @@
 use bvh_core::{Number, vector::level};
 use fearless_simd::{prelude::*, u16x8, u64x2};
 
-use super::{
-    Cluster, Head, LANES,
-    cluster::each_lane,
-};
+use super::{Cluster, Head, LANES, cluster::each_lane};
 use bvh_core::vector::{HAS_VECTORS, SET_BITS, is_plain};
 
 /// The entries after which a buffer is emptied. A visit's number must fit a byte.
@@ -46,7 +43,9 @@ impl Buffer {
             return len;
         }
         let (prefix, [low, high]) = (u16x8::splat(simd, prefix), mask.to_le_bytes());
-        let lanes = |byte: u8| u64x2::splat(simd, u64::from_ne_bytes(SET_BITS[usize::from(byte)])).to_bytes().widen().0;
+        let lanes = |byte: u8| {
+            u64x2::splat(simd, u64::from_ne_bytes(SET_BITS[usize::from(byte)])).to_bytes().widen().0
+        };
         (lanes(low) | prefix).store_slice(&mut self.0[len..][..8]);
         (lanes(high) | prefix | 8).store_slice(&mut self.0[len + low.count_ones() as usize..][..8]);
         len + mask.count_ones() as usize
@@ -96,7 +95,8 @@ impl<'a> Stages<'a> {
             let mut count = 0;
             while count < BATCH && next < waiting {
                 let Visit { head, other, lanes, .. } = self.visits[next];
-                count = nearby.add(simd, count, next as u16, other.overlapping::<S, I>(simd, &head.reach, lanes));
+                count =
+                    nearby.add(simd, count, next as u16, other.overlapping::<S, I>(simd, &head.reach, lanes));
                 next += 1;
             }
             tests += count;

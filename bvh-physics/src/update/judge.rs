@@ -87,8 +87,10 @@ impl Bodies<'_> {
 
             let inner = |slot: u32| guards.get(slot as usize).map(|guard| guard.inner::<S>());
             let is_settled = shared & flag::STEADY != 0
-                && (shared & flag::PARKED != 0 || inner(first).zip(inner(second)).is_some_and(|(a, b)| a.overlaps(&b)));
-            let mut mark = |slot: u32, flags| records.get_mut(slot as usize).map(|record| record.flags |= flags);
+                && (shared & flag::PARKED != 0
+                    || inner(first).zip(inner(second)).is_some_and(|(a, b)| a.overlaps(&b)));
+            let mut mark =
+                |slot: u32, flags| records.get_mut(slot as usize).map(|record| record.flags |= flags);
             if is_settled {
                 mark(first, flag::UNCACHED);
                 mark(second, flag::UNCACHED);
@@ -163,12 +165,19 @@ fn notable<S: Number>(run: &[Pair], records: &[Record], refound: Refound) -> Opt
         };
         (has(entries, (TOUCHING >> 24) as u8), has(axes, 0b111), has(flags, wanted as u8))
     } else {
-        run.iter().zip(0..RUN).try_fold((0, 0, 0), |(touched, touching, flagged), (&[entry, second], at)| {
-            let (a, b) = both(records, entry & !TOUCHING, second)?;
-            let bit = |is_set: bool| u32::from(is_set) << at;
-            let is_flagged = (a.flags | b.flags) & wanted != 0;
-            Some((touched | bit(entry >= TOUCHING), touching | bit(touch::<S>(a, b)), flagged | bit(is_flagged)))
-        })?
+        run.iter().zip(0..RUN).try_fold(
+            (0, 0, 0),
+            |(touched, touching, flagged), (&[entry, second], at)| {
+                let (a, b) = both(records, entry & !TOUCHING, second)?;
+                let bit = |is_set: bool| u32::from(is_set) << at;
+                let is_flagged = (a.flags | b.flags) & wanted != 0;
+                Some((
+                    touched | bit(entry >= TOUCHING),
+                    touching | bit(touch::<S>(a, b)),
+                    flagged | bit(is_flagged),
+                ))
+            },
+        )?
     };
     Some(if refound == Refound::All { touched & (!touching | flagged) } else { touched ^ touching | flagged })
 }

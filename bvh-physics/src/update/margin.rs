@@ -73,7 +73,8 @@ impl Guard {
     #[inline(always)]
     fn set<S: Number>(&mut self, outer: &Bounds<S>, play: S, caution: i32) {
         outer.store(&mut self.outer);
-        self.play = (must_cast::<S, u32>(play.lesser(scaled(S::MAX, -1))) | CAUTION_BITS) + 1 + caution as u32;
+        self.play =
+            (must_cast::<S, u32>(play.lesser(scaled(S::MAX, -1))) | CAUTION_BITS) + 1 + caution as u32;
     }
 }
 
@@ -86,15 +87,18 @@ impl Record {
     /// Whether the guard has far more play than the body now needs.
     #[inline(always)]
     pub(super) fn is_slack<S: Number>(&self, guard: &Guard, frame: u16) -> bool {
-        let (needed, excess) = (Motion::<S>::of(self).snug_slack(), if self.has(flag::LEADING) { 7 } else { 6 });
-        !self.has(flag::PARKED) && (self.is_idle(frame) || scaled(must_cast::<u32, S>(guard.play), -excess) > needed)
+        let (needed, excess) =
+            (Motion::<S>::of(self).snug_slack(), if self.has(flag::LEADING) { 7 } else { 6 });
+        !self.has(flag::PARKED)
+            && (self.is_idle(frame) || scaled(must_cast::<u32, S>(guard.play), -excess) > needed)
     }
 
     /// The caution for the next guard, by how long this one has lasted.
     #[inline(always)]
     fn caution(&self, guard: &Guard, frame: u16) -> i32 {
         let age = frame.wrapping_sub(self.flags >> flag::GUARDED_AT) & FRAME_BITS;
-        let has_failed = (self.flags & (flag::ESCAPED | flag::PARKED) == flag::ESCAPED) & (1..=SHORT_LIFE).contains(&age);
+        let has_failed =
+            (self.flags & (flag::ESCAPED | flag::PARKED) == flag::ESCAPED) & (1..=SHORT_LIFE).contains(&age);
         let change = 2 * i32::from(has_failed) - i32::from(age >= 2 * SHORT_LIFE);
         ((guard.play & CAUTION_BITS) as i32 + change).clamp(0, MOST_CAUTION)
     }
@@ -118,7 +122,8 @@ impl Record {
             }
             return false;
         }
-        let (room, longest_lead) = if pace == Pace::Quiet { (sum(room, room), 5) } else { (scaled(room, -1), 3) };
+        let (room, longest_lead) =
+            if pace == Pace::Quiet { (sum(room, room), 5) } else { (scaled(room, -1), 3) };
         let is_hasty = step > scaled(room, -SHORTEST_LEAD);
         if pace == Pace::Hasty || is_hasty {
             guard.set(&now, step, 0);

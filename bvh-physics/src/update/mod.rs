@@ -147,16 +147,20 @@ impl<S: Scalar> Arena<'_, S> {
     fn refile_all(&mut self, pace: Pace, mut must_pack: bool, reports: &mut Reports<'_>) -> bool {
         let leapt = self.renew_all(pace).unwrap_or(0);
         let state = *self.bodies.state;
-        let is_worn = state.upkeep.waste / PACKING_COST > state.bodies && state.bodies <= !state.upkeep.inverted_budget;
+        let is_worn =
+            state.upkeep.waste / PACKING_COST > state.bodies && state.bodies <= !state.upkeep.inverted_budget;
         must_pack |= is_worn || state.changed > state.bodies / MANY;
         // Bodies that leap in such numbers may well have stayed together.
         let refiles_leaps = leapt <= state.bodies / MANY;
         for next in 0..self.bodies.pending.len().min(state.pending as usize) {
             let slot = self.bodies.pending.get(next).map_or(0, |&slot| slot as usize);
-            let is_due = |record: &Record| record.has(flag::CHANGED) || refiles_leaps && !record.has(flag::PARKED);
-            must_pack = must_pack || self.bodies.records.get(slot).is_some_and(is_due) && self.refile(slot).is_none();
+            let is_due =
+                |record: &Record| record.has(flag::CHANGED) || refiles_leaps && !record.has(flag::PARKED);
+            must_pack =
+                must_pack || self.bodies.records.get(slot).is_some_and(is_due) && self.refile(slot).is_none();
         }
-        must_pack = must_pack || self.fill(usize::MAX) > state.bodies / (MANY * LANES as u32) && !refiles_leaps;
+        must_pack =
+            must_pack || self.fill(usize::MAX) > state.bodies / (MANY * LANES as u32) && !refiles_leaps;
         if must_pack {
             let clusters = self.pack().unwrap_or(0);
             self.fill(clusters);
@@ -188,7 +192,8 @@ impl<S: Scalar> Arena<'_, S> {
     #[inline(never)]
     fn pack(&mut self) -> Option<usize> {
         let slots = self.bodies.state.slots as usize;
-        let points: &mut [Point] = bytemuck::try_cast_slice_mut(self.cache.get_mut(..slots.checked_mul(2)?)?).ok()?;
+        let points: &mut [Point] =
+            bytemuck::try_cast_slice_mut(self.cache.get_mut(..slots.checked_mul(2)?)?).ok()?;
         let mut count = 0;
         for (slot, guard) in self.bodies.guards.get(..slots)?.iter().enumerate() {
             if guard.is_used() {
@@ -220,8 +225,7 @@ impl<S: Scalar> Arena<'_, S> {
             }
         }
         let mut all_fit = true;
-        let sink =
-            &mut |pairs: &[_]| all_fit &= self.bodies.judge_new::<S>(pairs, self.cache, reports);
+        let sink = &mut |pairs: &[_]| all_fit &= self.bodies.judge_new::<S>(pairs, self.cache, reports);
         (self.index.search(Meeting::All, sink), all_fit)
     }
 

@@ -154,10 +154,7 @@ fn spatial_splits_keep_to_their_budget_and_pay() {
         );
         let (view, mut listed) = (tree.view(&model.mesh()).unwrap(), 0);
         view.for_each_triangle(|_, _| listed += 1);
-        assert!(
-            (600 + usize::from(percent)..=600 + 6 * usize::from(percent)).contains(&listed),
-            "{listed}"
-        );
+        assert!((600 + usize::from(percent)..=600 + 6 * usize::from(percent)).contains(&listed), "{listed}");
         assert!(visits(&view, &rays).items < tests, "{percent}");
         tests = visits(&view, &rays).items;
     }

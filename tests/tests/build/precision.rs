@@ -19,7 +19,8 @@ fn assert_costs_little_more(alone: &Model, whole: &Model, rays: &[Ray], moved: V
     let (alone, whole) = (work(alone, Vec3::ZERO), work(whole, moved));
     assert!(
         2 * whole.nodes <= 3 * alone.nodes && 2 * whole.items <= 3 * alone.items,
-        "{whole:?} against {alone:?} {:?}", whole_bounds
+        "{whole:?} against {alone:?} {:?}",
+        whole_bounds
     );
 }
 

@@ -62,8 +62,7 @@ pub(super) fn sort(run: &mut Run<'_>, axis_bits: u32) -> Option<bool> {
         spread.centres
     };
     let ruler = Ruler::<8>::new(&centres, [longest_side(&centres); 3], 256);
-    let (least, greatest) =
-        (centres.to_vector(simd), -swap_halves(centres.to_vector(simd)));
+    let (least, greatest) = (centres.to_vector(simd), -swap_halves(centres.to_vector(simd)));
     let bits = 3 * axis_bits.clamp(1, 8);
     let low_bits = if bits <= DIGIT_BITS && len >> (bits - 1) > 0 { 0 } else { bits / 2 };
 
@@ -75,7 +74,8 @@ pub(super) fn sort(run: &mut Run<'_>, axis_bits: u32) -> Option<bool> {
     for ((&reference, copy), code) in run.references.iter().zip(&mut *unsorted).zip(&mut *codes) {
         let [x, y, z] = ruler.slots(reference.centres(simd).max(least).min(greatest));
         // Levels are wide and flat more often than not, so y splits last.
-        (*copy, *code) = (reference, (SPACED[x % 256] * 4 + SPACED[z % 256] * 2 + SPACED[y % 256]) >> dropped);
+        (*copy, *code) =
+            (reference, (SPACED[x % 256] * 4 + SPACED[z % 256] * 2 + SPACED[y % 256]) >> dropped);
     }
     let gap = |before: u32, code: u32| match before ^ code {
         0 => UNSPLIT,
@@ -84,21 +84,29 @@ pub(super) fn sort(run: &mut Run<'_>, axis_bits: u32) -> Option<bool> {
 
     if low_bits == 0 {
         let items = codes.iter().copied().zip(unsorted.iter());
-        deal(items, counts, ranks, |position, reference| run.references.get_mut(position).map(|to| *to = *reference))?;
+        deal(items, counts, ranks, |position, reference| {
+            run.references.get_mut(position).map(|to| *to = *reference)
+        })?;
         let ends = counts.iter().skip(1).copied().chain([len as u32]);
         let filled = counts.iter().zip(ends).zip(0..).filter(|((start, end), _)| **start < *end);
         filled.fold(None, |before, ((&start, _), code)| {
-            before.zip(run.gaps.get_mut(start as usize)).map(|(before, between)| *between = gap(before, code));
+            before
+                .zip(run.gaps.get_mut(start as usize))
+                .map(|(before, between)| *between = gap(before, code));
             Some(code)
         });
         return Some(true);
     }
     let half_sorted: &mut [[u32; 2]] = take_mut(spare, len)?;
-    let items = codes.iter().zip(0..len as u32).map(|(&code, number)| (code % (1 << low_bits), [code, number]));
-    deal(items, counts.get_mut(..1 << low_bits)?, ranks, |position, item| half_sorted.get_mut(position).map(|to| *to = item))?;
+    let items =
+        codes.iter().zip(0..len as u32).map(|(&code, number)| (code % (1 << low_bits), [code, number]));
+    deal(items, counts.get_mut(..1 << low_bits)?, ranks, |position, item| {
+        half_sorted.get_mut(position).map(|to| *to = item)
+    })?;
     let items = half_sorted.iter().map(|&item| (item[0] >> low_bits, item));
     deal(items, counts, ranks, |position, [code, number]| {
-        (*run.references.get_mut(position)?, *codes.get_mut(position)?) = (*unsorted.get(number as usize)?, code);
+        (*run.references.get_mut(position)?, *codes.get_mut(position)?) =
+            (*unsorted.get(number as usize)?, code);
         Some(())
     })?;
     for (between, &[before, code]) in run.gaps.iter_mut().skip(1).zip(codes.array_windows()) {

@@ -30,7 +30,11 @@ pub(super) fn deal<T>(
 
 /// Fills `order` with the numbers below its length, sorted by a key of 16 bits and then by number. `other`, `counts`
 /// and `ranks` are working memory of the same length, which is at least two.
-pub(super) fn sort(order: &mut [u32], [other, counts, ranks]: [&mut [u32]; 3], key: impl Fn(u32) -> u32) -> Option<()> {
+pub(super) fn sort(
+    order: &mut [u32],
+    [other, counts, ranks]: [&mut [u32]; 3],
+    key: impl Fn(u32) -> u32,
+) -> Option<()> {
     let bits = order.len().checked_ilog2()?.clamp(1, 8);
     let counts = counts.get_mut(..1 << bits)?;
     order.iter_mut().zip(0..).for_each(|(place, number)| *place = number);

@@ -34,8 +34,13 @@ pub(super) fn advance(mut run: Run<'_>, options: &BuildOptions) -> Option<()> {
     let orders = [words()?, words()?, words()?];
     let mut sweep = Sweep { references, orders, costs, goes_first: words()?, second: words()? };
     for (axis, order) in sweep.orders.iter_mut().enumerate() {
-        let key = |number: u32| references.get(number as usize).map_or(0, |it| (it.centre(axis) + 0x8000) as u32);
-        radix::sort(order, [sweep.second, sweep.goes_first, bytemuck::must_cast_slice_mut(sweep.costs)], key)?;
+        let key =
+            |number: u32| references.get(number as usize).map_or(0, |it| (it.centre(axis) + 0x8000) as u32);
+        radix::sort(
+            order,
+            [sweep.second, sweep.goes_first, bytemuck::must_cast_slice_mut(sweep.costs)],
+            key,
+        )?;
     }
     let mut from = 0;
     while let Some(range) = run.next_unsplit(from, options.atom()) {

@@ -118,7 +118,8 @@ fn stretch(references: &[Reference], gaps: &[Gap], start: usize) -> Option<(usiz
         // Up to a leaf needs no branch on its length.
         let last = u64::from_le_bytes(ahead).trailing_ones() as usize / 8;
         if last < MAX_LEAF {
-            let bounds = (1..MAX_LEAF).fold(block[0].bounds, |bounds, at| bounds.union(&block[last.min(at)].bounds));
+            let bounds =
+                (1..MAX_LEAF).fold(block[0].bounds, |bounds, at| bounds.union(&block[last.min(at)].bounds));
             return Some((start + last + 1, bounds));
         }
     }

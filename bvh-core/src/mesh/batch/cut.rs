@@ -157,7 +157,8 @@ impl Cut {
             *key = child.1 & !LANE_BITS | (CUT - at) as i32;
         }
         let every_key = i32x16::load_array(simd, keys);
-        let mut cut = Self { links: [0; CUT], keys: [0; CUT], entering: [[0; CUT]; 2], len: len + waiting, rays: 0 };
+        let mut cut =
+            Self { links: [0; CUT], keys: [0; CUT], entering: [[0; CUT]; 2], len: len + waiting, rays: 0 };
         for (at, (&key, &(link, _, rays))) in keys.iter().zip(all).enumerate() {
             let rank =
                 if A::ANY { at } else { every_key.simd_gt(key).to_bitmask().count_ones() as usize } % CUT;

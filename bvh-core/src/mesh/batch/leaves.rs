@@ -109,9 +109,9 @@ impl<I: Simd> Flight<'_, I> {
         for (&[position, inside], rows) in room.meetings.inside.iter().zip(&room.meetings.weights).take(len) {
             let cursor = room.at_leaf.cursors[usize::from(position) % SLOTS];
             let slot = &room.slots[slot_of(cursor)];
-            let [depths, products, edges] =
-                each!(part in [0, 1, 2] => each!(at in [0, 1, 2] => f32x8::load_array_ref(simd, &rows[part][at])));
-            let [speed, tmin, tmax] = each!(value in [slot.aim[1][2], slot.aim[0][3], slot.nearest.t] => f32x8::splat(simd, value));
+            let [depths, products, edges] = each!(part in [0, 1, 2] => each!(at in [0, 1, 2] => f32x8::load_array_ref(simd, &rows[part][at])));
+            let [speed, tmin, tmax] =
+                each!(value in [slot.aim[1][2], slot.aim[0][3], slot.nearest.t] => f32x8::splat(simd, value));
             let Meeting { crossing: Crossing { t, u, v }, hits, doubtful } =
                 Meeting::new(&Weights { depths, products, edges }, inside.into(), speed, [tmin, tmax]);
             room.meetings.hits[kept % SLOTS] = [position, hits as u8, doubtful as u8, 0];
@@ -129,11 +129,19 @@ impl<I: Simd> Flight<'_, I> {
     }
 
     #[inline(always)]
-    fn take_hits<A: Answer>(&mut self, triangles: &Triangles<'_, f32>, len: usize, answers: &mut [A]) -> Option<()> {
+    fn take_hits<A: Answer>(
+        &mut self,
+        triangles: &Triangles<'_, f32>,
+        len: usize,
+        answers: &mut [A],
+    ) -> Option<()> {
         let room = &mut *self.room;
-        for (&[position, hits, doubtful, _], [t, u, v]) in room.meetings.hits.iter().zip(&room.meetings.crossings).take(len) {
+        for (&[position, hits, doubtful, _], [t, u, v]) in
+            room.meetings.hits.iter().zip(&room.meetings.crossings).take(len)
+        {
             let position = usize::from(position) % SLOTS;
-            let (cursor, leaf) = (room.at_leaf.cursors[position], Link(room.at_leaf.links[position]).as_leaf()?);
+            let (cursor, leaf) =
+                (room.at_leaf.cursors[position], Link(room.at_leaf.links[position]).as_leaf()?);
             let slot = &mut room.slots[slot_of(cursor)];
             let mut nearest = slot.nearest;
             if !A::ANY {

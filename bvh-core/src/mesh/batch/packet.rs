@@ -73,7 +73,13 @@ impl<I: Simd> Packet<I> {
 
     /// Takes in the hits of one `register` of rays on a triangle, whose `corners` are along the frame's axes.
     #[inline(always)]
-    fn take<A: Answer>(&mut self, register: usize, weights: &Weights<I::f32s>, tag: Tag, corners: &Corners<f32>) {
+    fn take<A: Answer>(
+        &mut self,
+        register: usize,
+        weights: &Weights<I::f32s>,
+        tag: Tag,
+        corners: &Corners<f32>,
+    ) {
         let (simd, lanes) = (self.tmin.simd, lanes_of::<I>(register));
         let (inside, mut crossing) = (!weights.outside(), weights.crossing(part(&self.aim.speed, register)));
         let doubtful = (inside & !weights.trusted()).to_bitmask() as u32;
@@ -82,7 +88,8 @@ impl<I: Simd> Packet<I> {
         }
         // Hidden, or each load and store become one masked store, which is very slow on AMD's processors.
         let (old, Crossing { t, u, v }) = (black_box(&*self), crossing);
-        let (old_t, old_tag) = (part(&old.nearest.t, register), I::u32s::from_slice(simd, &old.tag.as_slice()[lanes.clone()]));
+        let (old_t, old_tag) =
+            (part(&old.nearest.t, register), I::u32s::from_slice(simd, &old.tag.as_slice()[lanes.clone()]));
         let beats = t.simd_lt(old_t) | (t.simd_eq(old_t) & old_tag.simd_gt(tag.0));
         let won = inside & t.simd_ge(part(&old.tmin, register)) & beats;
         let tag = won.select(I::u32s::splat(simd, tag.0), old_tag);
@@ -92,8 +99,12 @@ impl<I: Simd> Packet<I> {
             let [x, y, z] = each!(along in [0, 1, 2] => {
                 won.select(I::f32s::splat(simd, new[along]), part(&old.perpendicular[along], register))
             });
-            let (u, v) = (won.select(u, part(&old.nearest.u, register)), won.select(v, part(&old.nearest.v, register)));
-            let ([all_x, all_y, all_z], Crossing { u: all_u, v: all_v, .. }) = (&mut self.perpendicular, &mut self.nearest);
+            let (u, v) = (
+                won.select(u, part(&old.nearest.u, register)),
+                won.select(v, part(&old.nearest.v, register)),
+            );
+            let ([all_x, all_y, all_z], Crossing { u: all_u, v: all_v, .. }) =
+                (&mut self.perpendicular, &mut self.nearest);
             each!((all, new) in [(all_x, x), (all_y, y), (all_z, z), (all_u, u), (all_v, v)] => {
                 new.store_slice(&mut all.as_mut_slice()[lanes.clone()]);
             });
@@ -104,10 +115,20 @@ impl<I: Simd> Packet<I> {
 
     /// Does the `doubtful` lanes from `start` again, one at a time. A miss gets a `t` of NaN.
     #[cold]
-    fn settle(&self, mut all: Crossing<I::f32s>, start: usize, doubtful: u32, corners: &Corners<f32>) -> Crossing<I::f32s> {
+    fn settle(
+        &self,
+        mut all: Crossing<I::f32s>,
+        start: usize,
+        doubtful: u32,
+        corners: &Corners<f32>,
+    ) -> Crossing<I::f32s> {
         for at in set_bits(doubtful).map(|at| at % I::f32s::LEN) {
             let (Aim { origin, slope, speed }, lane) = (&self.aim, (start + at) % PACKET);
-            let aim = Aim { origin: origin.map(|all| all[lane]), slope: slope.map(|all| all[lane]), speed: speed[lane] };
+            let aim = Aim {
+                origin: origin.map(|all| all[lane]),
+                slope: slope.map(|all| all[lane]),
+                speed: speed[lane],
+            };
             let one = Shear { axes: [Axis::X, Axis::Y, Axis::Z], aim }.cross(corners);
             let Crossing { t, u, v } = one.unwrap_or(Crossing { t: f32::NAN, u: 0.0, v: 0.0 });
             (all.t.as_mut_slice()[at], all.u.as_mut_slice()[at], all.v.as_mut_slice()[at]) = (t, u, v);
@@ -118,7 +139,8 @@ impl<I: Simd> Packet<I> {
     #[inline(always)]
     pub(super) fn answer<A: Answer>(&self, frame: &Frame, answers: &mut [A; PACKET]) {
         // The axes are a rotation, which this one undoes.
-        let [x, y, z] = each!(axis in [0, 1, 2] => &self.perpendicular[(axis + 3 - frame.axes[0] as usize) % 3]);
+        let [x, y, z] =
+            each!(axis in [0, 1, 2] => &self.perpendicular[(axis + 3 - frame.axes[0] as usize) % 3]);
         for (lane, answer) in answers.iter_mut().enumerate() {
             let (tag, Crossing { t, u, v }) = (Tag(self.tag[lane]), &self.nearest);
             let perpendicular = [x[lane], y[lane], z[lane]];
@@ -145,9 +167,11 @@ pub(super) fn meet<I: Simd, A: Answer>(
     };
     let (mut kept, mut len) = ([[0_u8; 2]; MOST], 0);
     for pair in set_bits(pairs) {
-        let Aim { origin: [x, y, z], slope: [slope_x, slope_y], speed } = &packets[pair / MAX_LEAF % PACKETS].aim;
+        let Aim { origin: [x, y, z], slope: [slope_x, slope_y], speed } =
+            &packets[pair / MAX_LEAF % PACKETS].aim;
         for register in 0..PACKET / width {
-            let [x, y, z, slope_x, slope_y, speed] = each!(all in [x, y, z, slope_x, slope_y, speed] => part(all, register));
+            let [x, y, z, slope_x, slope_y, speed] =
+                each!(all in [x, y, z, slope_x, slope_y, speed] => part(all, register));
             let triangle = each!(at in [0, 1, 2] => each!(along in [0, 1, 2] => I::f32s::splat(simd, corners[at][along][pair % MAX_LEAF])));
             let weights = Aim { origin: [x, y, z], slope: [slope_x, slope_y], speed }.sight(triangle).weights;
             let (rows, all) = (&mut room[rows_of(len)], [weights.depths, weights.products, weights.edges]);
@@ -161,7 +185,8 @@ pub(super) fn meet<I: Simd, A: Answer>(
         let [depths, products, edges] = each!(part in [0, 3, 6] => {
             each!(row in [part, part + 1, part + 2] => I::f32s::from_slice(simd, &rows[row * width..][..width]))
         });
-        let triangle = each!(at in [0, 1, 2] => each!(along in [0, 1, 2] => corners[at][along][pair % MAX_LEAF]));
+        let triangle =
+            each!(at in [0, 1, 2] => each!(along in [0, 1, 2] => corners[at][along][pair % MAX_LEAF]));
         let (weights, tag) = (Weights { depths, products, edges }, triangles.tag(leaf, pair % MAX_LEAF)?);
         packets[pair / MAX_LEAF % PACKETS].take::<A>(register.into(), &weights, tag, &triangle);
     }

@@ -26,7 +26,13 @@ pub(super) struct Queue {
 impl Queue {
     /// Writes the lanes that `chosen` has after `len` entries, and gives the new length.
     #[inline(always)]
-    pub(super) fn extend<I: Simd>(&mut self, len: usize, cursors: I::u32s, links: I::u32s, chosen: I::mask32s) -> usize {
+    pub(super) fn extend<I: Simd>(
+        &mut self,
+        len: usize,
+        cursors: I::u32s,
+        links: I::u32s,
+        chosen: I::mask32s,
+    ) -> usize {
         let end = len.min(SLOTS)..len.min(SLOTS) + I::u32s::LEN;
         let [cursors, links] = compress::<I, 2>([cursors, links], chosen);
         cursors.store_slice(&mut self.cursors[end.clone()]);

@@ -56,7 +56,8 @@ pub(super) fn build<S: Number>(
     crew: impl Crew,
 ) -> Result<(), Error> {
     options.check(mesh.len())?;
-    let room = (options.positions(mesh.len()) as u64).min(options.most_items(options.max_depth() as u32)) as usize;
+    let room =
+        (options.positions(mesh.len()) as u64).min(options.most_items(options.max_depth() as u32)) as usize;
     let mut run = run_in(scratch, room, options)?;
     Arena::check(bytes, room, options)?;
     let mut stages = || {

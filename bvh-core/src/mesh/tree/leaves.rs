@@ -24,7 +24,8 @@ impl<S: Number> Mesh<'_, S> {
     pub(super) fn bounds_of(&self, tag: Tag) -> Option<Aabb<S>> {
         let Some(mesh) = self.for_vectors() else { return self.bounds_by_lane(tag) };
         let [min, max] = mesh.extremes(baseline(), tag)?;
-        let [[a, b, c, _], [d, e, f, _]]: [[S; 4]; 2] = bytemuck::try_cast([min.to_array(), max.to_array()]).ok()?;
+        let [[a, b, c, _], [d, e, f, _]]: [[S; 4]; 2] =
+            bytemuck::try_cast([min.to_array(), max.to_array()]).ok()?;
         Some(Aabb::new([a, b, c], [d, e, f]))
     }
 
@@ -117,7 +118,12 @@ impl Words<'_> {
 
     /// Brings `leaf` up to date with `mesh`, and gives its box on `grid`.
     #[inline(always)]
-    pub(super) fn refresh<S: Number>(&mut self, leaf: Leaf, mesh: &Mesh<'_, S>, grid: &Grid) -> Option<GridBox> {
+    pub(super) fn refresh<S: Number>(
+        &mut self,
+        leaf: Leaf,
+        mesh: &Mesh<'_, S>,
+        grid: &Grid,
+    ) -> Option<GridBox> {
         if self.each != PACKED_WORDS {
             let join = |all: GridBox, lane| Some(all.union(&mesh.cells_of(self.tag(leaf, lane)?, grid)?));
             return (0..leaf.count).try_fold(GridBox::EMPTY, join);
@@ -132,7 +138,13 @@ impl Words<'_> {
 
     /// Writes the rows of `leaf`, whose `tags` these are. Gives its box on `grid`, or with none an empty one.
     #[inline(always)]
-    fn pack<S: Number>(&mut self, leaf: Leaf, mesh: &Mesh<'_, S>, tags: &[u32; MAX_LEAF], grid: Option<&Grid>) -> Option<GridBox> {
+    fn pack<S: Number>(
+        &mut self,
+        leaf: Leaf,
+        mesh: &Mesh<'_, S>,
+        tags: &[u32; MAX_LEAF],
+        grid: Option<&Grid>,
+    ) -> Option<GridBox> {
         let words = self.words.get_mut((leaf.first - self.first) * PACKED_WORDS..)?;
         match mesh.for_vectors().filter(|_| words.len() >= PACKED_WORDS * leaf.count + MAX_LEAF) {
             Some(mesh) => pack_floats(words, leaf.count, &mesh, tags, grid),
@@ -141,7 +153,13 @@ impl Words<'_> {
     }
 }
 
-fn pack_floats(words: &mut [u32], count: usize, mesh: &Mesh<'_>, tags: &[u32; MAX_LEAF], grid: Option<&Grid>) -> Option<GridBox> {
+fn pack_floats(
+    words: &mut [u32],
+    count: usize,
+    mesh: &Mesh<'_>,
+    tags: &[u32; MAX_LEAF],
+    grid: Option<&Grid>,
+) -> Option<GridBox> {
     dispatch!(simd => pack_rows(simd, words, count, mesh, tags, grid), plain => pack_by_lane(words, count, mesh, tags, grid))
 }
 
@@ -156,7 +174,12 @@ fn pack_rows<I: Simd>(
 ) -> Option<GridBox> {
     let count = count.min(MAX_LEAF);
     let words = words.get_mut(..PACKED_WORDS * count + MAX_LEAF)?;
-    let gathered = mesh.gather(simd, count, #[inline(always)] |lane| Some(Tag(tags[lane])))?;
+    let gathered = mesh.gather(
+        simd,
+        count,
+        #[inline(always)]
+        |lane| Some(Tag(tags[lane])),
+    )?;
     // Rows are written whole and in order. A short one runs on into the next, and the last into the next leaf,
     // whose words are put back.
     let (rows, following): (_, [u32; MAX_LEAF]) = (gathered.rows(), *words.last_chunk()?);

@@ -76,7 +76,12 @@ impl<S: Number> MeshTree<crate::storage::Heap, S> {
     pub fn from_mesh(mesh: &Mesh<'_, S>, options: &BuildOptions) -> Result<Self, Error> {
         options.check(mesh.len())?;
         let mut tree = Self::with_capacity(mesh.len(), options);
-        tree.build(mesh, options, crate::storage::Heap::new(scratch_bytes(mesh.len(), options), 0).bytes_mut()).map(|()| tree)
+        tree.build(
+            mesh,
+            options,
+            crate::storage::Heap::new(scratch_bytes(mesh.len(), options), 0).bytes_mut(),
+        )
+        .map(|()| tree)
     }
 
     /// [`Self::from_mesh`], with the work shared among `workers`.
@@ -90,8 +95,13 @@ impl<S: Number> MeshTree<crate::storage::Heap, S> {
     ) -> Result<Self, Error> {
         options.check(mesh.len())?;
         let mut tree = Self::with_capacity(mesh.len(), options);
-        tree.build_on(mesh, options, crate::storage::Heap::new(scratch_bytes(mesh.len(), options), 0).bytes_mut(), workers)
-            .map(|()| tree)
+        tree.build_on(
+            mesh,
+            options,
+            crate::storage::Heap::new(scratch_bytes(mesh.len(), options), 0).bytes_mut(),
+            workers,
+        )
+        .map(|()| tree)
     }
 }
 

@@ -79,10 +79,15 @@ impl Arena<'_> {
             let later = self.pieces.get(self.pieces.partition_point(|piece| piece.first < region.first)..)?;
             let mut bounds = Aabb::empty();
             for piece in later.iter().take_while(|piece| piece.first < region.first + region.len) {
-                words.for_each_tag(piece, slots.get(slots_of(piece, first_slot))?, #[inline(always)] |_, tag| {
-                    bounds = bounds.union(&mesh.bounds_of(tag)?);
-                    Some(())
-                })?;
+                words.for_each_tag(
+                    piece,
+                    slots.get(slots_of(piece, first_slot))?,
+                    #[inline(always)]
+                    |_, tag| {
+                        bounds = bounds.union(&mesh.bounds_of(tag)?);
+                        Some(())
+                    },
+                )?;
             }
             region.grid = Grid::cubic(&bounds);
         }

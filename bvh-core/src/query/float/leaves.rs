@@ -12,7 +12,10 @@ use super::{
 };
 use crate::{
     geometry::{Aabb, Corners, Ray},
-    kernel::{RayMath, RayProbe, triangle::{Axis, Shear}},
+    kernel::{
+        RayMath, RayProbe,
+        triangle::{Axis, Shear},
+    },
     mesh::{MeshView, Triangles, load},
     node::{Leaf, MAX_LEAF},
     query::{

@@ -14,8 +14,8 @@ use crate::{
     number::power_of_two,
     quads::{lanes_where, spread},
     query::Triangle,
-    vector::{HAS_VECTORS, baseline, each},
     shape::is_in_range,
+    vector::{HAS_VECTORS, baseline, each},
     walk::Hierarchy,
 };
 
@@ -134,17 +134,21 @@ impl Placement {
     #[inline(always)]
     pub(crate) fn ray_to_local(&self, ray: &Ray) -> Ray {
         if !HAS_VECTORS {
-            let (origin, direction) = (self.inverse * (ray.origin - self.translation), self.inverse * ray.direction);
+            let (origin, direction) =
+                (self.inverse * (ray.origin - self.translation), self.inverse * ray.direction);
             return Ray { origin, direction, ..*ray };
         }
         // The same sums, in the whole vectors that the ray kernels load.
         let (simd, own): (_, &[f32; 25]) = (baseline(), bytemuck::must_cast_ref(self));
-        let [x, y, z, translation] = each!(start in [0, 3, 6, 9] => f32x4::from_slice(simd, &own[start..start + 4]));
+        let [x, y, z, translation] =
+            each!(start in [0, 3, 6, 9] => f32x4::from_slice(simd, &own[start..start + 4]));
         let [origin, direction] = each!(half in [0, 1] => f32x4::load_array_ref(simd, &ray.quads()[half]));
-        bytemuck::must_cast(each!((vector, whole) in [(origin - translation, origin), (direction, direction)] => {
-            let local = x * spread(vector, 0) + y * spread(vector, 1) + z * spread(vector, 2);
-            lanes_where::<_, f32x4<_>>(simd, [true, true, true, false]).select(local, whole).to_array()
-        }))
+        bytemuck::must_cast(
+            each!((vector, whole) in [(origin - translation, origin), (direction, direction)] => {
+                let local = x * spread(vector, 0) + y * spread(vector, 1) + z * spread(vector, 2);
+                lanes_where::<_, f32x4<_>>(simd, [true, true, true, false]).select(local, whole).to_array()
+            }),
+        )
     }
 
     /// A positive multiple of a placed normal. A mirror leaves it on the same side of the surface.

@@ -39,7 +39,8 @@ impl Ball {
         let (gap, speed) = (toward.dot(corners[0]) - self.radius * length, toward.dot(self.direction));
         let (t, axis, pole) = match gap > 0.0 {
             true if speed <= 0.0 || gap > speed * self.limit => {
-                let noise = first.extent() * second.extent() * corners[0].extent() * f64::from(power_of_two(-46));
+                let noise =
+                    first.extent() * second.extent() * corners[0].extent() * f64::from(power_of_two(-46));
                 return gap <= speed.most(0.0) * self.limit + noise;
             }
             true => (gap / speed, self.direction, toward * (self.radius / length)),
