@@ -7,7 +7,7 @@ use std::{error::Error, time::Instant};
 use bvh_core::I16F16;
 use bvh_tests::{
     differential::{Tally, fixed_round, float_round},
-    replay::{Choices, random_bytes, tree_edits},
+    replay::{Choices, broad_phase_edits, random_bytes, tree_edits},
 };
 
 /// Runs of 64 rays for each vector level, on one scene.
@@ -43,6 +43,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     for (name, millions, replay) in [
         ("f32 tree edits", 3.0, tree_edits::<f32> as fn(&mut Choices<'_>) -> u64),
         ("Q16.16 tree edits", 2.0, tree_edits::<I16F16>),
+        ("f32 broad-phase operations", 3.0, broad_phase_edits::<f32>),
+        ("Q16.16 broad-phase operations", 2.0, broad_phase_edits::<I16F16>),
     ] {
         part(name, millions, &mut |seed| replay(&mut Choices::new(&random_bytes(seed, BYTES))));
     }

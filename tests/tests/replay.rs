@@ -3,7 +3,7 @@
 use bvh_core::I16F16;
 use bvh_tests::{
     differential::{Tally, fixed_round, float_round},
-    replay::{Choices, forged_image, random_bytes, tree_edits},
+    replay::{Choices, broad_phase_edits, damaged_snapshot, forged_image, random_bytes, tree_edits},
 };
 
 /// The sum of what `replay` returns for so many runs of random bytes.
@@ -24,6 +24,18 @@ fn hard_rays_on_random_scenes_agree_with_brute_force() {
 fn random_edits_agree_with_brute_force() {
     assert!(replayed(12, 1 << 16, tree_edits::<f32>) > 20_000);
     assert!(replayed(12, 1 << 16, tree_edits::<I16F16>) > 20_000);
+}
+
+#[test]
+fn random_broad_phase_operations_agree_with_brute_force() {
+    assert!(replayed(24, 1 << 15, broad_phase_edits::<f32>) > 20_000);
+    assert!(replayed(24, 1 << 15, broad_phase_edits::<I16F16>) > 20_000);
+}
+
+#[test]
+fn damaged_snapshots_cause_no_panic() {
+    assert!(replayed(300, 4096, |choices| damaged_snapshot::<f32>(choices).into()) > 30);
+    assert!(replayed(300, 4096, |choices| damaged_snapshot::<I16F16>(choices).into()) > 30);
 }
 
 #[test]

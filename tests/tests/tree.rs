@@ -275,7 +275,8 @@ fn the_grid_follows_a_world_that_drifts_and_shrinks() {
                 tree.update(tree.view().item_at(index).unwrap().handle, bounds).unwrap();
             }
         }
-        assert!(visits_over_fresh(&tree, &boxes) <= 1.5);
+        let ratio = visits_over_fresh(&tree, &boxes);
+        assert!(ratio <= 1.5, "{ratio} at {shift}");
     }
 }
 

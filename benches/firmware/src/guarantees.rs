@@ -11,23 +11,28 @@ use crate::{chip::Chip, elf::Elf, log::Log};
 
 const EDIT_STACK_BYTES: usize = 3072;
 
+/// Each example's chip, and the board that it runs on.
+const EXAMPLES: [(Chip, Chip, &str); 2] =
+    [(Chip::M0, Chip::MICROBIT, "marbles"), (Chip::M4F, Chip::M4F, "arm-guard")];
+
 /// What a check objects to; empty if the promise holds.
 type Faults = Vec<String>;
 
 /// A program of `operations` or its control, linked and run.
 struct Specimen {
     elf: Elf,
-    /// What it reported, by name.
+    /// The most that it reported under each name.
     figures: BTreeMap<String, usize>,
 }
 
 impl Specimen {
     fn new(chip: Chip, program: &str) -> Result<Self> {
-        let figure = |line: &str| {
+        let mut figures = BTreeMap::new();
+        for line in chip.run(program)?.lines() {
             let (name, number) = line.rsplit_once(" 0x").context("a report has no number")?;
-            Ok((name.into(), usize::from_str_radix(number, 16)?))
-        };
-        let figures = chip.run(program)?.lines().map(figure).collect::<Result<_>>()?;
+            let most: &mut usize = figures.entry(name.to_owned()).or_default();
+            *most = usize::from_str_radix(number, 16)?.max(*most);
+        }
         Ok(Self { elf: Elf::read(&chip.file(program))?, figures })
     }
 
@@ -112,6 +117,11 @@ pub fn check(chips: &[Chip]) -> Result<()> {
         tally.judge(&name, host.differences(&log), &other_input.differences(&log));
         for program in programs {
             check_program(&mut tally, chip, program)?;
+        }
+        for &(_, board, example) in EXAMPLES.iter().filter(|(of, ..)| *of == chip) {
+            board.build("examples", &[example])?;
+            let failure = board.run(example).err().map(|error| error.to_string());
+            tally.note(&format!("{}: the example {example} runs in 16 KiB", chip.name), failure.as_slice());
         }
     }
     println!("firmware: {} passed, {} failed", tally.passed, tally.failed);

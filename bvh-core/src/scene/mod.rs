@@ -15,7 +15,7 @@
 //! let meshes = [tree.view(&sail)?];
 //!
 //! let mut scene = <inline_scene!(16)>::new();
-//! scene.add(&meshes, &Instance::new(0, Affine3::from_translation(Vec3::Z * 5.0)).with_value(7))?;
+//! scene.insert(&meshes, &Instance::new(0, Affine3::from_translation(Vec3::Z * 5.0)).with_value(7))?;
 //! let hit = scene.view(&meshes)?.closest_hit(&Ray::new([1.0, 1.0, 0.0], [0.0, 0.0, 1.0]));
 //! assert_eq!(hit.map(|hit| (hit.value, hit.t)), Some((7, 5.0)));
 //! # Ok::<(), bvh_core::Error>(())
@@ -90,10 +90,10 @@ impl Scene<crate::storage::Heap> {
     /// becomes its [`Handle::index`].
     ///
     /// # Errors
-    /// As [`Self::add`].
+    /// As [`Self::insert`].
     pub fn from_instances(meshes: &[MeshView<'_>], instances: &[Instance]) -> Result<Self, Error> {
         let mut scene = Self::with_capacity(instances.len());
-        instances.iter().try_for_each(|instance| scene.add(meshes, instance).map(drop))?;
+        instances.iter().try_for_each(|instance| scene.insert(meshes, instance).map(drop))?;
         scene.rebuild();
         Ok(scene)
     }
@@ -143,7 +143,7 @@ impl<M: Storage> Scene<M> {
     /// # Errors
     /// [`Error::Full`]; [`Error::WrongMesh`] if `meshes` is too short; [`Error::InvalidTransform`] if that is
     /// singular, is not finite, or takes the mesh beyond [`Number::LIMIT`](crate::Number::LIMIT).
-    pub fn add(&mut self, meshes: &[MeshView<'_>], instance: &Instance) -> Result<Handle, Error> {
+    pub fn insert(&mut self, meshes: &[MeshView<'_>], instance: &Instance) -> Result<Handle, Error> {
         let (record, bounds) = Record::new(meshes, instance)?;
         let handle = self.tree.insert(&bounds, instance.value)?;
         *self.record(handle)? = record;
@@ -186,7 +186,7 @@ impl<M: Storage> Scene<M> {
     /// Catches up with meshes that were refitted, rebuilt or replaced. Only their instances move in the tree.
     ///
     /// # Errors
-    /// [`Error::WrongMesh`] or [`Error::InvalidTransform`], as for [`Self::add`].
+    /// [`Error::WrongMesh`] or [`Error::InvalidTransform`], as for [`Self::insert`].
     pub fn refit(&mut self, meshes: &[MeshView<'_>]) -> Result<(), Error> {
         let outdated = |scene: &Self, index: usize| {
             let item = scene.tree.view().item_at(index)?;

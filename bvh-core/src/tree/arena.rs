@@ -31,6 +31,9 @@ pub struct Handle {
 }
 
 impl Handle {
+    /// The default, for a `const` or a `static`.
+    pub const NONE: Self = Self { index: 0, generation: 0 };
+
     /// A number below the tree's capacity that no other item has at the same time.
     pub const fn index(self) -> usize {
         self.index as usize

@@ -66,6 +66,8 @@ impl<S: Number> Arena<'_, S> {
         let due = self.wear.edits >= (PERIOD * self.census.slots).max(LEAST_PERIOD);
         if too_deep || self.wear.strays > self.wear.too_many_strays || (due && self.has_decayed()) {
             self.rebuild(Effort::Quick);
+            // A world in flux may have been caught halfway, so the next review comes sooner.
+            self.wear.edits = (PERIOD - 1) * self.census.slots;
         }
     }
 

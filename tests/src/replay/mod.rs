@@ -2,11 +2,13 @@
 //!
 //! Each panics at the first difference from brute force.
 
+mod broad_phase;
 mod choices;
 mod image;
 mod space;
 mod tree;
 
+pub use broad_phase::{broad_phase_edits, damaged_snapshot};
 pub use choices::{Choices, random_bytes};
 pub use image::{forged_image, reseal};
 pub use tree::tree_edits;

@@ -1,5 +1,9 @@
 //! The broad phase against brute force.
 
+mod cases;
+mod one_shot;
+mod rollback;
+mod settings;
 mod world;
 
 use bvh_core::{I16F16, Scalar};

@@ -33,17 +33,6 @@ pub fn listed<M: Storage, S: Scalar>(phase: &mut BroadPhase<M, S>) -> Pairs {
     pairs
 }
 
-pub fn brute_pairs<S: Scalar>(bodies: &[Body<S>]) -> Pairs {
-    let all = bodies.iter().enumerate().flat_map(|(index, a)| bodies[..index].iter().map(move |b| (a, b)));
-    let may_pair = |a: &Body<S>, b: &Body<S>| {
-        let layers_meet = a.filter.layers & b.filter.mask != 0 && b.filter.layers & a.filter.mask != 0;
-        layers_meet && (a.kind, b.kind) != (Kind::Static, Kind::Static)
-    };
-    all.filter(|(a, b)| a.bounds.overlaps(&b.bounds) && may_pair(a, b))
-        .map(|(a, b)| ordered([a.value, b.value]))
-        .collect()
-}
-
 struct Actor {
     handle: Handle,
     value: u32,
@@ -187,7 +176,7 @@ impl<'a, M: Storage, S: Scalar> World<'a, M, S> {
             follow(&mut self.pairs, event);
             self.events.push(event);
         });
-        let mut expected = brute_pairs(&self.bodies());
+        let mut expected = bvh_tests::oracle::pairs(&self.bodies());
         expected.retain(|&pair| !veto(pair));
         assert!(self.pairs == expected, "{:?}", self.pairs.symmetric_difference(&expected));
         assert_eq!((self.phase.validate(), self.phase.len()), (Ok(()), self.actors.len()));

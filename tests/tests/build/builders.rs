@@ -79,12 +79,9 @@ fn leaf_size_and_depth_are_kept() {
 fn bins_and_costs_change_the_tree() {
     let (model, base) = (knot(3000), BuildOptions::FAST_TRACE);
     let nodes = |options| built(&model, &options).view(&model.mesh()).unwrap().hierarchy().stats().nodes;
-    assert!(nodes(base.with_costs(40, 1)) < nodes(base.with_costs(1, 40)));
-    assert!(
-        sah_cost(&model, &base.with_block_size(1).with_costs(1, 255))
-            < sah_cost(&model, &base.with_costs(9, 1))
-    );
     let by_triangle = base.with_block_size(1).with_costs(1, 1);
+    assert!(nodes(by_triangle.with_costs(40, 1)) < nodes(by_triangle.with_costs(1, 40)));
+    assert!(sah_cost(&model, &by_triangle.with_costs(1, 255)) < sah_cost(&model, &base.with_costs(9, 1)));
     assert!(sah_cost(&model, &by_triangle.with_bins(64)) < sah_cost(&model, &by_triangle.with_bins(2)));
 }
 
@@ -148,10 +145,8 @@ fn spatial_splits_keep_to_their_budget_and_pay() {
     let rays = rays_at(&model, 2.0, 300);
     let mut tests = u64::MAX;
     for percent in [0, 20, 100] {
-        let tree = built(
-            &model,
-            &BuildOptions::FAST_TRACE.with_builder(Builder::Spatial).with_split_budget(percent),
-        );
+        let options = BuildOptions::SMALL_CHIP.with_builder(Builder::Spatial).with_split_budget(percent);
+        let tree = built(&model, &options);
         let (view, mut listed) = (tree.view(&model.mesh()).unwrap(), 0);
         view.for_each_triangle(|_, _| listed += 1);
         assert!((600 + usize::from(percent)..=600 + 6 * usize::from(percent)).contains(&listed), "{listed}");

@@ -15,12 +15,11 @@ fn assert_costs_little_more(alone: &Model, whole: &Model, rays: &[Ray], moved: V
         let rays: Vec<_> = rays.iter().map(|ray| Ray::new(ray.origin + moved, ray.direction)).collect();
         visits(&built(model, &BuildOptions::FAST_TRACE).view(&model.mesh()).unwrap(), &rays)
     };
-    let whole_bounds = (whole.mesh().bounds(), whole.triangles.len());
+
     let (alone, whole) = (work(alone, Vec3::ZERO), work(whole, moved));
     assert!(
         2 * whole.nodes <= 3 * alone.nodes && 2 * whole.items <= 3 * alone.items,
-        "{whole:?} against {alone:?} {:?}",
-        whole_bounds
+        "{whole:?} against {alone:?}"
     );
 }
 

@@ -228,7 +228,7 @@ fn edit_at_random(scene: &mut Scene<impl Storage>) {
         match world.random.below(if live.is_empty() { 1 } else { 5 }) {
             0 | 1 => {
                 let instance = Instance::new(step % 2, place).with_value(step);
-                match scene.add(&views, &instance) {
+                match scene.insert(&views, &instance) {
                     Ok(handle) => live.push((handle, instance)),
                     Err(error) => assert_eq!((error, live.len()), (Error::Full { capacity: 24 }, 24)),
                 }
@@ -295,7 +295,7 @@ fn bad_transforms_are_refused_and_change_nothing() {
         let meshes = [*view];
         let (mut scene, good) =
             (Scene::with_capacity(2), Instance::new(0, Affine3::from_scale(Vec3::new(1e-9, 1.0, 1e9))));
-        let handle = scene.add(&meshes, &good).unwrap();
+        let handle = scene.insert(&meshes, &good).unwrap();
         let (x, y) = (Vec3::new(0.1, 0.2, 0.3), Vec3::new(0.7, -0.3, 0.9));
         for transform in [
             Affine3::from_scale(Vec3::new(1.0, 0.0, 1.0)),
@@ -308,13 +308,50 @@ fn bad_transforms_are_refused_and_change_nothing() {
             Affine3::NAN,
         ] {
             assert_eq!(
-                scene.add(&meshes, &Instance::new(0, transform)),
+                scene.insert(&meshes, &Instance::new(0, transform)),
                 Err(Error::InvalidTransform),
                 "{transform}"
             );
             assert_eq!(scene.set_transform(&meshes, handle, transform), Err(Error::InvalidTransform));
         }
-        assert_eq!(scene.add(&meshes, &Instance::new(1, Affine3::IDENTITY)), Err(Error::WrongMesh));
+        assert_eq!(scene.insert(&meshes, &Instance::new(1, Affine3::IDENTITY)), Err(Error::WrongMesh));
         assert_eq!((scene.len(), scene.get(handle)), (1, Ok(good)));
+    });
+}
+
+#[test]
+fn batches_answer_as_single_rays_do() {
+    let mut scratch = vec![0xa5; scene::BATCH_SCRATCH_BYTES];
+    for_each_scene(|scene, whole, world| {
+        let bounds = whole.hierarchy().bounds::<f32>().unwrap();
+        let (eye, across) = (bounds.min * 2.0 - bounds.max, bounds.max - bounds.min);
+        let pixel =
+            |at: u32| bounds.min + across * Vec3::new((at % 30) as f32, (at / 30) as f32, 15.0) / 30.0;
+        let mut rays: Vec<_> = (0..900).map(|at| Ray::new(eye, pixel(at) - eye)).collect();
+        for at in 0..901 {
+            let [from, to] = [(); 2].map(|()| world.random.point(bounds.min, bounds.max));
+            let to = if at % 2 == 0 { world.point() } else { to };
+            rays.push(
+                Ray::new(from, to - from).between([0.0, 0.5][at % 5 / 4], [f32::INFINITY, 1.0][at % 3 / 2]),
+            );
+        }
+        rays[1000].direction = Vec3::ZERO;
+        rays[1001].origin.x = f32::NAN;
+        let expected: Vec<_> = rays.iter().map(|ray| scene.closest_hit(ray)).collect();
+        let blocked: Vec<_> = expected.iter().map(Option::is_some).collect();
+        assert!(blocked.contains(&true) && blocked.contains(&false));
+        let (mut hits, mut any) = (vec![None; rays.len()], vec![true; rays.len()]);
+        on_every_level(|level| {
+            scene.closest_hits(&rays, &mut hits, &mut scratch).unwrap();
+            scene.any_hits(&rays, &mut any, &mut scratch).unwrap();
+            assert!(hits == expected && any == blocked, "{level:?}");
+        });
+        hits.fill(None);
+        any.fill(true);
+        scene.par_closest_hits(&rays, &mut hits).unwrap();
+        scene.par_any_hits(&rays, &mut any).unwrap();
+        assert!(hits == expected && any == blocked);
+        let refusal = scene.closest_hits(&rays, &mut hits[1..], &mut scratch);
+        assert_eq!(refusal, Err(Error::OutputTooShort { needed: rays.len() }));
     });
 }

@@ -4,6 +4,7 @@ use core::hint::black_box;
 
 use bvh_cli::suite::board::OPTIONS;
 use bvh_core::{Aabb, Mesh, MeshTree, Number, Ray, Scalar};
+use bvh_physics::{Body, BroadPhase};
 
 /// What the jobs work on.
 pub struct Input<S: Number> {
@@ -25,9 +26,16 @@ impl<S: Number> Input<S> {
 
 /// Calls each job.
 pub fn run<S: Scalar>() -> Option<()> {
-    let Input { vertices, triangles, ray, storage, scratch, .. } = Input::<S>::unknown();
+    let Input { vertices, triangles, ray, boxes, storage, scratch } = Input::<S>::unknown();
     let (mesh, mut tree) = (Mesh::new(vertices, triangles).ok()?, MeshTree::lent(storage));
     tree.build(&mesh, &OPTIONS, scratch).ok()?;
     black_box(tree.view(&mesh).ok()?.closest_hit(&ray));
+
+    let mut phase = BroadPhase::lent(scratch, boxes.len(), black_box(0)).ok()?;
+    for (value, bounds) in (0..).zip(boxes) {
+        let handle = phase.insert(&Body::new(*bounds, value)).ok()?;
+        phase.set_bounds(black_box(handle), black_box(bounds)).ok()?;
+    }
+    phase.update(|event| _ = black_box(event));
     Some(())
 }

@@ -46,7 +46,7 @@ fn main() -> Result<()> {
         let meshes = [tree.view(&mesh)?];
         let mut scene = Scene::with_capacity(transforms.len());
         for transform in &transforms {
-            scene.add(&meshes, &Instance::new(0, *transform))?;
+            scene.insert(&meshes, &Instance::new(0, *transform))?;
         }
         scene.rebuild();
         let view = scene.view(&meshes)?;

@@ -6,6 +6,7 @@
 mod boxes;
 mod input;
 mod meshes;
+mod pairs;
 mod row;
 
 use bvh_core::{I16F16, Scalar};
@@ -80,7 +81,8 @@ pub fn run<S: Scalar>(
     memory: &mut [u8],
 ) -> Result<(), Failure> {
     meshes::run::<S>(board, label, scale, memory)?;
-    boxes::run::<S>(board, label, scale, memory)
+    boxes::run::<S>(board, label, scale, memory)?;
+    pairs::run::<S>(board, label, scale, memory)
 }
 
 /// [`run`] on `f32` and then on Q16.16.

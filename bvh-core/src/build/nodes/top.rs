@@ -7,7 +7,6 @@ use crate::{
     build::{
         BuildOptions, Crew, Reference, Run, group,
         reference::{SUBGRID_ITEMS, is_blurred, sampled_union},
-        union,
     },
     grid::Grid,
     node::{LANES, Link, Node},
@@ -15,8 +14,8 @@ use crate::{
 
 /// The most items in a piece, while there is room in the top. Its references and plan fit the second-level cache.
 const PIECE_ITEMS: usize = 4096;
-/// Items that have no more area than this, in cells, are too small for the grid.
-const TINY_AREA: u64 = 16;
+/// Items that have no more area than this, in cells, may be too small for the grid.
+const TINY_AREA: u64 = 128;
 
 /// The top while it is being made.
 pub(crate) struct Top<'a> {
@@ -136,8 +135,8 @@ impl<'a> Top<'a> {
 fn has_blurred_spot(mut run: Run<'_>, options: &BuildOptions) -> bool {
     const STEP: usize = SUBGRID_ITEMS / 2;
     let tiny = run.references.iter().step_by(STEP).filter(|reference| reference.bounds.area() <= TINY_AREA);
-    let is_spot = |window: &[Reference]| union(window).area() <= TINY_AREA * SUBGRID_ITEMS as u64;
+
     tiny.count() >= 2
         && run.finish(options).is_some()
-        && run.references.windows(SUBGRID_ITEMS).step_by(STEP).any(is_spot)
+        && run.references.windows(SUBGRID_ITEMS).step_by(STEP).any(is_blurred)
 }

@@ -165,8 +165,10 @@ impl Motion for Round {
             gap.unit() * -1.0
         } else {
             // The core itself is on the triangle: the shortest way out, and of equal ones back the way it came.
+            // One that starts there leaves by the face, since a step over an edge would land in the neighbour.
             let sides @ [ab, bc, _] = edges(&corners);
-            let pairs = sides.into_iter().map(|side| (axis, side));
+            let by_face = t == 0.0 && has_area(ab.cross(bc), ab, bc);
+            let pairs = sides.into_iter().filter(|_| !by_face).map(|side| (axis, side));
             let ways = [(ab, bc)].into_iter().chain(pairs).filter(|&(a, b)| has_area(a.cross(b), a, b));
             let back = |way: Wide| way.unit() * -1_f64.copysign(way.dot(direction));
             let ways = ways.map(|(a, b)| back(a.cross(b)));

@@ -51,7 +51,10 @@ impl<T: Float> Cropped<T> {
             });
             x | y | z
         });
-        a | b | c | normal.size().dot(half).below(normal.dot(corners[0]).size())
+        // The normal is rounded, which must not lift the triangle off a point that lies in it.
+        let noise = edges[0].extent() * edges[1].extent() * corners[0].extent();
+        let reach = normal.size().dot(half) + noise * noise.constant(power_of_two(-48));
+        a | b | c | reach.below(normal.dot(corners[0]).size())
     }
 }
 

@@ -1,14 +1,11 @@
-//! Sequences of edits to a tree, against brute force.
+//! Sequences of edits to a tree or a broad phase, against brute force.
 #![no_main]
 
 use bvh_core::I16F16;
-use bvh_tests::replay::{Choices, tree_edits};
+use bvh_tests::replay::{Choices, broad_phase_edits, tree_edits};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let mut choices = Choices::new(bytes);
-    if choices.flag() {
-        tree_edits::<f32>(&mut choices)
-    } else {
-        tree_edits::<I16F16>(&mut choices)
-    };
+    let replays = [tree_edits::<f32>, tree_edits::<I16F16>, broad_phase_edits::<f32>, broad_phase_edits::<I16F16>];
+    replays[choices.below(replays.len())](&mut choices);
 });

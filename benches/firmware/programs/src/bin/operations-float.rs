@@ -2,4 +2,4 @@
 #![no_std]
 #![no_main]
 
-programs::operations!(f32);
+programs::operations!(f32, programs::operations::floats);

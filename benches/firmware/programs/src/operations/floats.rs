@@ -1,0 +1,66 @@
+//! What only `f32` has: more shapes, two meshes, and scenes of instances.
+
+use core::hint::black_box;
+
+use bvh_core::{
+    Mesh, MeshTree, MeshView, Scene, Vec3,
+    build::BuildOptions,
+    glam::{Affine3, Mat4, Quat},
+    query::Faces,
+    scene::{self, Instance},
+    shape::{Capsule, ClipDepth, DOP_14, Dop, Frustum, OrientedBox, Sphere},
+};
+
+use super::{cube, go_on, measure, meshes::sheet, ray};
+use crate::{arena, machine::Machine};
+
+/// Calls it all.
+pub fn run(machine: &mut Machine) -> Option<()> {
+    let (vertices, triangles) = sheet::<f32>();
+    let mesh = Mesh::new(black_box(&vertices[..]), black_box(&triangles[..])).ok()?;
+    let mut tree = MeshTree::lent(arena!([u8; 16 << 10] = [0; _]));
+    tree.build(&mesh, &BuildOptions::SMALL_CHIP, arena!([u8; 32 << 10] = [0; _])).ok()?;
+    let view = black_box(tree.view(&mesh).ok()?);
+    shapes(machine, &view)?;
+    instances(machine, &[view])
+}
+
+fn shapes(machine: &mut Machine, view: &MeshView<'_>) -> Option<()> {
+    let (at, down) = black_box((Vec3::splat(3.0), Vec3::NEG_Y));
+    let turned = OrientedBox::new(at, Vec3::ONE, black_box(Quat::IDENTITY));
+    let frustum = Frustum::from_matrix(black_box(&Mat4::IDENTITY), ClipDepth::ZeroToOne);
+    let (dop, capsule) = (Dop::around(&DOP_14, &[at, down]), Capsule::new(at, at - down, 0.5));
+    measure(machine, "query oriented box overlap", || view.overlapping(&turned, |found| go_on(found)))?;
+    measure(machine, "query frustum", || view.overlapping(&frustum, |found| go_on(found)))?;
+    measure(machine, "query k-DOP", || view.overlapping(&dop, |found| go_on(found)))?;
+    measure(machine, "query capsule sweep", || view.sweep(&capsule, down, 9.0))??;
+    measure(machine, "query upright box sweep", || view.sweep(&cube::<f32>(46), down, 9.0))??;
+    measure(machine, "query oriented box sweep", || view.sweep(&turned, down, 9.0))??;
+    let transform = Affine3::from_translation(down);
+    measure(machine, "nested two meshes", || view.overlapping_mesh(view, &transform, |a, b| go_on((a, b))))?
+        .ok()
+        .map(drop)
+}
+
+fn instances(machine: &mut Machine, meshes: &[MeshView<'_>]) -> Option<()> {
+    let mut scene = Scene::lent(arena!([u8; scene::bytes(8)] = [0; _]), black_box(8)).ok()?;
+    let instance = black_box(Instance::new(0, Affine3::from_scale(Vec3::new(1.0, 1.5, 1.0))));
+    let handle = measure(machine, "edit insert instance", || scene.insert(meshes, &instance))?.ok()?;
+    measure(machine, "edit transform", || scene.set_transform(meshes, handle, instance.transform))?.ok()?;
+    scene.set_mask(handle, black_box(1)).ok()?;
+    measure(machine, "edit scene refit", || scene.refit(meshes))?.ok()?;
+    measure(machine, "edit scene rebuild", || scene.rebuild())?;
+    measure(machine, "edit scene validate", || scene.validate())?.ok()?;
+
+    let (view, ray, bounds) = (scene.view(meshes).ok()?.masked(black_box(1)), ray(), cube::<f32>(21));
+    let sphere = Sphere::new(black_box(Vec3::new(3.0, 7.0, 3.0)), 1.0);
+    measure(machine, "nested closest hit", || view.closest_hit(&ray))??;
+    measure(machine, "nested any hit", || view.any_hit(&ray))?;
+    measure(machine, "nested closest hits", || view.closest_hits(black_box(&[ray]), &mut [None], &mut []))?
+        .ok()?;
+    measure(machine, "nested all hits", || view.all_hits(&ray, Faces::Both, |hit| go_on(hit)))?;
+    measure(machine, "nested overlap", || view.overlapping(&bounds, |found| go_on(found)))?;
+    measure(machine, "nested nearest", || view.nearest(sphere.centre, ray.tmax))??;
+    measure(machine, "nested sweep", || view.sweep(&sphere, Vec3::NEG_Y, 9.0))??;
+    measure(machine, "edit remove instance", || scene.remove(handle))?.ok().map(drop)
+}
