@@ -22,7 +22,7 @@ pub enum Error {
         /// The triangle's number.
         triangle: u32,
     },
-    /// A stride is below three, or the data ends in the middle of a vertex or triangle.
+    /// A stride is not from 3 to 65,535, or the data ends in the middle of a vertex or triangle.
     InvalidStride,
     /// A transform is singular or not finite.
     InvalidTransform,
@@ -66,7 +66,9 @@ impl fmt::Display for Error {
             Self::IndexOutOfRange { triangle } => {
                 write!(f, "triangle {triangle} names a vertex that does not exist")
             }
-            Self::InvalidStride => f.write_str("the stride is below three or does not fit the data"),
+            Self::InvalidStride => {
+                f.write_str("the stride is not from 3 to 65,535, or does not fit the data")
+            }
             Self::InvalidTransform => f.write_str("the transform is singular or not finite"),
             Self::InvalidShape => f.write_str("the shape is NaN, out of range or has a negative size"),
             Self::InvalidOptions => f.write_str("a build setting is outside its range"),

@@ -19,6 +19,7 @@ pub(crate) const MAX_LEAF: usize = 8;
 pub(crate) const INDEX_LIMIT: usize = 1 << (32 - TAG_BITS);
 
 const TAG_BITS: u32 = 4;
+const TAG_SIBLINGS: u32 = 12;
 const TAG_LEAVE: u32 = 13;
 const TAG_SUBGRID: u32 = 14;
 const TAG_NODE: u32 = 15;
@@ -64,6 +65,17 @@ impl Link {
     pub(crate) const fn leave(outer: Self) -> Self {
         let slot = if outer.0 == 0 { 0 } else { outer.index() as u32 + 1 };
         Self(slot << TAG_BITS | TAG_LEAVE)
+    }
+
+    /// Only on a walk's stack: several children of the node at `index`.
+    #[inline(always)]
+    pub(crate) const fn siblings(index: usize) -> Self {
+        Self((index as u32) << TAG_BITS | TAG_SIBLINGS)
+    }
+
+    #[inline(always)]
+    pub(crate) const fn is_siblings(self) -> bool {
+        self.tag() == TAG_SIBLINGS
     }
 
     #[inline(always)]

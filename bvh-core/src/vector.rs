@@ -185,6 +185,16 @@ pub(crate) fn has_byte_shuffle(simd: impl Simd) -> bool {
 /// Whether the target has vectors at all.
 pub const HAS_VECTORS: bool = !matches!(Level::baseline(), Level::Fallback(_));
 
+/// Runs `work` in a stack frame of its own on a chip with no vectors, where stack is scarce, and else in line.
+#[inline(always)]
+pub(crate) fn apart<R>(work: impl FnOnce() -> R) -> R {
+    #[inline(never)]
+    fn call<R>(work: impl FnOnce() -> R) -> R {
+        work()
+    }
+    if HAS_VECTORS { work() } else { call(work) }
+}
+
 /// The numbers of each byte's set bits, lowest first.
 pub static SET_BITS: [[u8; 8]; 256] = {
     let mut table = [[0; 8]; 256];

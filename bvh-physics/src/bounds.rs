@@ -143,7 +143,7 @@ impl<S: Number> Xyz<S> {
 #[inline(always)]
 pub(crate) fn all_in_order<S: Number, const N: usize>(pairs: [[Xyz<S>; 2]; N]) -> bool {
     if !HAS_VECTORS {
-        let holds = |axis: usize| pairs.iter().all(|[a, b]| a.to_array()[axis] <= b.to_array()[axis]);
+        let holds = |axis: usize| pairs.iter().all(|[a, b]| a.to_array()[axis % 3] <= b.to_array()[axis % 3]);
         // Levels are wide and flat more often than not, so y is the least likely to decide.
         return holds(0) && holds(2) && holds(1);
     }

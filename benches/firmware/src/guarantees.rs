@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, ensure};
 use bvh_cli::suite::board::Scale;
-use bvh_core::image::QUERY_STACK_BYTES;
+use bvh_core::image::{HEAVY_QUERY_STACK_BYTES, QUERY_STACK_BYTES};
 
 use crate::{chip::Chip, elf::Elf, log::Log};
 
@@ -156,9 +156,11 @@ fn check_program(tally: &mut Tally, chip: Chip, program: &str) -> Result<()> {
     }
     judge("static arenas are in .bss", &Specimen::arenas_outside_bss);
     judge("stack does not depend on capacity", &Specimen::stack_that_follows_capacity);
-    for (kind, limit) in [("query ", QUERY_STACK_BYTES), ("edit ", EDIT_STACK_BYTES)] {
+    for (kind, limit) in
+        [("query ", QUERY_STACK_BYTES), ("heavy ", HEAVY_QUERY_STACK_BYTES), ("edit ", EDIT_STACK_BYTES)]
+    {
         let most = specimen.figures(kind).into_values().max().context("no stack was measured")?;
-        let promise = format!("the deepest {kind}takes {most} bytes of stack, within {limit}");
+        let promise = format!("the deepest `{kind}…` takes {most} bytes of stack, within {limit}");
         judge(&promise, &|specimen| specimen.stack_over(kind, limit));
     }
 

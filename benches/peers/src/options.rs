@@ -82,7 +82,9 @@ impl Options {
             _ => Isa::Best,
         };
         static NOTED: Once = Once::new();
-        Device::new(isa, threads).map_err(|reason| NOTED.call_once(|| println!("skipped Embree: {reason}"))).ok()
+        Device::new(isa, threads)
+            .map_err(|reason| NOTED.call_once(|| println!("skipped Embree: {reason}")))
+            .ok()
     }
 }
 

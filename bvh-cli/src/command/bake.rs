@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use bvh_core::image::{ByteOrder, QUERY_STACK_BYTES};
+use bvh_core::image::{ByteOrder, HEAVY_QUERY_STACK_BYTES, QUERY_STACK_BYTES};
 
 use crate::output::{self, OutputFile};
 use crate::report::{self, Figure, Stats, Unit};
@@ -57,9 +57,15 @@ impl Bake {
             ),
             Figure::new(
                 "stack_bytes",
-                "stack for a query, at most, in bytes",
+                "stack for a ray or an overlap, in bytes",
                 Unit::Count,
                 QUERY_STACK_BYTES,
+            ),
+            Figure::new(
+                "heavy_stack_bytes",
+                "stack for a sweep, in bytes",
+                Unit::Count,
+                HEAVY_QUERY_STACK_BYTES,
             ),
         ];
         let name = output::printable(&self.output.display().to_string());

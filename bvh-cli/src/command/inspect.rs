@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use bvh_core::image::QUERY_STACK_BYTES;
+use bvh_core::image::{HEAVY_QUERY_STACK_BYTES, QUERY_STACK_BYTES};
 use bvh_core::mesh;
 
 use crate::analysis::{Census, advice};
@@ -78,7 +78,8 @@ impl Inspect {
             Figure::new("baked_ram_bytes", "RAM, baked", Unit::Bytes, top),
             Figure::new("ram_bytes", "RAM, built on the chip", Unit::Bytes, storage),
             Figure::new("scratch_bytes", "scratch for that build", Unit::Bytes, scratch),
-            Figure::new("stack_bytes", "stack for a query, at most", Unit::Bytes, QUERY_STACK_BYTES),
+            Figure::new("stack_bytes", "stack for a ray or an overlap", Unit::Bytes, QUERY_STACK_BYTES),
+            Figure::new("heavy_stack_bytes", "stack for a sweep", Unit::Bytes, HEAVY_QUERY_STACK_BYTES),
         ]
     }
 }

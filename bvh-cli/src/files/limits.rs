@@ -36,7 +36,7 @@ pub const CONCAVE_CORNERS: Limit = Limit { most: 100_000, what: "corners of a co
 /// Values that the accessors of a glTF file declare with no bytes behind them.
 pub const IMPLIED_VALUES: Limit = Limit { most: 10_000_000, what: "values without stored data" };
 /// Bodies alive at once.
-pub const BODIES: Limit = Limit { most: 10_000_000, what: "bodies" };
+pub const BODIES: Limit = Limit { most: bvh_physics::MAX_BODIES as u64, what: "bodies" };
 /// Pairs of bodies that begin or end in one frame.
 pub const PAIRS: Limit = Limit { most: 100_000_000, what: "pairs that change in one frame" };
 /// Pixels of a picture.

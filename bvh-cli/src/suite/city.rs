@@ -145,7 +145,7 @@ impl City {
     /// A camera in the street, before the character.
     pub fn stage(self) -> Stage {
         Stage {
-            camera: Camera::new(vec3(3.0, 1.9, 4.4), vec3(-0.4, 1.9, -0.5)),
+            camera: Camera::new(vec3(0.9, 1.9, 5.3), vec3(-0.4, 1.9, -0.5)),
             light: vec3(60.0, 200.0, 90.0),
             bounds: Aabb::new(vec3(-40.0, 0.0, -40.0), vec3(40.0, 30.0, 40.0)),
         }

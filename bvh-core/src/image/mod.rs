@@ -32,8 +32,12 @@ pub use read::load;
 pub use write::to_vec;
 pub use write::{bake, bytes, set_byte_order};
 
-/// The most machine stack that a query takes on a microcontroller in a release build, whatever the image.
+/// The machine stack that a ray, a box overlap or a nearest point takes on a microcontroller in a release build,
+/// whatever the size of the image.
 pub const QUERY_STACK_BYTES: usize = 1536;
+
+/// The same for all other queries, and for an overlap on a tree with spatial splits.
+pub const HEAVY_QUERY_STACK_BYTES: usize = 3072;
 
 /// Bytes that are aligned for [`load`], and to a cache line on chips that have a cache.
 #[cfg_attr(all(target_os = "none", target_pointer_width = "32"), repr(C, align(4)))]

@@ -17,7 +17,8 @@ use crate::{
     number::Number,
 };
 
-/// A probe's word on a child, which comes back with it: a distance, or any other state.
+/// A probe's word on a child, which comes back with it: a distance, or what is known of it. To save stack, a walk may
+/// give back a shorter distance, or 0 for nothing known.
 pub(crate) type Key = i32;
 
 /// The children that a probe wants to visit.

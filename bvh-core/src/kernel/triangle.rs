@@ -179,6 +179,14 @@ pub(crate) enum Axis {
     Z,
 }
 
+impl Axis {
+    #[inline(always)]
+    fn of(self, point: &[f32; 3]) -> f32 {
+        // Optimisation sometimes loses the enum's range, and would then leave a panic path.
+        point.get(self as usize).copied().unwrap_or(0.0)
+    }
+}
+
 /// A ray made ready for triangles.
 #[derive(Clone, Copy)]
 pub struct Shear {
@@ -207,7 +215,7 @@ impl Shear {
 
     #[inline(always)]
     fn along([x, y, z]: [Axis; 3], point: &[f32; 3]) -> [f32; 3] {
-        [point[x as usize], point[y as usize], point[z as usize]]
+        [x.of(point), y.of(point), z.of(point)]
     }
 
     #[inline(always)]

@@ -7,6 +7,7 @@ use crate::{
     geometry::Corners,
     node::{Leaf, MAX_LEAF},
     number::Number,
+    vector::each,
 };
 
 /// The words of a packed triangle: nine coordinates and a [`Tag`].
@@ -64,7 +65,7 @@ impl<S: Number> Triangles<'_, S> {
     pub(crate) fn tag(&self, leaf: Leaf, lane: usize) -> Option<Tag> {
         match self {
             Self::Packed(words) => {
-                Some(Tag(packed_rows(words, leaf)?[9 * leaf.count.min(MAX_LEAF) + lane % MAX_LEAF]))
+                Some(Tag(*packed_rows(words, leaf)?.get(9 * leaf.count.min(MAX_LEAF) + lane % MAX_LEAF)?))
             }
             Self::Indexed(tags, _) => tag_at(tags, leaf.first + lane),
         }
@@ -76,10 +77,9 @@ impl<S: Number> Triangles<'_, S> {
         match self {
             Self::Packed(words) => {
                 let rows = packed_rows(words, leaf)?;
-                let word = |row: usize| rows[row * leaf.count.min(MAX_LEAF) + lane % MAX_LEAF];
-                let corner = |at: usize| [word(at), word(3 + at), word(6 + at)];
-                let corners = bytemuck::try_cast([corner(0), corner(1), corner(2)]).ok()?;
-                Some((Tag(word(9)), corners))
+                let (width, lane) = (leaf.count.min(MAX_LEAF), lane % MAX_LEAF);
+                let corners = each!(row in [0, 3, 6, 1, 4, 7, 2, 5, 8] => *rows.get(row * width + lane)?);
+                Some((Tag(*rows.get(9 * width + lane)?), bytemuck::try_cast(corners).ok()?))
             }
             Self::Indexed(tags, mesh) => {
                 let tag = tag_at(tags, leaf.first + lane)?;

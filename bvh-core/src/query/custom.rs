@@ -116,9 +116,10 @@ impl<S: Number, F: Fn(&Aabb<S>) -> Option<Key>, const ORDERED: bool> Probe for S
 
     fn test(&self, node: &Node, _: Key) -> Lanes {
         let mut lanes = Lanes { mask: 0, keys: [0; LANES] };
-        for lane in (0..LANES).filter(|&lane| node.links[lane] != Link::EMPTY) {
-            if let Some(key) =
-                (self.key)(&self.grid.bounds(&node.bounds(lane))).filter(|&key| key <= self.limit)
+        for lane in 0..LANES {
+            if node.links[lane] != Link::EMPTY
+                && let Some(key) =
+                    (self.key)(&self.grid.bounds(&node.bounds(lane))).filter(|&key| key <= self.limit)
             {
                 lanes.mask |= 1 << lane;
                 lanes.keys[lane] = key;

@@ -4,6 +4,7 @@ mod inspect;
 mod meter;
 mod stack;
 mod stats;
+mod waiting;
 
 use core::ops::ControlFlow;
 
@@ -11,27 +12,19 @@ pub use inspect::{Child, Content, NodeInfo};
 pub use meter::{Meter, RanOut, Visits, Watch};
 pub(crate) use stack::Stack;
 pub use stats::Stats;
+pub(crate) use waiting::STACK_ENTRIES;
+use waiting::{Entry, Waiting};
 
 use crate::{
     grid::Grid,
-    kernel::{Key, Lanes, Probe},
-    node::{LANES, Leaf, Link, Node, Subgrid, Target},
+    kernel::{Key, Probe},
+    node::{Leaf, Link, Node, Subgrid, Target},
     vector::{HAS_VECTORS, each},
 };
 
 /// The most nodes on a path from the root, a change of grid counting as one. Builds, edits and the image loader
 /// all keep to it, so a walk's fixed stack cannot overflow.
 pub const MAX_DEPTH: usize = 32;
-
-/// Each level leaves at most three siblings waiting.
-pub(crate) const STACK_ENTRIES: usize = (LANES - 1) * MAX_DEPTH + 1;
-
-/// A child that waits for its turn.
-#[derive(Clone, Copy)]
-pub(crate) struct Entry {
-    pub(crate) link: Link,
-    pub(crate) key: Key,
-}
 
 /// The nodes of a tree, without its items.
 #[derive(Clone, Copy)]
@@ -63,8 +56,8 @@ impl<'a> Hierarchy<'a> {
         watch: impl Watch,
         mut visit: impl FnMut(&mut P, Leaf, Key) -> ControlFlow<B>,
     ) -> Option<B> {
-        let mut slots = Stack::<Entry, STACK_ENTRIES>::slots();
-        let mut waiting = Stack::new(&mut slots);
+        let mut slots = Waiting::slots();
+        let mut waiting = Waiting::new(&mut slots);
         let (nodes, mut subgrid) = (self.nodes, Link::EMPTY);
         let mut current = Entry { link: self.root, key: 0 };
         loop {
@@ -79,7 +72,7 @@ impl<'a> Hierarchy<'a> {
                             let entry = Entry { link: node.links[lane], key: lanes.keys[lane] };
                             waiting.push_if(lanes.mask >> lane & 1 == 1, entry);
                         });
-                    } else if let Some(nearest) = by_case::<P>(node, &lanes, &mut waiting) {
+                    } else if let Some(nearest) = waiting.all_but_first::<P>(current.link, node, &lanes) {
                         current = nearest;
                         continue;
                     }
@@ -92,7 +85,7 @@ impl<'a> Hierarchy<'a> {
                     break;
                 }
                 current = loop {
-                    let entry = waiting.pop()?;
+                    let entry = waiting.next(nodes)?;
                     if !P::ORDERED || entry.key <= probe.limit() {
                         break entry;
                     }
@@ -107,78 +100,4 @@ impl<'a> Hierarchy<'a> {
             }
         }
     }
-}
-
-/// [`first_of`], through a jump on the mask. The next node's address then rests on a guess and not on the test, so
-/// the processor works on several nodes at once.
-#[inline(always)]
-fn by_case<P: Probe>(
-    node: &Node,
-    lanes: &Lanes,
-    waiting: &mut Stack<'_, Entry, STACK_ENTRIES>,
-) -> Option<Entry> {
-    // Keys are read from memory only where they are needed, not all taken out of their vector beforehand.
-    let keys = if HAS_VECTORS { core::hint::black_box(&lanes.keys) } else { &lanes.keys };
-    let entry = |lane: usize| Entry { link: node.links[lane], key: keys[lane] };
-    let mut two = |near: Entry, far: Entry| {
-        if far.key < near.key {
-            waiting.push(near);
-            return Some(far);
-        }
-        waiting.push(far);
-        Some(near)
-    };
-    match lanes.mask {
-        0 => None,
-        _ if !HAS_VECTORS => Some(first_of::<P>(node, lanes, waiting)),
-        1 => Some(entry(0)),
-        2 => Some(entry(1)),
-        4 => Some(entry(2)),
-        8 => Some(entry(3)),
-        3 => two(entry(0), entry(1)),
-        5 => two(entry(0), entry(2)),
-        6 => two(entry(1), entry(2)),
-        9 => two(entry(0), entry(3)),
-        10 => two(entry(1), entry(3)),
-        12 => two(entry(2), entry(3)),
-        _ => Some(first_of::<P>(node, lanes, waiting)),
-    }
-}
-
-/// The wanted child to visit first. The others go on the stack, the next one on top.
-#[inline(always)]
-fn first_of<P: Probe>(node: &Node, lanes: &Lanes, waiting: &mut Stack<'_, Entry, STACK_ENTRIES>) -> Entry {
-    let mut mask = lanes.mask;
-    let next = |mask: &mut u32| {
-        let lane = mask.trailing_zeros() as usize % LANES;
-        *mask &= *mask - 1;
-        Entry { link: node.links[lane], key: lanes.keys[lane] }
-    };
-    let sorted = |a: Entry, b: Entry| {
-        let swap = P::ORDERED && b.key < a.key;
-        (core::hint::select_unpredictable(swap, b, a), core::hint::select_unpredictable(swap, a, b))
-    };
-    let a = next(&mut mask);
-    if mask == 0 {
-        return a;
-    }
-    let (a, b) = sorted(a, next(&mut mask));
-    if mask == 0 {
-        waiting.push(b);
-        return a;
-    }
-    let (a, c) = sorted(a, next(&mut mask));
-    let (b, c) = sorted(b, c);
-    if mask == 0 {
-        waiting.push(c);
-        waiting.push(b);
-        return a;
-    }
-    let (a, d) = sorted(a, next(&mut mask));
-    let (b, d) = sorted(b, d);
-    let (c, d) = sorted(c, d);
-    waiting.push(d);
-    waiting.push(c);
-    waiting.push(b);
-    a
 }

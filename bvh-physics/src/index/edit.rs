@@ -58,6 +58,7 @@ impl<S: Scalar> Index<'_, S> {
     }
 
     /// The cluster nearby that `bounds` would stretch the least, with a leaning toward small ones.
+    #[inline(never)]
     fn closest(&self, bounds: &Bounds<S>) -> Option<usize> {
         let (mut region, mut reach) = (*bounds, bounds.size().greatest());
         for _ in 0..ATTEMPTS {
@@ -83,9 +84,21 @@ impl<S: Scalar> Index<'_, S> {
     }
 
     /// Moves half of a full cluster to a new one, and gives the one that is nearer to `newcomer`.
-    #[inline(never)]
     fn split(&mut self, number: usize, newcomer: &Bounds<S>) -> Option<usize> {
         let sibling = self.start_cluster(newcomer)?;
+        self.share(number, sibling)?;
+        let mut distances = [S::ZERO; 2];
+        for (distance, half) in distances.iter_mut().zip([number, sibling]) {
+            let bounds = self.clusters.get(half)?.union::<S>();
+            self.fit(half, &bounds)?;
+            *distance = bounds.centre().distance(newcomer.centre()).greatest();
+        }
+        Some(if distances[0] <= distances[1] { number } else { sibling })
+    }
+
+    /// Apart from [`Self::split`], so that its points are off the stack if the tree rebuilds.
+    #[inline(never)]
+    fn share(&mut self, number: usize, sibling: usize) -> Option<()> {
         let mut points = [Point::zeroed(); LANES];
         for (lane, point) in points.iter_mut().enumerate() {
             *point = Point::new(lane, &self.clusters.get(number)?.bounds(lane).get::<S>());
@@ -98,12 +111,7 @@ impl<S: Scalar> Index<'_, S> {
             self.heads.get_mut(number)?.used &= !(1 << lane);
             self.attach(sibling, item, &bounds)?;
         }
-        let mut distance = |number: usize| {
-            let bounds = self.clusters.get(number)?.union::<S>();
-            self.fit(number, &bounds)?;
-            Some(bounds.centre().distance(newcomer.centre()).greatest())
-        };
-        Some(if distance(number)? <= distance(sibling)? { number } else { sibling })
+        Some(())
     }
 
     /// A cluster with no lanes in use.

@@ -38,6 +38,7 @@ impl Board for Machine {
     }
 
     /// Paints the free stack, and looks for the lowest word that `work` changed.
+    #[inline(never)]
     fn stack_bytes(&mut self, work: &mut dyn FnMut()) -> Option<u32> {
         let top: *mut u32;
         // SAFETY: only reads the stack pointer.
@@ -51,7 +52,8 @@ impl Board for Machine {
             // SAFETY: these words are RAM below the stack pointer, and there are no interrupts.
             unsafe { top.wrapping_sub(depth).write_volatile(PAINT) }
         }
-        work();
+        // Inlined, its frame would lie above the paint.
+        core::hint::black_box(work)();
         let mut depth = PAINTED_WORDS;
         // SAFETY: as above.
         while depth > 0 && unsafe { top.wrapping_sub(depth).read_volatile() } == PAINT {

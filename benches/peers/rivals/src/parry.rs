@@ -67,6 +67,23 @@ impl<'a> Shape<'a> {
             .map_or(MISS, |hit| hit.time_of_impact)
         })
     }
+
+    /// [`Self::sweep`] by stepping as far as the nearest point allows, for directions of length one. It is slower,
+    /// but has none of the fixed tolerances that make a shape cast miss small triangles.
+    pub fn march(&self, paths: &[Ray], radius: f32) -> Box<dyn Job + '_> {
+        one_by_one(paths.to_vec(), move |path| {
+            let mut t = 0.0;
+            while t <= path.t_max {
+                let centre = vector(path.origin + path.direction * t);
+                let gap = self.shape.project_local_point(centre, true).point.distance(centre) - radius;
+                if gap <= radius * 1e-4 || t + gap == t {
+                    return t;
+                }
+                t += gap;
+            }
+            MISS
+        })
+    }
 }
 
 impl Tracer for Shape<'_> {

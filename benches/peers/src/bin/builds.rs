@@ -54,7 +54,9 @@ fn main() -> Result<()> {
                     let done = match (quality == Quality::Refit, pool) {
                         (false, None) => tree.build(&mesh, &settings, &mut scratch),
                         (true, None) => tree.refit(&mesh),
-                        (false, Some(pool)) => pool.install(|| tree.build_on(&mesh, &settings, &mut scratch, &Rayon)),
+                        (false, Some(pool)) => {
+                            pool.install(|| tree.build_on(&mesh, &settings, &mut scratch, &Rayon))
+                        }
                         (true, Some(pool)) => pool.install(|| tree.refit_on(&mesh, &Rayon)),
                     };
                     done.expect("the memory is sized for the mesh");
@@ -71,7 +73,9 @@ fn main() -> Result<()> {
 
             let [alone, shared] = [trees[0].view(&mesh)?, trees[1].view(&mesh)?];
             let mut contest = Contest::new(&options);
-            contest.enter("ours/1", || batch(&rays.ours, |rays, hits, room| alone.closest_hits(rays, hits, room)));
+            contest.enter("ours/1", || {
+                batch(&rays.ours, |rays, hits, room| alone.closest_hits(rays, hits, room))
+            });
             contest.enter("ours/2", || {
                 batch(&rays.ours, |rays, hits, _| pool.install(|| shared.par_closest_hits(rays, hits)))
             });

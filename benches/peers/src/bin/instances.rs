@@ -59,8 +59,12 @@ fn main() -> Result<()> {
             .collect();
         let upper: Vec<_> = (lower.iter())
             .filter_map(|(mode, names, lower)| {
-                let placed = transforms.iter().map(|it| (lower, Affine3A::from_cols_array(&it.to_cols_array())));
-                Some((names, embree::Scene::of_instances(device.as_ref()?, &placed.collect::<Vec<_>>(), *mode)))
+                let placed =
+                    transforms.iter().map(|it| (lower, Affine3A::from_cols_array(&it.to_cols_array())));
+                Some((
+                    names,
+                    embree::Scene::of_instances(device.as_ref()?, &placed.collect::<Vec<_>>(), *mode),
+                ))
             })
             .collect();
 
@@ -72,10 +76,14 @@ fn main() -> Result<()> {
             let RaySet { ours, theirs, query } = &RaySet::new(stage, kind, &points, &options);
             let mut contest = Contest::new(&options);
             if *query == RayQuery::Any {
-                contest.enter("ours/batch", || batch(ours, |rays, hits, scratch| view.any_hits(rays, hits, scratch)));
+                contest.enter("ours/batch", || {
+                    batch(ours, |rays, hits, scratch| view.any_hits(rays, hits, scratch))
+                });
                 contest.enter("ours/single", || single(ours, |ray| view.any_hit(ray)));
             } else {
-                contest.enter("ours/batch", || batch(ours, |rays, hits, scratch| view.closest_hits(rays, hits, scratch)));
+                contest.enter("ours/batch", || {
+                    batch(ours, |rays, hits, scratch| view.closest_hits(rays, hits, scratch))
+                });
                 contest.enter("ours/single", || single(ours, |ray| view.closest_hit(ray)));
             }
             let call = if kind == RayKind::Camera { Call::Coherent } else { Call::Incoherent };

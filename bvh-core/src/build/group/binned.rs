@@ -25,7 +25,9 @@ pub(super) fn split<const BINS: usize>(references: &mut [Reference], options: &B
     let (simd, centres) = (baseline(), &spread.centres);
     let used = options.bins().min(3 + references.len() / 4).min(BINS);
     let ruler = Ruler::<6>::new(centres, [centres.side(0), centres.side(1), centres.side(2)], used);
-    let (mut boxes, mut counts) = ([[GridBox::EMPTY; BINS]; 3], [[0; BINS]; 3]);
+    // As constants, since anything else is put together in a second copy on the stack.
+    let mut boxes = const { [[GridBox::EMPTY; BINS]; 3] };
+    let mut counts = const { [[0; BINS]; 3] };
     let is_even = SMALL_ACROSS * spread.largest <= longest_side(centres);
     for reference in sample(references, if is_even { SAMPLES } else { usize::MAX }) {
         let [x, y, z] = ruler.slots(reference.centres(simd));
@@ -58,17 +60,17 @@ pub(super) fn cheapest<const BINS: usize>(
     // A side with no items costs more than any real split.
     let cost =
         |bounds: &GridBox, count| if count == 0 { 1 << 62 } else { bounds.area() * options.blocks(count) };
-    let mut second = [0; BINS];
+    let (mut second, used) = ([0; BINS], used.min(BINS));
     let (mut bounds, mut count) = (GridBox::EMPTY, 0);
-    for bin in (1..used.min(BINS)).rev() {
+    for bin in (1..used).rev().map(|bin| bin % BINS) {
         (bounds, count) = (bounds.union(&boxes[bin]), count + leaves[bin]);
         second[bin] = cost(&bounds, count);
     }
     let mut best = (u64::MAX, 0);
     (bounds, count) = (GridBox::EMPTY, 0);
-    for bin in 1..used.min(BINS) {
-        (bounds, count) = (bounds.union(&boxes[bin - 1]), count + enters[bin - 1]);
-        let total = cost(&bounds, count) + second[bin];
+    for bin in 1..used {
+        (bounds, count) = (bounds.union(&boxes[(bin - 1) % BINS]), count + enters[(bin - 1) % BINS]);
+        let total = cost(&bounds, count) + second[bin % BINS];
         best = core::hint::select_unpredictable(total < best.0, (total, bin), best);
     }
     best

@@ -13,6 +13,7 @@ use super::{
 use crate::{
     build::{BuildOptions, Gap, Reference, Run, UNSPLIT, common, reference::partition, run::below, union},
     grid::GridBox,
+    vector::apart,
 };
 
 const BINS: usize = 16;
@@ -64,7 +65,8 @@ pub(super) fn grow(run: Run<'_>, len: usize, outline: Outline<'_>, options: &Bui
             && part.budget > 0
             && let Some(plane) =
                 best_plane(references.get(start..end)?, costs[0] + costs[1], outline, options)
-            && let Some((added, first)) = plane.cut(references, start..end, part.budget as usize, outline)
+            && let Some((added, first)) =
+                apart(|| plane.cut(references, start..end, part.budget as usize, outline))
         {
             (middle, start, part.budget) = (start + first, start - added, part.budget - added as u32);
         }
@@ -95,7 +97,9 @@ fn best_plane(
         let width = bounds.side(axis).max(0) as u32 / BINS as u32 + 1;
         let bin_of = |code: i32| ((code - low) as u32 / width) as usize % BINS;
         let line = |bin: usize| low + bin as i32 * width as i32;
-        let (mut boxes, mut enters, mut leaves) = ([GridBox::EMPTY; BINS], [0; BINS], [0; BINS]);
+        let mut boxes = [GridBox::EMPTY; BINS];
+        let mut enters = [0; BINS];
+        let mut leaves = [0; BINS];
         for reference in references {
             let [min, max] = ends(&reference.bounds, axis);
             let (first, last) = (bin_of(min), bin_of(min.max(max - 1)));
@@ -110,7 +114,7 @@ fn best_plane(
                 *bounds = bounds.union(&clip(&corners, &reference.bounds, axis, line(bin), line(bin + 1)));
             }
         }
-        let (cost, bin) = cheapest(&boxes, &enters, &leaves, BINS, options);
+        let (cost, bin) = apart(|| cheapest(&boxes, &enters, &leaves, BINS, options));
         if cost < least {
             (least, best) = (cost, Some(Plane { axis, code: line(bin) }));
         }
@@ -168,9 +172,10 @@ fn clip(corners: &Corners, bounds: &GridBox, axis: usize, low: i32, high: i32) -
             (min[axis], max[axis]) = (min[axis].min(point[axis] - 1), max[axis].max(point[axis] + 2));
         }
     };
-    for (a, b) in [(corners[0], corners[1]), (corners[1], corners[2]), (corners[2], corners[0])] {
+    for (at, a) in corners.iter().enumerate() {
+        let b = &corners[(at + 1) % 3];
         if (low - 1..=high).contains(&a[axis]) {
-            include(a);
+            include(*a);
         }
         for plane in [low - 1, high] {
             if (a[axis] < plane) != (b[axis] < plane) {

@@ -135,6 +135,6 @@ fn follow(part: Part, forks: &[Fork]) -> Option<[Part; LANES]> {
 #[cold]
 fn even(Part { start, end, .. }: Part, options: &BuildOptions) -> [Part; LANES] {
     let count = (end - start).div_ceil((options.leaf_size() as u32).max(1)).clamp(1, LANES as u32);
-    let edge = |lane: usize| start + (end - start) * count.min(lane as u32) / count;
+    let edge = |lane: usize| start + (end - start) * count.min(lane as u32) / count.max(1);
     core::array::from_fn(|lane| Part { start: edge(lane), end: edge(lane + 1), fork: 0 })
 }

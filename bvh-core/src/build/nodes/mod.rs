@@ -15,7 +15,7 @@ pub(super) use plan::PLAN_BYTES;
 pub(crate) use top::Top;
 
 use super::{Alone, BuildOptions, Reference, Run, group, union};
-use crate::{node::Node, storage::take_mut};
+use crate::{node::Node, storage::take_mut, vector::apart};
 
 /// Orders `references` and writes their tree to `nodes`, the root first and parents before their children, all on
 /// one grid. Leaves name positions in `references`. Gives the number of nodes.
@@ -41,10 +41,9 @@ pub(crate) fn build_boxes(
         after: 0,
         spare: bytemuck::must_cast_slice_mut(nodes),
     };
-    group(run.all(), options, Alone)?;
-    run.finish(options)?;
+    apart(|| group(run.all(), options, Alone).and_then(|()| run.finish(options)))?;
     let mut run = Run { references, gaps, after: 0, spare: plan };
     let count = emit(run.all(), nodes, 0, 0, options.max_depth() as u32, options)?;
-    fit(nodes.get_mut(..count)?, 0, |leaf| Some(union(run.references.get(leaf.positions())?)))?;
+    apart(|| fit(nodes.get_mut(..count)?, 0, |leaf| Some(union(run.references.get(leaf.positions())?))))?;
     Some(count)
 }

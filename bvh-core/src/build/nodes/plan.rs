@@ -15,7 +15,7 @@ use crate::{
 /// The working memory of a plan, for each item.
 pub(in crate::build) const PLAN_BYTES: usize = size_of::<Fork>();
 /// The first children that can wait for their siblings. Any more are joined early, which costs only quality.
-const WAITING: usize = 20;
+const WAITING: usize = 13;
 
 /// The plan for a fork, kept at the position of its gap. A fork is named by that position, and 0 names none.
 ///

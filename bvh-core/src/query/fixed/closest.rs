@@ -55,12 +55,17 @@ impl Seen {
 
     /// A point right over an edge counts as outside it, as all points do if the triangle has no area.
     pub(super) fn closest(&self) -> Closest {
-        let outside =
-            self.edges.iter().zip(&self.offsets).filter(|(edge, offset)| self.inward(edge, offset) <= 0);
-        let on_edges = outside.map(|(&edge, &offset)| closest_on_edge(edge, offset));
-        on_edges.min_by_key(|closest| closest.squared).unwrap_or_else(|| self.closest_on_plane())
+        let mut best = None::<Closest>;
+        for (edge, offset) in self.edges.iter().zip(&self.offsets) {
+            if self.inward(edge, offset) <= 0 {
+                let rival = closest_on_edge(edge, offset);
+                best = best.filter(|best| best.squared <= rival.squared).or(Some(rival));
+            }
+        }
+        best.unwrap_or_else(|| self.closest_on_plane())
     }
 
+    #[inline(never)]
     fn closest_on_plane(&self) -> Closest {
         let (height, area) = (long_dot(self.normal, self.offsets[0]), wide_dot(&self.normal, &self.normal));
         let share = Rough::of(height).over(Rough::of(area));
@@ -72,7 +77,8 @@ impl Seen {
     }
 }
 
-fn closest_on_edge(edge: [i32; 3], offset: [i32; 3]) -> Closest {
+#[inline(never)]
+fn closest_on_edge(&edge: &[i32; 3], &offset: &[i32; 3]) -> Closest {
     let (along, length) = (dot(edge, offset), dot(edge, edge));
     if along <= 0 || along >= length {
         let offset = if along <= 0 { offset } else { each_axis(|axis| offset[axis] - edge[axis]) };

@@ -26,6 +26,16 @@ struct Sweep {
     squared_radius: i128,
 }
 
+/// How the sphere meets the triangle's plane.
+enum Face {
+    /// It starts within its radius of it.
+    Near,
+    /// Inside the triangle, at this time.
+    Touched(Rough),
+    /// Outside the triangle.
+    Passed,
+}
+
 /// The first contact, whose `t` is rounded down before it is compared with `tmax`.
 pub(super) fn first_contact(
     sphere: &Sphere<I16F16>,
@@ -50,7 +60,6 @@ pub(super) fn first_contact(
 }
 
 impl Sweep {
-    #[inline(never)]
     fn contact(
         &self,
         sphere: &Sphere<I16F16>,
@@ -59,6 +68,17 @@ impl Sweep {
     ) -> Option<Contact<I16F16>> {
         let time = self.time(tmax)?;
         let t = Some(rounded(time)).filter(|&t| t <= tmax)?;
+        Some(self.touch(sphere, time, t, corners))
+    }
+
+    #[inline(never)]
+    fn touch(
+        &self,
+        sphere: &Sphere<I16F16>,
+        time: Rough,
+        t: I16F16,
+        corners: &Corners<I16F16>,
+    ) -> Contact<I16F16> {
         let step = each_axis(|axis| time.multiple(self.direction[axis].into()));
         let centre = moved(sphere.centre, step);
         let closest = Seen::new(centre, corners).closest();
@@ -74,54 +94,55 @@ impl Sweep {
         let depth =
             if starts_in_contact { sphere.radius - I16F16::root(closest.squared) } else { I16F16::ZERO };
         let point = moved(centre, closest.offset.map(i32::wrapping_neg));
-        Some(Contact { t, triangle: 0, point, normal, depth, starts_in_contact })
+        Contact { t, triangle: 0, point, normal, depth, starts_in_contact }
     }
 
     /// The time of first contact, which may be after `tmax`. It is zero only if the two touch from the start.
     #[inline(never)]
     fn time(&self, tmax: I16F16) -> Option<Rough> {
-        let Seen { edges, offsets, normal } = &self.seen;
-        let (height, area) = (long_dot(*normal, offsets[0]), wide_dot(normal, normal));
-        match Rough::excess([height, height], [self.squared_radius, area]).filter(|gap| !gap.is_zero()) {
-            Some(gap) => {
-                let climb = Some(long_dot(*normal, self.direction))
-                    .filter(|climb| climb.signum() == -height.signum())?;
-                let reach = Rough::of(self.squared_radius).times(Rough::of(area)).root();
-                let time = gap.over(Rough::of(height).plus(reach).times(Rough::of(climb)));
-                (rounded(time) <= tmax).then_some(())?;
-                let is_inside = |(edge, offset)| {
-                    is_not_negative(
-                        self.seen.inward(edge, offset),
-                        self.seen.inward(edge, &self.direction),
-                        time,
-                    )
-                };
-                if edges.iter().zip(offsets).all(is_inside) {
-                    return Some(time);
-                }
-            }
-            None if i128::from(self.seen.closest().squared) <= self.squared_radius => {
+        match self.at_face(tmax)? {
+            Face::Touched(time) => return Some(time),
+            Face::Near if i128::from(self.seen.closest().squared) <= self.squared_radius => {
                 return Some(Rough::of(0));
             }
-            None => {}
+            Face::Near | Face::Passed => {}
         }
         let mut first = None;
-        for (&edge, &offset) in edges.iter().zip(offsets) {
+        for (edge, offset) in self.seen.edges.iter().zip(&self.seen.offsets) {
             let times = [first, self.time_at_edge(edge, offset), self.time_at_corner(offset)];
             first = times.into_iter().flatten().min();
         }
         first
     }
 
+    /// `None` if the sphere does not reach the triangle's plane by `tmax`.
     #[inline(never)]
-    fn time_at_edge(&self, edge: [i32; 3], offset: [i32; 3]) -> Option<Rough> {
+    fn at_face(&self, tmax: I16F16) -> Option<Face> {
+        let Seen { edges, offsets, normal } = &self.seen;
+        let (height, area) = (long_dot(*normal, offsets[0]), wide_dot(normal, normal));
+        let gap = Rough::excess([height, height], [self.squared_radius, area]);
+        let Some(gap) = gap.filter(|gap| !gap.is_zero()) else { return Some(Face::Near) };
+        let climb =
+            Some(long_dot(*normal, self.direction)).filter(|climb| climb.signum() == -height.signum())?;
+        let reach = Rough::of(self.squared_radius).times(Rough::of(area)).root();
+        let time = gap.over(Rough::of(height).plus(reach).times(Rough::of(climb)));
+        (rounded(time) <= tmax).then_some(())?;
+        let is_inside = |(edge, offset)| {
+            is_not_negative(self.seen.inward(edge, offset), self.seen.inward(edge, &self.direction), time)
+        };
+        Some(if edges.iter().zip(offsets).all(is_inside) { Face::Touched(time) } else { Face::Passed })
+    }
+
+    #[inline(never)]
+    fn time_at_edge(&self, &edge: &[i32; 3], &offset: &[i32; 3]) -> Option<Rough> {
         let length = i128::from(dot(edge, edge));
         let time = entry(&cross(edge, offset), &cross(edge, self.direction), self.squared_radius * length)?;
         let (along, rate) = (dot(edge, offset).into(), dot(edge, self.direction).into());
         (is_not_negative(along, rate, time) && is_not_negative(length - along, -rate, time)).then_some(time)
     }
 
-    fn time_at_corner(&self, offset: [i32; 3]) -> Option<Rough> {
+    #[inline(never)]
+    fn time_at_corner(&self, offset: &[i32; 3]) -> Option<Rough> {
         entry(&offset.map(i64::from), &self.direction.map(i64::from), self.squared_radius)
     }
 }

@@ -5,7 +5,7 @@ use core::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Not, Sub};
 
 use fearless_simd::{f32x8, f64x8, mask32x8, mask64x8, prelude::*};
 
-use crate::geometry::Corners;
+use crate::{geometry::Corners, vector::apart};
 
 /// A float, or a vector of them. What NaN does to `least` and `most` depends on the level.
 pub(crate) trait Float:
@@ -28,6 +28,12 @@ pub(crate) trait Float:
     #[inline(always)]
     fn constant(self, value: f32) -> Self {
         self.all(Self::Element::from(value))
+    }
+
+    /// Runs `work` [`apart`] for `f64`. Small chips do that in software, which spills every term of an inlined formula.
+    #[inline(always)]
+    fn compute<R>(work: impl FnOnce() -> R) -> R {
+        if size_of::<Self>() == size_of::<f64>() { apart(work) } else { work() }
     }
 }
 
@@ -109,13 +115,19 @@ impl<T: Float> Triple<T> {
 
     #[inline(always)]
     pub(crate) fn dot(self, Self(b): Self) -> T {
-        self.0[0] * b[0] + self.0[1] * b[1] + self.0[2] * b[2]
+        T::compute(
+            #[inline(always)]
+            || self.0[0] * b[0] + self.0[1] * b[1] + self.0[2] * b[2],
+        )
     }
 
     #[inline(always)]
     pub(crate) fn cross(self, Self(b): Self) -> Self {
         let Self(a) = self;
-        Self([a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]])
+        T::compute(
+            #[inline(always)]
+            || Self([a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]]),
+        )
     }
 
     #[inline(always)]

@@ -20,10 +20,15 @@ pub(super) fn coarsened<T: Float>(squared: T) -> T {
 
 #[inline(always)]
 fn on_edge<T: Float<Element = f64>>(start: Triple<T>, edge: Triple<T>) -> (T, Triple<T>) {
-    let length = edge.square();
-    let share = -start.dot(edge) / length.most(length.all(f64::MIN_POSITIVE));
-    let point = start + edge * share.most(length.all(0.0)).least(length.all(1.0));
-    (point.square(), point)
+    T::compute(
+        #[inline(always)]
+        || {
+            let length = edge.square();
+            let share = -start.dot(edge) / length.most(length.all(f64::MIN_POSITIVE));
+            let point = start + edge * share.most(length.all(0.0)).least(length.all(1.0));
+            (point.square(), point)
+        },
+    )
 }
 
 #[inline(always)]

@@ -1,7 +1,7 @@
 //! What all moving shapes have in common.
 
 use super::algebra::{Float, Wide};
-use crate::{number::power_of_two, query::Contact};
+use crate::{number::power_of_two, query::Contact, vector::apart};
 
 /// Where a shape touches a triangle, the way out, and how far that is.
 pub(crate) struct Touch {
@@ -28,8 +28,8 @@ pub(crate) trait Motion {
     fn contact(&self, direction: [f32; 3], tmax: f32) -> Option<Contact> {
         let direction = Wide::new(direction);
         let limit = f64::from(tmax.least(f32::MAX)) * f64::from(1.0 + power_of_two(-23));
-        let t = self.time(direction, limit).filter(|&t| t as f32 <= tmax)?;
-        let Touch { point, normal, depth } = self.touch(direction, t);
+        let t = apart(|| self.time(direction, limit)).filter(|&t| t as f32 <= tmax)?;
+        let Touch { point, normal, depth } = apart(|| self.touch(direction, t));
         Some(Contact {
             t: t as f32,
             triangle: 0,

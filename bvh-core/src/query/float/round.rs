@@ -8,7 +8,7 @@ use super::{
     closest::{closest, has_area},
     motion::{Motion, Touch},
 };
-use crate::{geometry::Corners, number::power_of_two, shape::Capsule};
+use crate::{geometry::Corners, number::power_of_two, shape::Capsule, vector::apart};
 
 /// A ball that leaves the origin, and the earliest time at which it has touched anything.
 struct Ball {
@@ -89,10 +89,34 @@ impl Ball {
     }
 
     fn triangle(&mut self, corners: &[Wide; 3]) {
-        if self.face(corners) {
-            for (&corner, edge) in corners.iter().zip(edges(corners)) {
-                self.edge(corner, edge);
-                self.corner(corner);
+        if apart(
+            #[inline(always)]
+            || self.face(corners),
+        ) {
+            for (at, &corner) in corners.iter().enumerate() {
+                apart(
+                    #[inline(always)]
+                    || self.edge(corner, corners[(at + 1) % 3] - corner),
+                );
+                apart(
+                    #[inline(always)]
+                    || self.corner(corner),
+                );
+            }
+        }
+    }
+
+    /// Tries the rest of the prism that a triangle sweeps back along `axis`.
+    fn prism(&mut self, corners: &[Wide; 3], axis: Wide) {
+        let mut needle = Ball { direction: axis, radius: 0.0, limit: 1.0, has_touched: false };
+        apart(|| needle.face(corners));
+        if needle.has_touched {
+            return self.note(0.0);
+        }
+        self.triangle(&corners.map(|corner| corner - axis));
+        for (&start, edge) in corners.iter().zip(edges(corners)) {
+            if apart(|| self.face(&[start, start + edge, start + edge - axis, start - axis])) {
+                apart(|| self.edge(start - axis, axis));
             }
         }
     }
@@ -126,56 +150,69 @@ impl Round {
         let crossing = normal.dot(corners[0]) / normal.dot(axis);
         passes.chain([crossing, 1.0]).filter(|&share| 0.0 < share && share <= 1.0)
     }
+
+    /// How far it must go along `normal` to be clear of `corners`.
+    fn depth(&self, corners: &[Wide; 3], normal: Wide) -> f64 {
+        self.radius + normal.shadow(corners)[1] - self.axis.map_or(0.0, |axis| normal.dot(axis).least(0.0))
+    }
+
+    /// For a core that is on the triangle at `t`: the shortest way out, and of equal ones back the way it came. One
+    /// that starts there leaves by the face, since a step over an edge would land in the neighbour.
+    fn way_out(&self, corners: &[Wide; 3], direction: Wide, t: f64, noise: f64) -> Wide {
+        let back = |way: Wide| way.unit() * -1_f64.copysign(way.dot(direction));
+        let side = |at: usize| corners[(at + 1) % 3] - corners[at % 3];
+        let (mut best, mut least) = (back(direction), f64::INFINITY);
+        // The face, then each side with the axis.
+        for at in 0..4 {
+            let Some(first) = (if at == 0 { Some(side(1)) } else { self.axis }) else { break };
+            let across = first.cross(side(at));
+            if !has_area(across, first, side(at)) {
+                continue;
+            }
+            for sign in [1.0, -1.0].into_iter().take(if t == 0.0 { 2 } else { 1 }) {
+                let way = back(across) * sign;
+                let depth = self.depth(corners, way);
+                if depth < least - noise {
+                    (best, least) = (way, depth);
+                }
+            }
+            if at == 0 && t == 0.0 {
+                break;
+            }
+        }
+        best
+    }
 }
 
 impl Motion for Round {
     fn time(&self, direction: Wide, limit: f64) -> Option<f64> {
         let mut ball = Ball { direction, radius: self.radius, limit, has_touched: false };
         ball.triangle(&self.corners);
-        if let Some(axis) = self.axis {
-            let mut needle = Ball { direction: axis, radius: 0.0, limit: 1.0, has_touched: false };
-            needle.face(&self.corners);
-            if needle.has_touched {
-                return Some(0.0);
-            }
-            ball.triangle(&self.corners.map(|corner| corner - axis));
-            for (&start, edge) in self.corners.iter().zip(edges(&self.corners)) {
-                if ball.face(&[start, start + edge, start + edge - axis, start - axis]) {
-                    ball.edge(start - axis, axis);
-                }
-            }
+        if let Some(axis) = &self.axis {
+            apart(|| ball.prism(&self.corners, *axis));
         }
         ball.has_touched.then_some(ball.limit)
     }
 
     fn touch(&self, direction: Wide, t: f64) -> Touch {
-        let corners = self.corners.map(|corner| corner - direction * t);
-        let ((mut squared, mut gap), mut core) = (closest(&corners), direction * 0.0);
-        let axis = self.axis.unwrap_or(core);
-        for share in self.axis.into_iter().flat_map(|axis| Self::shares(axis, &corners)) {
-            let rival = closest(&corners.map(|corner| corner - axis * share));
-            if rival.0 < squared {
-                ((squared, gap), core) = (rival, axis * share);
-            }
+        let corners = &self.corners.map(|corner| corner - direction * t);
+        let ((mut squared, mut gap), mut core) = (apart(|| closest(corners)), direction * 0.0);
+        if let Some(axis) = self.axis {
+            apart(|| {
+                for share in Self::shares(axis, corners) {
+                    let rival = apart(|| closest(&corners.map(|corner| corner - axis * share)));
+                    if rival.0 < squared {
+                        ((squared, gap), core) = (rival, axis * share);
+                    }
+                }
+            });
         }
-        let depth = |normal: Wide| self.radius + normal.shadow(&corners)[1] - normal.dot(axis).least(0.0);
         let size = self.corners.iter().fold(0.0, |size, corner| corner.extent().most(size));
         let noise = size * f64::from(power_of_two(-36));
-        let normal = if squared > noise * noise {
-            gap.unit() * -1.0
-        } else {
-            // The core itself is on the triangle: the shortest way out, and of equal ones back the way it came.
-            // One that starts there leaves by the face, since a step over an edge would land in the neighbour.
-            let sides @ [ab, bc, _] = edges(&corners);
-            let by_face = t == 0.0 && has_area(ab.cross(bc), ab, bc);
-            let pairs = sides.into_iter().filter(|_| !by_face).map(|side| (axis, side));
-            let ways = [(ab, bc)].into_iter().chain(pairs).filter(|&(a, b)| has_area(a.cross(b), a, b));
-            let back = |way: Wide| way.unit() * -1_f64.copysign(way.dot(direction));
-            let ways = ways.map(|(a, b)| back(a.cross(b)));
-            let ways = ways.flat_map(|way| [way, if t == 0.0 { way * -1.0 } else { way }]);
-            let shorter = |best: Wide, way: Wide| if depth(way) < depth(best) - noise { way } else { best };
-            ways.reduce(shorter).unwrap_or_else(|| back(direction))
+        let normal = match squared > noise * noise {
+            true => gap.unit() * -1.0,
+            false => apart(|| self.way_out(corners, direction, t, noise)),
         };
-        Touch { point: self.origin + direction * t + core + gap, normal, depth: depth(normal) }
+        Touch { point: self.origin + direction * t + core + gap, normal, depth: self.depth(corners, normal) }
     }
 }

@@ -99,7 +99,8 @@ pub(super) fn common_point(
             continue;
         }
         let heights = corners.map(|corner| normal.dot(corner) + offset);
-        let mut crossings = [(0, 1), (1, 2), (2, 0)].into_iter().filter_map(|(i, j)| {
+        let mut crossings = (0..3_usize).filter_map(|side| {
+            let (i, j) = (side % 3, (side + 1) % 3);
             let share = ((heights[i] >= 0.0) != (heights[j] >= 0.0))
                 .then(|| heights[i] / (heights[i] - heights[j]))?;
             Some(corners[i] + (corners[j] - corners[i]) * share)

@@ -10,8 +10,16 @@ use programs::machine::{Machine, report};
 /// Not all zeros, so it is not in `.bss`.
 static mut ARENA: [u8; 64] = [1; 64];
 
+#[inline(never)]
 fn by_value<const BYTES: usize>() {
     black_box(&mut [0_u8; BYTES]);
+}
+
+/// Apart, since the compiler takes it for three instructions when it places a function's constants.
+#[inline(never)]
+fn idle() {
+    // SAFETY: these do nothing.
+    unsafe { asm!(".rept 400", "nop", ".endr") }
 }
 
 fn run(machine: &mut Machine) -> Option<()> {
@@ -19,14 +27,14 @@ fn run(machine: &mut Machine) -> Option<()> {
     black_box([1, 2, 3][black_box(2)]);
     black_box(black_box(1.5_f32) * 3.0);
     report("query by value", machine.stack_bytes(&mut by_value::<2048>)?);
+    report("heavy by value", machine.stack_bytes(&mut by_value::<4096>)?);
     report("edit by value", machine.stack_bytes(&mut by_value::<4096>)?);
     report("small by value", machine.stack_bytes(&mut by_value::<64>)?);
     report("large by value", machine.stack_bytes(&mut by_value::<1024>)?);
 
     let count = machine.counter();
     let start = count();
-    // SAFETY: these do nothing.
-    unsafe { asm!(".rept 400", "nop", ".endr") }
+    idle();
     report("count of 400", count() - start);
     Some(())
 }

@@ -30,14 +30,14 @@ fn shapes(machine: &mut Machine, view: &MeshView<'_>) -> Option<()> {
     let turned = OrientedBox::new(at, Vec3::ONE, black_box(Quat::IDENTITY));
     let frustum = Frustum::from_matrix(black_box(&Mat4::IDENTITY), ClipDepth::ZeroToOne);
     let (dop, capsule) = (Dop::around(&DOP_14, &[at, down]), Capsule::new(at, at - down, 0.5));
-    measure(machine, "query oriented box overlap", || view.overlapping(&turned, |found| go_on(found)))?;
+    measure(machine, "heavy oriented box overlap", || view.overlapping(&turned, |found| go_on(found)))?;
     measure(machine, "query frustum", || view.overlapping(&frustum, |found| go_on(found)))?;
     measure(machine, "query k-DOP", || view.overlapping(&dop, |found| go_on(found)))?;
-    measure(machine, "query capsule sweep", || view.sweep(&capsule, down, 9.0))??;
-    measure(machine, "query upright box sweep", || view.sweep(&cube::<f32>(46), down, 9.0))??;
-    measure(machine, "query oriented box sweep", || view.sweep(&turned, down, 9.0))??;
+    measure(machine, "heavy capsule sweep", || view.sweep(&capsule, down, 9.0))??;
+    measure(machine, "heavy upright box sweep", || view.sweep(&cube::<f32>(46), down, 9.0))??;
+    measure(machine, "heavy oriented box sweep", || view.sweep(&turned, down, 9.0))??;
     let transform = Affine3::from_translation(down);
-    measure(machine, "nested two meshes", || view.overlapping_mesh(view, &transform, |a, b| go_on((a, b))))?
+    measure(machine, "heavy two meshes", || view.overlapping_mesh(view, &transform, |a, b| go_on((a, b))))?
         .ok()
         .map(drop)
 }
@@ -54,13 +54,15 @@ fn instances(machine: &mut Machine, meshes: &[MeshView<'_>]) -> Option<()> {
 
     let (view, ray, bounds) = (scene.view(meshes).ok()?.masked(black_box(1)), ray(), cube::<f32>(21));
     let sphere = Sphere::new(black_box(Vec3::new(3.0, 7.0, 3.0)), 1.0);
-    measure(machine, "nested closest hit", || view.closest_hit(&ray))??;
-    measure(machine, "nested any hit", || view.any_hit(&ray))?;
-    measure(machine, "nested closest hits", || view.closest_hits(black_box(&[ray]), &mut [None], &mut []))?
-        .ok()?;
-    measure(machine, "nested all hits", || view.all_hits(&ray, Faces::Both, |hit| go_on(hit)))?;
-    measure(machine, "nested overlap", || view.overlapping(&bounds, |found| go_on(found)))?;
-    measure(machine, "nested nearest", || view.nearest(sphere.centre, ray.tmax))??;
-    measure(machine, "nested sweep", || view.sweep(&sphere, Vec3::NEG_Y, 9.0))??;
+    measure(machine, "heavy scene closest hit", || view.closest_hit(&ray))??;
+    measure(machine, "heavy scene any hit", || view.any_hit(&ray))?;
+    measure(machine, "heavy scene closest hits", || {
+        view.closest_hits(black_box(&[ray]), &mut [None], &mut [])
+    })?
+    .ok()?;
+    measure(machine, "heavy scene all hits", || view.all_hits(&ray, Faces::Both, |hit| go_on(hit)))?;
+    measure(machine, "heavy scene overlap", || view.overlapping(&bounds, |found| go_on(found)))?;
+    measure(machine, "heavy scene nearest", || view.nearest(sphere.centre, ray.tmax))??;
+    measure(machine, "heavy scene sweep", || view.sweep(&sphere, Vec3::NEG_Y, 9.0))??;
     measure(machine, "edit remove instance", || scene.remove(handle))?.ok().map(drop)
 }

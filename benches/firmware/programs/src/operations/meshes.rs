@@ -73,13 +73,13 @@ fn queries<S: Scalar>(machine: &mut Machine, view: &MeshView<'_, S>) -> Option<(
     let metered = |meter: &Meter| (view.metered(meter).closest_hit(&ray), view.metered(meter).any_hit(&ray));
     measure(machine, "query with a budget", || Meter::limit(black_box(99), metered))?.ok()?;
     measure(machine, "query vetoed hit", || view.closest_hit_where(&ray, faces, |_| yes()))?;
-    measure(machine, "query all hits", || view.all_hits(&ray, faces, |hit| go_on(hit)))?;
+    measure(machine, "heavy all hits", || view.all_hits(&ray, faces, |hit| go_on(hit)))?;
     measure(machine, "query box overlap", || view.overlapping(&bounds, |found| go_on(found)))?;
     measure(machine, "query sphere overlap", || view.overlapping(&sphere, |found| go_on(found)))?;
     measure(machine, "query nearest", || view.nearest(sphere.centre, ray.tmax))??;
     let mut found = Vec::<_, 4>::new();
-    measure(machine, "query k nearest", || view.k_nearest(sphere.centre, ray.tmax, &mut found, |_| yes()))?;
-    measure(machine, "query sphere sweep", || view.sweep(&sphere, ray.direction, ray.tmax))?;
+    measure(machine, "heavy k nearest", || view.k_nearest(sphere.centre, ray.tmax, &mut found, |_| yes()))?;
+    measure(machine, "heavy sphere sweep", || view.sweep(&sphere, ray.direction, ray.tmax))?;
     measure(machine, "query steered", || view.traverse(|_| yes(), |found| go_on(found)))?;
     measure(machine, "query every triangle", || view.for_each_triangle(|_, corners| _ = go_on(corners)))
 }

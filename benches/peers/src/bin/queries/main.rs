@@ -14,9 +14,11 @@ use rivals::{Bounds, Ray, bvh_crate, parry};
 
 const OURS: [(&str, Layout); 2] = [("ours", Layout::Fast), ("ours-compact", Layout::Compact)];
 
+const PEERS: [&str; 4] = ["parry", "bvh", "embree", "parry-march"];
+
 const RATIOS: [Ratio; 2] = [
-    Ratio { ours: "ours", versus: "fastest peer", best_of: &["parry", "bvh", "embree"] },
-    Ratio { ours: "ours-compact", versus: "fastest peer", best_of: &["parry", "bvh", "embree"] },
+    Ratio { ours: "ours", versus: "fastest peer", best_of: &PEERS },
+    Ratio { ours: "ours-compact", versus: "fastest peer", best_of: &PEERS },
 ];
 
 /// One row's queries.
@@ -57,20 +59,42 @@ fn main() -> Result<()> {
             let (jobs, tolerance) = match queries {
                 Queries::Nearest(points) => {
                     let embree = embree.map(|peer| peer.nearest(points));
-                    ([parry.map(|peer| peer.nearest(points)), bvh.map(|peer| peer.nearest(points)), embree], distance)
+                    (
+                        [
+                            parry.map(|peer| peer.nearest(points)),
+                            bvh.map(|peer| peer.nearest(points)),
+                            embree,
+                            None,
+                        ],
+                        distance,
+                    )
                 }
-                Queries::Overlap(boxes) => {
-                    ([parry.map(|peer| peer.overlaps(boxes)), bvh.map(|peer| peer.overlaps(boxes)), None], 0.0)
-                }
+                Queries::Overlap(boxes) => (
+                    [
+                        parry.map(|peer| peer.overlaps(boxes)),
+                        bvh.map(|peer| peer.overlaps(boxes)),
+                        None,
+                        None,
+                    ],
+                    0.0,
+                ),
                 // parry finds a contact by iteration, to about a hundredth of the radius.
                 Queries::Sweep(paths, radius) => {
-                    ([parry.map(|peer| peer.sweep(paths, *radius)), None, None], distance.max(radius / 100.0))
+                    let march = parry.map(|peer| peer.march(paths, *radius));
+                    (
+                        [parry.map(|peer| peer.sweep(paths, *radius)), None, None, march],
+                        distance.max(radius / 100.0),
+                    )
                 }
             };
-            for (name, job) in ["parry", "bvh", "embree"].into_iter().zip(jobs) {
+            for (name, job) in PEERS.into_iter().zip(jobs) {
                 job.into_iter().for_each(|job| contest.enter(name, || job));
             }
-            table.push(&scene.name, case, contest.run(&format!("{} {case}", scene.name), tolerance, &mut agreement));
+            table.push(
+                &scene.name,
+                case,
+                contest.run(&format!("{} {case}", scene.name), tolerance, &mut agreement),
+            );
         }
     }
     table.print(&RATIOS, &[]);
@@ -93,11 +117,14 @@ fn cases(scene: &Scene, options: &Options) -> [(&'static str, Queries); 6] {
         centres.map(|centre| centre + random.direction() * random.unit() * edges * edge).collect()
     };
     let boxes = |centres: Vec<Vec3>, edges: f32| {
-        Queries::Overlap(centres.iter().map(|at| Bounds { min: at - edges * edge, max: at + edges * edge }).collect())
+        Queries::Overlap(
+            centres.iter().map(|at| Bounds { min: at - edges * edge, max: at + edges * edge }).collect(),
+        )
     };
     let (close, small, large, starts) =
         (near_surface(many, 2.0), near_surface(many, 1.0), near_surface(few, 1.0), near_surface(few, 12.0));
-    let anywhere: Vec<_> = (0..few).map(|_| random.point(scene.stage.bounds.min, scene.stage.bounds.max)).collect();
+    let anywhere: Vec<_> =
+        (0..few).map(|_| random.point(scene.stage.bounds.min, scene.stage.bounds.max)).collect();
     let mut sweeps = |starts: &[Vec3], t_max| {
         let paths = starts.iter().map(|&origin| Ray { origin, direction: random.direction(), t_max });
         Queries::Sweep(paths.collect(), edge)

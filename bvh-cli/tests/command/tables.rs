@@ -1,0 +1,133 @@
+//! `cast`, `nearest` and `collide`: tables in, tables out.
+
+use std::{collections::BTreeSet, fmt::Write};
+
+use bvh_cli::suite::Random;
+use bvh_core::build::Builder;
+
+use crate::Folder;
+
+/// From below, from above with a long direction, past the edge, starting late, ending early, and through a corner.
+const RAYS: &str = "ox,oy,oz,dx,dy,dz,tmin,tmax\n1,1,-1.5,0,0,1,0,inf\n1,1,5,0,0,-4,0,inf\n3,3,-1,0,0,1,0,inf\n\
+                    1,1,-1.5,0,0,1,2,inf\n1,1,-1.5,0,0,1,0,1\n4,0,-0.25,0,0,1,0,inf\n";
+const HITS: &str = "ray,t,triangle\n0,1.5,0\n1,0.75,1\n2,,\n3,3.5,1\n4,,\n5,0.25,0\n";
+
+#[test]
+fn every_setting_and_a_baked_image_give_the_same_hits() {
+    let folder = Folder::new();
+    folder.write("rays.csv", RAYS);
+    let builders = Builder::ALL.map(|builder| format!("--builder {}", builder.name()));
+    let others = ["--layout compact", "--scalar fixed", "--scalar fixed --layout compact", "--vector plain"];
+    for tree in builders.iter().map(String::as_str).chain(others) {
+        folder.run(&format!("bake sheets.obj -o sheets.bvh {tree}"));
+        for scene in [&format!("sheets.obj {tree}"), "sheets.bvh --mode single --threads 1"] {
+            assert_eq!(folder.run(&format!("cast {scene} rays.csv")), HITS, "{scene}");
+            let any = folder.run(&format!("cast {scene} rays.csv --any"));
+            assert_eq!(any, "ray,hit\n0,1\n1,1\n2,0\n3,1\n4,0\n5,1\n", "{scene}");
+        }
+    }
+}
+
+#[test]
+fn tables_as_people_save_them_read_like_clean_ones() {
+    let folder = Folder::new();
+    let utf16 = "\u{feff}".encode_utf16().chain(RAYS.encode_utf16()).flat_map(u16::to_le_bytes).collect();
+    let texts = [
+        format!("\u{feff}{}", RAYS.replace('\n', "\r\n")),
+        RAYS.replace('\n', "\r"),
+        RAYS.to_uppercase().replace(',', "\t"),
+        RAYS.replace(',', ";").replace('.', ","),
+        format!("Rays of the day,,\n\n{}", RAYS.replace('\n', "\n,,,,,,,\n")),
+        RAYS.replace(',', ", ").trim_end().to_owned(),
+    ];
+    for table in texts.map(String::into_bytes).into_iter().chain([utf16]) {
+        folder.write("rays.csv", &table);
+        assert_eq!(folder.run("cast sheets.obj rays.csv"), HITS, "{}", String::from_utf8_lossy(&table));
+    }
+    let piped = std::fs::File::open(folder.0.join("rays.csv")).unwrap();
+    assert_eq!(folder.command("cast sheets.obj -").stdin(piped).output().unwrap().stdout, HITS.as_bytes());
+}
+
+#[test]
+fn a_bad_table_is_refused_with_its_line_and_cause() {
+    let folder = Folder::new();
+    let (rays, boxes) = ("ox,oy,oz,dx,dy,dz\n", "frame,id,min_x,min_y,min_z,max_x,max_y,max_z\n");
+    for (command, table, words) in [
+        ("cast sheets.obj", format!("{rays}0,0,0,0,0,1\n1,1,x,0,0,1\n"), ["line 3", "oz"]),
+        ("cast sheets.obj", format!("{rays}1,1,NaN,0,0,1\n"), ["line 2", "oz"]),
+        ("cast sheets.obj", "ox,oy,oz,dx,dy\n".into(), ["line 1", "dz"]),
+        ("cast sheets.obj --scalar fixed", format!("{rays}1e6,0,0,0,0,1\n"), ["line 2", "ox"]),
+        ("nearest sheets.obj", "x,y,z\n1,2,3,4\n".into(), ["line 2", "4 cells"]),
+        ("collide", format!("{boxes}0,1,2,0,0,1,1,1\n"), ["line 2", "min_x"]),
+        ("collide", format!("{boxes}5,1,0,0,0,1,1,1\n4,1,0,0,0,1,1,1\n"), ["line 3", "frame"]),
+    ] {
+        folder.write("table.csv", table);
+        folder.assert_refused(&format!("{command} table.csv"), &["table.csv", words[0], words[1]]);
+    }
+}
+
+#[test]
+fn nearest_gives_the_distance_the_triangle_and_the_point() {
+    let folder = Folder::new();
+    folder.write("points.csv", "z,y,x\n2.5,1,1\n-4,-3,2\n");
+    for scalar in ["f32", "fixed"] {
+        let table = folder.run(&format!("nearest sheets.obj points.csv --scalar {scalar}"));
+        let (header, rows) = table.split_once('\n').unwrap();
+        let numbers: Vec<f64> =
+            rows.split_terminator([',', '\n']).map(|cell| cell.parse().unwrap()).collect();
+        assert_eq!(header, "point,distance,triangle,x,y,z");
+        assert_eq!(numbers, [0.0, 0.5, 1.0, 1.0, 1.0, 2.0, 1.0, 5.0, 0.0, 2.0, 0.0, 0.0]);
+    }
+}
+
+#[test]
+fn collide_prints_what_brute_force_finds() {
+    const IDS: usize = 30;
+    let (folder, mut random) = (Folder::new(), Random::new(7));
+    let id = |body: usize| u32::MAX - 1000 * body as u32;
+    let mut table = String::from("frame,id,min_x,min_y,min_z,max_x,max_y,max_z,static\n");
+    let (mut bodies, mut pairs, mut events) = ([None; IDS], BTreeSet::new(), BTreeSet::new());
+    for frame in 0..60 {
+        for _ in 0..12 {
+            let body = random.below(IDS as u32) as usize;
+            if bodies[body].take().is_some() && random.chance(0.3) {
+                writeln!(table, "{frame},{},,,,,,,", id(body)).unwrap();
+                continue;
+            }
+            let ([x, y, z], fixed) = ([0; 3].map(|_| random.below(5)), random.below(2));
+            writeln!(table, "{frame},{},{x},{y},{z},{},{},{},{fixed}", id(body), x + 1, y + 1, z + 1)
+                .unwrap();
+            bodies[body] = Some(([x, y, z], fixed));
+        }
+        let meet = |&(a, b): &(usize, usize)| {
+            bodies[a].zip(bodies[b]).is_some_and(|((a, first), (b, second))| {
+                first + second < 2 && (0..3).all(|axis| a[axis].abs_diff(b[axis]) <= 1)
+            })
+        };
+        let now: BTreeSet<_> = (0..IDS).flat_map(|a| (0..a).map(move |b| (a, b))).filter(meet).collect();
+        for (event, changed) in [("begin", &now - &pairs), ("end", &pairs - &now)] {
+            events.extend(changed.into_iter().map(|(a, b)| format!("{frame},{event},{},{}", id(a), id(b))));
+        }
+        pairs = now;
+    }
+    folder.write("boxes.csv", table);
+    assert!(events.len() > 500);
+    for scalar in ["f32", "fixed"] {
+        let printed = folder.run(&format!("collide boxes.csv --scalar {scalar} --stats stats.json"));
+        let mut rows: Vec<_> = printed.strip_prefix("frame,event,a,b\n").unwrap().lines().collect();
+        rows.sort_unstable();
+        assert!(rows.into_iter().eq(&events), "{scalar}");
+    }
+    let stats: serde_json::Value = serde_json::from_slice(&folder.read("stats.json")).unwrap();
+    assert_eq!(stats["frame_seconds"].as_array().unwrap().len(), 60);
+}
+
+#[test]
+fn stats_count_the_work_of_every_ray() {
+    let folder = Folder::new();
+    folder.write("rays.csv", format!("ox,oy,oz,dx,dy,dz\n{}", "1,1,-1,0,0,1\n".repeat(10)));
+    folder.run("cast sheets.obj rays.csv --stats stats.json");
+    let stats: serde_json::Value = serde_json::from_slice(&folder.read("stats.json")).unwrap();
+    assert_eq!((&stats["nodes_visited"], &stats["triangles_tested"]), (&10.into(), &20.into()));
+    assert!(["seconds", "build_seconds"].iter().all(|key| stats[key].as_f64() > Some(0.0)));
+}
