@@ -7,4 +7,4 @@ const host = {
   exit: (code) => process.exit(code),
 };
 const { instance } = await WebAssembly.instantiate(readFileSync(process.argv[2]), { host });
-instance.exports.run();
+instance.exports.start();

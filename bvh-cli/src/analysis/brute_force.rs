@@ -68,6 +68,8 @@ impl Sight {
         let margin = inside(a, b).min(inside(b, c)).min(inside(c, a));
         // Moving a slanted triangle sideways moves the hit far along the ray, but never off the triangle.
         let (depth, play) = (a.dot(normal) / normal.z, 2.0 * slack * normal.length() / normal.z.abs());
+        // One that is thinner than the slack has no plane to speak of.
+        let play = if normal.length() > slack * (high - low).length() { play } else { f64::INFINITY };
         (margin >= -slack).then(|| Passage {
             earliest: (depth - play).max(low.z) / self.length - self.resolution,
             latest: (depth + play).min(high.z) / self.length + self.resolution,

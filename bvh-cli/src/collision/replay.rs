@@ -40,6 +40,8 @@ impl<S: Coordinate> Script<S> {
         last: u64,
         watch: &mut dyn FnMut(&Frame<S>, &Changes, f64) -> Result<()>,
     ) -> Result<()> {
+        limits::check_memory(self.bytes() + 4 * self.most_bodies * size_of::<Event>())
+            .context(self.name.clone())?;
         let mut memory = Heap::new(self.bytes(), 0);
         let phase = BroadPhase::lent(memory.bytes_mut(), self.most_bodies, self.pair_room)?;
         // Filled, so that no frame pays for touching it.

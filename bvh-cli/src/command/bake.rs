@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use bvh_core::image::{ByteOrder, HEAVY_QUERY_STACK_BYTES, QUERY_STACK_BYTES};
 
+use crate::files::EXTENSIONS;
 use crate::output::{self, OutputFile};
 use crate::report::{self, Figure, Stats, Unit};
 use crate::scene::{Settings, Source, one_of};
@@ -39,6 +40,13 @@ fn order_name(order: ByteOrder) -> &'static str {
 impl Bake {
     pub fn run(self, stats: &mut Stats) -> Result<()> {
         let file = OutputFile::new(&self.output)?;
+        let is_mesh =
+            |format: &&str| self.output.extension().is_some_and(|end| end.eq_ignore_ascii_case(format));
+        ensure!(
+            !EXTENSIONS.iter().any(is_mesh),
+            "{}: this names a mesh file; end it in .bvh",
+            self.output.display()
+        );
         let source = Source::open(&self.scene)?.into_one_mesh(&self.settings)?;
         let (image, scalar) = source.build(&self.settings, |scene| {
             stats.build_seconds = scene.trees.build_seconds;

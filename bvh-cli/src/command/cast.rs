@@ -1,6 +1,7 @@
 //! `bvh cast`: the hits of a table of rays.
 
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use anyhow::Result;
 use bvh_core::Ray;
@@ -10,6 +11,10 @@ use crate::output;
 use crate::report::Stats;
 use crate::scene::{Coordinate, Scene, Settings, Source, Tracer};
 use crate::table::{Table, print_rows};
+
+/// Up to this many triangles, instances are copied into place. Each instance rounds a ray in its own way, so a ray
+/// could slip between two that meet exactly; none slips through one mesh.
+const MOST_COPIED: u64 = 2_000_000;
 
 #[derive(clap::Args)]
 #[command(after_help = "Prints ray,t,triangle, with empty cells for a miss, or with --any ray,hit.
@@ -32,7 +37,10 @@ pub(super) struct Cast {
 
 impl Cast {
     pub fn run(self, stats: &mut Stats) -> Result<()> {
-        let source = Source::open(&self.scene)?;
+        let mut source = Source::open(&self.scene)?;
+        if source.has_instances() && source.triangle_count() <= MOST_COPIED {
+            source = source.into_one_mesh(&self.settings)?;
+        }
         match source.scalar(&self.settings) {
             ScalarKind::Float => {
                 let rays = self.read()?;
@@ -79,13 +87,22 @@ impl Cast {
         let (table, [ox, oy, oz, dx, dy, dz]) =
             Table::open(&self.rays, ["ox", "oy", "oz", "dx", "dy", "dz"])?;
         let (tmin, tmax) = (table.column("tmin")?, table.column("tmax")?);
+        let unlimited = AtomicUsize::new(0);
         let rays = table.rows(|row| {
             let ray = Ray::new(S::point(row, [ox, oy, oz], S::LIMIT)?, S::point(row, [dx, dy, dz], S::MAX)?);
-            let limit = |column, default| {
-                Ok::<_, anyhow::Error>(row.optional_number(column)?.map_or(default, S::nearest))
-            };
-            Ok(ray.between(limit(tmin, S::ZERO)?, limit(tmax, S::UNLIMITED)?))
+            let (start, end) = (row.optional_number(tmin)?, row.optional_number(tmax)?);
+            if let Some(start) = start.filter(|&t| t.is_finite() && t > 0.0) {
+                S::within(S::MAX, tmin.name, start)?;
+            }
+            if end.is_some_and(|t| t.is_finite() && t > S::MAX.to_f64()) {
+                unlimited.fetch_add(1, Relaxed);
+            }
+            Ok(ray.between(start.map_or(S::ZERO, S::nearest), end.map_or(S::UNLIMITED, S::nearest)))
         })?;
+        if let count @ 1.. = unlimited.into_inner() {
+            let (name, scalar) = (table.name(), S::KIND);
+            output::tell(format_args!("{name}: {count} ray(s) have a tmax beyond {scalar}, and so no limit"));
+        }
         let mut aimless = rays.iter().enumerate().filter(|(_, ray)| ray.direction == [S::ZERO; 3].into());
         if let Some((first, _)) = aimless.next() {
             let (name, count) = (table.name(), 1 + aimless.count());

@@ -17,8 +17,8 @@ pub(super) struct Compare {
     /// Output of `bvh bench --json` or `--csv`, or a board's log; the first is the baseline
     #[arg(value_name = "RUN", required = true, num_args = 2..)]
     runs: Vec<PathBuf>,
-    /// Fail if a figure is worse than the baseline's by more than this, or a checksum differs
-    #[arg(long, value_name = "PERCENT", num_args = 0..=1, default_missing_value = "5")]
+    /// Fail if a figure is worse than the baseline's by more than this or is missing, or a checksum differs
+    #[arg(long, value_name = "PERCENT")]
     fail_on_regression: Option<f64>,
 }
 
@@ -116,6 +116,7 @@ impl Comparison {
         let mut cells = vec![name.to_owned(), printable(key), unit.show(old)];
         for new in others {
             let Some(new) = new else {
+                self.regressions.push(format!("{key} of {name}, which is missing"));
                 cells.extend(["-".to_owned(), "not run".to_owned()]);
                 continue;
             };

@@ -119,7 +119,8 @@ impl Shot {
         ensure!(eye != target || self.eye.or(self.target).is_none(), "--eye and --target are the same point");
         ensure!(
             scene.trees.can_start(&Ray::new(eye, Vec3::X)),
-            "--eye is beyond the range of {}",
+            "{}: the camera is beyond the range of {}; put it nearer with --eye",
+            scene.source.name,
             scene.trees.scalar
         );
         Ok(Film { width, height, samples: self.samples, stage })

@@ -23,6 +23,18 @@ impl Limit {
     }
 }
 
+/// Refuses work that needs more `bytes` than the system will give, where allocating them would abort.
+pub fn check_memory(bytes: usize) -> Result<()> {
+    let mut trial = Vec::<u8>::new();
+    ensure!(
+        trial.try_reserve_exact(bytes).is_ok(),
+        "there is not enough memory for {} MiB more",
+        bytes >> 20
+    );
+    std::hint::black_box(trial);
+    Ok(())
+}
+
 /// The size of any input file.
 pub const FILE_BYTES: Limit = Limit { most: 4 << 30, what: "bytes" };
 /// Triangles in memory. A mesh that instances share counts once.
@@ -34,7 +46,7 @@ pub const INSTANCES: Limit = Limit { most: 10_000_000, what: "instances" };
 /// Corners of one concave polygon: cutting it up can take quadratic time.
 pub const CONCAVE_CORNERS: Limit = Limit { most: 100_000, what: "corners of a concave polygon" };
 /// Values that the accessors of a glTF file declare with no bytes behind them.
-pub const IMPLIED_VALUES: Limit = Limit { most: 10_000_000, what: "values without stored data" };
+pub const IMPLIED_VALUES: Limit = Limit { most: 1_000_000, what: "values without stored data" };
 /// Bodies alive at once.
 pub const BODIES: Limit = Limit { most: bvh_physics::MAX_BODIES as u64, what: "bodies" };
 /// Pairs of bodies that begin or end in one frame.

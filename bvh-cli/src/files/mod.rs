@@ -47,6 +47,7 @@ pub fn parse(bytes: &[u8], path: &Path) -> Result<Model> {
         "ply" => ply::parse(bytes),
         "stl" => stl::parse(bytes),
         "gltf" | "glb" => gltf::parse(bytes, path.parent().unwrap_or(Path::new(""))),
+        "" => bail!("the name must end in the file's format: one of .{}", EXTENSIONS.join(", .")),
         other => bail!("the format `.{other}` is not supported; use one of .{}", EXTENSIONS.join(", .")),
     }?;
     if model.triangle_count() == 0 {
@@ -60,6 +61,7 @@ pub fn parse(bytes: &[u8], path: &Path) -> Result<Model> {
 
 /// The bytes of a file that is within the size limit.
 pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
+    ensure!(!path.is_dir(), "this is a folder, where a file is needed");
     let file = File::open(path).context("cannot open the file")?;
     let size = file.metadata()?.len();
     limits::FILE_BYTES.check(size)?;

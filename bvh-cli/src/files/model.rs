@@ -20,6 +20,11 @@ pub struct TriangleMesh<V = Vec3> {
 }
 
 impl<V: Copy> TriangleMesh<V> {
+    /// An empty mesh with room for so many, or a refusal if memory is short.
+    pub fn with_capacity(vertices: usize, triangles: usize) -> Result<Self> {
+        limits::check_memory(vertices * size_of::<V>() + triangles * size_of::<[u32; 3]>())?;
+        Ok(Self { vertices: Vec::with_capacity(vertices), triangles: Vec::with_capacity(triangles) })
+    }
     /// The corners of triangle number `triangle`.
     pub fn corners(&self, triangle: usize) -> [V; 3] {
         self.triangles[triangle].map(|index| self.vertices[index as usize])
@@ -144,11 +149,9 @@ impl Model {
 
     /// One mesh with these instances copied into place.
     pub fn merged(&self, instances: &[Instance]) -> Result<TriangleMesh<DVec3>> {
-        let mut flat = TriangleMesh::default();
         let triangles = limits::TRIANGLES.check(self.total(instances, |mesh| mesh.triangles.len()))?;
         let vertices = limits::VERTICES.check(self.total(instances, |mesh| mesh.vertices.len()))?;
-        flat.triangles.reserve_exact(triangles);
-        flat.vertices.reserve_exact(vertices);
+        let mut flat = TriangleMesh::with_capacity(vertices, triangles)?;
         for instance in instances {
             flat.append(&self.meshes[instance.mesh], &instance.transform)?;
         }

@@ -5,7 +5,7 @@ use bvh_core::build::{BuildOptions, Layout, Rayon};
 use bvh_core::image::ScalarKind;
 use bvh_core::scene::Instance;
 use bvh_core::storage::Heap;
-use bvh_core::{Error, I16F16, Mesh, MeshTree, MeshView};
+use bvh_core::{Error, I16F16, Mesh, MeshTree, MeshView, mesh};
 use glam::{Affine3, DVec3};
 use rayon::prelude::*;
 
@@ -13,7 +13,7 @@ use super::instances::{Arrangement, Span};
 use super::queries::{Instanced, OneMesh};
 use super::rounded::Rounded;
 use super::{Coordinate, MeshPart, Placement, Scene, Settings, Source, Timed, TopTree, Trees};
-use crate::files::TriangleMesh;
+use crate::files::{TriangleMesh, limits};
 
 /// What is done with a scene while its trees exist.
 type Work<'w, S> = dyn FnMut(Scene<S>) -> Result<()> + 'w;
@@ -110,6 +110,7 @@ impl Source {
         let built: Vec<_> = data.par_iter().map(|data| data.build(options)).collect();
         let built = built.into_iter().collect::<Result<Vec<_>>>().with_context(name)?;
         let views = built.iter().map(|(mesh, tree)| tree.view(mesh)).collect::<Result<Vec<_>, _>>()?;
+        limits::check_memory(bvh_core::scene::bytes(instances.len())).with_context(name)?;
         let top = bvh_core::scene::Scene::from_instances(&views, &instances).with_context(name)?;
         let view = top.view(&views)?;
         let trees = Trees {
@@ -137,15 +138,20 @@ struct MeshData<'a, S> {
 
 impl<'a, S: Coordinate> MeshData<'a, S> {
     fn new(mesh: &'a TriangleMesh<DVec3>) -> Result<Self> {
-        let farther = |far: f64, value: f64| if value.abs() > far.abs() { value } else { far };
-        let farthest = mesh.vertices.iter().flat_map(DVec3::to_array).fold(0.0, farther);
-        S::within(S::LIMIT, "a coordinate of a vertex", farthest)?;
+        let sizes = mesh.vertices.iter().map(|vertex| vertex.abs().max_element());
+        if let Some((vertex, size)) =
+            sizes.enumerate().reduce(|far, next| if next.1 > far.1 { next } else { far })
+        {
+            S::within(S::LIMIT, &format!("a coordinate of vertex {vertex} (counting from 0)"), size)?;
+        }
+        limits::check_memory(mesh.vertices.len() * size_of::<[S; 3]>())?;
         let vertices = mesh.vertices.iter().map(|vertex| vertex.to_array().map(S::nearest)).collect();
         Ok(Self { vertices, triangles: &mesh.triangles })
     }
 
     fn build(&self, options: &BuildOptions) -> Result<(Mesh<'_, S>, MeshTree<Heap, S>)> {
         let mesh = Mesh::new(&self.vertices, self.triangles)?;
+        limits::check_memory(mesh::bytes(mesh.len(), options) + mesh::scratch_bytes(mesh.len(), options))?;
         let tree = MeshTree::from_mesh_on(&mesh, options, &Rayon).map_err(|error| match error {
             // Each option's own range has been checked.
             Error::InvalidOptions => anyhow!("--max-depth is too low for {} triangles", mesh.len()),

@@ -57,8 +57,8 @@ impl Source {
     /// Reads the file at `path`, or if there is none, generates the built-in scene of that name.
     pub fn open(path: &Path) -> Result<Self> {
         let name = path.display().to_string();
-        let source = if !path.is_file() && path.extension().is_none() || name.contains(':') && !path.exists()
-        {
+        let is_bare = path.extension().is_none() && path.components().count() == 1;
+        let source = if !path.is_file() && (is_bare || name.contains(':') && !path.exists()) {
             Self::built_in(&name)
         } else {
             Self::read(path, &name)
@@ -78,7 +78,7 @@ impl Source {
 
     fn built_in(name: &str) -> Result<Self> {
         if let Some(city) = city_named(name)? {
-            return Ok(Self { stage: Some(city.stage()), ..Self::new(name, city_model(city), None) });
+            return Ok(Self { stage: Some(city.stage()), ..Self::new(name, city_model(city)?, None) });
         }
         let (kind, size) = kind_and_size(name);
         let Some(kind) = MeshKind::named(kind) else {
@@ -87,7 +87,7 @@ impl Source {
         };
         let triangles = limits::TRIANGLES.check(size.map_or(Ok(BUILT_IN_TRIANGLES), parse_count)?)?;
         let generated = GeneratedMesh::new(kind, triangles as u32);
-        let mesh = stored(generated, |_, vertex| vertex);
+        let mesh = stored(generated, |_, vertex| vertex)?;
         Ok(Self { stage: Some(generated.stage()), ..Self::new(name, mesh.into(), None) })
     }
 
@@ -131,6 +131,10 @@ impl Source {
         &self.geometry().model
     }
 
+    pub fn has_instances(&self) -> bool {
+        self.image.is_none() && self.model().instances.len() > 1
+    }
+
     /// The number of triangles, counting every instance.
     pub fn triangle_count(&self) -> u64 {
         self.image.as_ref().map_or_else(|| self.model().triangle_count(), |image| image.info.triangles.into())
@@ -164,23 +168,21 @@ pub(crate) fn city_named(name: &str) -> Result<Option<City>> {
 }
 
 /// The city in one of its frames.
-fn city_model(city: City) -> Model {
+fn city_model(city: City) -> Result<Model> {
     let mesh = |part| stored(city.mesh(part), |number, rest| City::posed(part, number, rest, STILL_FRAME));
     let instance = |(part, transform): (CityPart, Affine3)| Instance {
         mesh: part as usize,
         transform: DAffine3::from_cols_array(&transform.to_cols_array().map(f64::from)),
     };
-    Model {
-        meshes: CityPart::ALL.map(mesh).into(),
+    Ok(Model {
+        meshes: CityPart::ALL.into_iter().map(mesh).collect::<Result<_>>()?,
         instances: city.instances().map(instance).collect(),
         ..Model::default()
-    }
+    })
 }
 
-fn stored(generated: GeneratedMesh, pose: impl Fn(u32, Vec3) -> Vec3 + Sync) -> TriangleMesh<DVec3> {
-    let mut mesh = TriangleMesh::default();
-    mesh.vertices.reserve_exact(generated.vertex_count());
-    mesh.triangles.reserve_exact(generated.triangle_count());
+fn stored(generated: GeneratedMesh, pose: impl Fn(u32, Vec3) -> Vec3 + Sync) -> Result<TriangleMesh<DVec3>> {
+    let mut mesh = TriangleMesh::with_capacity(generated.vertex_count(), generated.triangle_count())?;
     rayon::join(
         || {
             generated
@@ -189,7 +191,7 @@ fn stored(generated: GeneratedMesh, pose: impl Fn(u32, Vec3) -> Vec3 + Sync) -> 
         },
         || generated.triangles().for_each(|triangle| mesh.triangles.push(triangle)),
     );
-    mesh
+    Ok(mesh)
 }
 
 impl Image {

@@ -30,7 +30,9 @@ impl Header {
                 let cells = super::reader(content.trim_start_matches("# ").as_bytes(), separator)
                     .into_records()
                     .next();
-                let names: Vec<String> = cells.iter().flatten().flatten().map(simplified).collect();
+                let cells =
+                    cells.iter().flatten().flatten().filter(|cell| separator != b' ' || !cell.is_empty());
+                let names: Vec<String> = cells.map(simplified).collect();
                 let missing: Vec<&str> =
                     required.iter().copied().filter(|name| !names.contains(&simplified(name))).collect();
                 if missing.is_empty() && (separator != b' ' || !content.contains([',', ';', '\t'])) {

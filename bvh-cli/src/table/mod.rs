@@ -7,7 +7,7 @@ mod writer;
 use std::ops::Range;
 use std::path::Path;
 
-use anyhow::{Context, Error, Result};
+use anyhow::{Context, Error, Result, anyhow};
 use csv::{ByteRecord, Reader, ReaderBuilder};
 use rayon::prelude::*;
 
@@ -32,8 +32,16 @@ impl Table {
             Some("-") => ("standard input".to_owned(), files::read_all(std::io::stdin().lock(), 0)),
             _ => (path.display().to_string(), files::read(path)),
         };
-        let text = text::decode(&bytes.context(name.clone())?).into_owned();
+        let mut text = text::decode(&bytes.context(name.clone())?).into_owned();
         let header = Header::find(&text, &required).context(name.clone())?;
+        if header.separator == b' ' {
+            // Columns are lined up with any number of spaces.
+            let rows = text.split_off(header.end);
+            for row in rows.split_inclusive('\n') {
+                text.extend(row.split(' ').filter(|cell| !cell.is_empty()).flat_map(|cell| [cell, " "]));
+                text.pop();
+            }
+        }
         let mut table = Self { name, text, header, decimal_comma: false };
         let mut columns = required.map(|name| Column { name, index: None });
         for column in &mut columns {
@@ -99,6 +107,14 @@ impl Table {
             let offset = piece.start + reader.position().byte() as usize;
             if !reader.read_record(&mut record).map_err(|error| self.locate(offset, error.into()))? {
                 return Ok(rows);
+            }
+            // The reader takes a quote that is never closed to hold all the rest.
+            let end = piece.start + reader.position().byte() as usize;
+            if end == self.text.len()
+                && record.iter().next_back().is_some_and(|cell| cell.trim_end().contains(['\n', '\r']))
+                && !self.text.trim_end().ends_with('"')
+            {
+                return Err(self.locate(offset, anyhow!("a quote is opened and never closed")));
             }
             let row = Row { record: &record, offset, decimal_comma: self.decimal_comma };
             if !row.is_blank() {

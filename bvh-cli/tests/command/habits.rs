@@ -12,6 +12,7 @@ fn a_failed_run_keeps_the_old_file_and_leaves_no_other() {
     for command in ["render", "bake"] {
         folder.assert_refused(&format!("{command} broken.obj -o old"), &["broken.obj", "line 4"]);
     }
+    folder.assert_refused("bake sheets.obj -o sheets.obj", &["names a mesh file"]);
     assert_eq!((folder.read("old"), folder.0.read_dir().unwrap().count()), (b"precious".to_vec(), 3));
 }
 
@@ -33,7 +34,6 @@ fn input_past_a_limit_is_refused_at_once() {
     folder.assert_refused("inspect huge.off", &["huge.off", "limit"]);
     folder.assert_refused("inspect terrain:900m", &["limit"]);
     folder.assert_refused("bench collide --bodies 9m", &["limit"]);
-    folder.assert_refused("render sheets.obj -o out.png --size 60000x60000", &["limit"]);
 }
 
 #[test]

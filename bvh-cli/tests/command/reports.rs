@@ -28,7 +28,10 @@ fn compare_fails_on_a_regression_and_only_then() {
     folder.write("slower.json", run.to_string());
     folder.run("compare before.json slower.json");
     folder.run("compare slower.json before.json --fail-on-regression 10");
-    folder.assert_refused("compare before.json slower.json --fail-on-regression 10", &[]);
+    folder.assert_refused("compare before.json slower.json --fail-on-regression 10", &["mrays_per_second"]);
+    run["results"].as_array_mut().unwrap().truncate(1);
+    folder.write("cut.json", run.to_string());
+    folder.assert_refused("compare before.json cut.json --fail-on-regression 10", &["missing"]);
 }
 
 #[test]
@@ -64,6 +67,8 @@ fn inspect_counts_what_is_there() {
 #[test]
 fn verify_passes_sound_scenes_and_no_damaged_image() {
     let folder = Folder::new();
+    folder.write("line.obj", "v 0 0 0\nv 1 0 0\nv 2 0 0\nf 1 2 3\n");
+    folder.run("verify line.obj");
     for scene in ["room:3k --builder spatial", "knot:1k --scalar fixed --layout compact", "city:20k"] {
         assert!(folder.run(&format!("verify {scene} --samples 20")).contains("the tree is valid"));
     }
@@ -71,7 +76,7 @@ fn verify_passes_sound_scenes_and_no_damaged_image() {
     let mut image = folder.read("sheets.bvh");
     image[200] ^= 1;
     folder.write("sheets.bvh", image);
-    folder.assert_refused("verify sheets.bvh", &["sheets.bvh", "checksum"]);
+    folder.assert_refused("verify sheets.bvh", &["sheets.bvh", "corrupt"]);
 }
 
 #[test]

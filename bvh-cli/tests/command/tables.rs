@@ -35,6 +35,7 @@ fn tables_as_people_save_them_read_like_clean_ones() {
     let texts = [
         format!("\u{feff}{}", RAYS.replace('\n', "\r\n")),
         RAYS.replace('\n', "\r"),
+        RAYS.replace(',', "   ").replace('\n', " \n  "),
         RAYS.to_uppercase().replace(',', "\t"),
         RAYS.replace(',', ";").replace('.', ","),
         format!("Rays of the day,,\n\n{}", RAYS.replace('\n', "\n,,,,,,,\n")),
@@ -58,12 +59,31 @@ fn a_bad_table_is_refused_with_its_line_and_cause() {
         ("cast sheets.obj", "ox,oy,oz,dx,dy\n".into(), ["line 1", "dz"]),
         ("cast sheets.obj --scalar fixed", format!("{rays}1e6,0,0,0,0,1\n"), ["line 2", "ox"]),
         ("nearest sheets.obj", "x,y,z\n1,2,3,4\n".into(), ["line 2", "4 cells"]),
+        ("nearest sheets.obj", "x,y,z,name\n1,1,7,\"a\n2,1,7,b\n".into(), ["line 2", "quote"]),
         ("collide", format!("{boxes}0,1,2,0,0,1,1,1\n"), ["line 2", "min_x"]),
         ("collide", format!("{boxes}5,1,0,0,0,1,1,1\n4,1,0,0,0,1,1,1\n"), ["line 3", "frame"]),
     ] {
         folder.write("table.csv", table);
         folder.assert_refused(&format!("{command} table.csv"), &["table.csv", words[0], words[1]]);
     }
+}
+
+#[test]
+fn no_ray_slips_between_tiles_that_share_a_mesh() {
+    let (folder, mut random) = (Folder::new(), Random::new(3));
+    let corners = [[0_f32, 0.0, 0.0], [1.0, 0.0, 0.0], [0.0, 0.0, 1.0], [1.0, 0.0, 1.0]];
+    folder.write("tile.bin", corners.as_flattened().iter().flat_map(|x| x.to_le_bytes()).collect::<Vec<_>>());
+    let tiles = serde_json::json!({
+        "asset": {"version": "2.0"}, "scenes": [{"nodes": [0, 1]}],
+        "nodes": [{"mesh": 0, "translation": [-1, 0, 0]}, {"mesh": 0}],
+        "meshes": [{"primitives": [{"attributes": {"POSITION": 0}, "mode": 5}]}],
+        "accessors": [{"bufferView": 0, "componentType": 5126, "count": 4, "type": "VEC3"}],
+        "bufferViews": [{"buffer": 0, "byteLength": 48}], "buffers": [{"uri": "tile.bin", "byteLength": 48}],
+    });
+    folder.write("tiles.gltf", tiles.to_string());
+    let rays = (0..500).map(|_| random.between(-1.0, 1.0)).map(|x| format!("{x},3,0.5,{},-3,0\n", -x));
+    folder.write("rays.csv", format!("ox,oy,oz,dx,dy,dz\n{}", rays.collect::<String>()));
+    assert_eq!(folder.run("cast tiles.gltf rays.csv --any").matches(",1\n").count(), 500);
 }
 
 #[test]

@@ -78,7 +78,8 @@ pub trait RayMath: Number {
     /// `ray` is valid.
     fn line(ray: &Ray<Self>) -> Self::Line;
 
-    /// The watertight, two-sided triangle test, between `tmin` and `tmax`. Edges and corners count.
+    /// The watertight, two-sided triangle test, between `tmin` and `tmax`. Edges and corners count, where
+    /// rounding has put them.
     fn cross(line: &Self::Line, corners: &Corners<Self>, tmin: Self, tmax: Self) -> Option<Crossing<Self>>;
 
     /// Which of two triangles that [`Self::cross`] gave the same `t` comes first, where `t` is too coarse to say.

@@ -16,7 +16,8 @@ use crate::{
 };
 
 impl<'a, W: Watch> SceneView<'a, W> {
-    /// The nearest hit, as [`MeshView::closest_hit`] gives it.
+    /// The nearest hit, as [`MeshView::closest_hit`] gives it. Each instance is watertight, but rounds the ray in its
+    /// own way: two that only meet at an edge may let a ray through that edge, so tiles should overlap a little.
     pub fn closest_hit(&self, ray: &Ray) -> Option<Placed<Hit>> {
         let (index, hit) = self.first_hit(ray, |mesh, ray, _| match self.tree.watch.meter() {
             Some(meter) => mesh.metered(meter).closest_hit(ray),

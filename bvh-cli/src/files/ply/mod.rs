@@ -16,6 +16,7 @@ pub(super) fn parse(bytes: &[u8]) -> Result<Model> {
     // Only a text file can have something, such as a byte-order mark, before the magic word.
     let decoded = (!bytes.starts_with(b"ply")).then(|| text::decode(bytes));
     let (header, body) = Header::parse(decoded.as_ref().map_or(bytes, |text| text.as_bytes()))?;
+    header.elements.iter().try_for_each(|element| roles(element).map(drop))?;
     let polygons = if header.encoding == Encoding::Text {
         Lines::new(&text::decode(body), header.lines).locate(|lines| {
             let polygons = read(&header, &mut Words { lines, words: "".split_ascii_whitespace() })?;

@@ -76,8 +76,10 @@ fn write(
     loop {
         let Waiting { mut part, levels, mut next, .. } = *slots.get(current)?;
         if planned && part.fork == 0 {
-            part.fork =
-                plan(run.references, run.gaps, forks, part.start as usize..part.end as usize, options)?;
+            // The slots that are still free, which at the root are all.
+            let room = bytemuck::must_cast_slice_mut(slots.get_mut(if current == 0 { 0 } else { used }..)?);
+            let range = part.start as usize..part.end as usize;
+            part.fork = plan(run.references, run.gaps, forks, range, room, options).unwrap_or(0);
         }
         let levels = levels.checked_sub(1)?;
         let fits = |part: &Part| u64::from(part.end - part.start) <= options.most_items(levels);

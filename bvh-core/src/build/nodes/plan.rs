@@ -3,19 +3,16 @@
 
 use core::{hint::select_unpredictable, ops::Range};
 
-use bytemuck::{Pod, Zeroable};
+use bytemuck::{Pod, Zeroable, must_cast};
 
 use crate::{
     build::{BuildOptions, Gap, Reference, UNSPLIT, union},
     grid::GridBox,
     node::{INDEX_LIMIT, MAX_LEAF},
-    walk::Stack,
 };
 
 /// The working memory of a plan, for each item.
 pub(in crate::build) const PLAN_BYTES: usize = size_of::<Fork>();
-/// The first children that can wait for their siblings. Any more are joined early, which costs only quality.
-const WAITING: usize = 13;
 
 /// The plan for a fork, kept at the position of its gap. A fork is named by that position, and 0 names none.
 ///
@@ -44,7 +41,8 @@ impl Fork {
     }
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
 struct Subtree {
     bounds: GridBox,
     /// Its least cost in at most one, two and three lanes. A sum that wraps gives a poor tree, but a valid one.
@@ -53,29 +51,30 @@ struct Subtree {
     fork: u32,
 }
 
-/// Plans the items in `range`, and gives their first fork.
+/// Plans the items in `range`, and gives their first fork. First children wait for their siblings in `room`; when it
+/// is full they are joined early, which costs only quality.
 #[inline(never)]
 pub(super) fn plan(
     references: &[Reference],
     gaps: &[Gap],
     forks: &mut [Fork],
     range: Range<usize>,
+    room: &mut [u32],
     options: &BuildOptions,
 ) -> Option<u32> {
     let (references, gaps) = (references.get(..range.end)?, gaps.get(..range.end)?);
     let (node_cost, block_cost) = (u64::from(options.costs().0), u64::from(options.costs().1));
     let leaf_cost = |area: u64, count: usize| area.wrapping_mul(block_cost * options.blocks(count as u32));
-    let mut slots = Stack::<Subtree, WAITING>::slots();
-    let (mut stack, mut waiting) = (Stack::new(&mut slots), 0);
-    let mut start = range.start;
+    let stack = room.as_chunks_mut::<{ size_of::<Subtree>() / 4 }>().0;
+    let (mut start, mut waiting) = (range.start, 0);
     loop {
         let (end, bounds) = stretch(references, gaps, start)?;
         let costs = [leaf_cost(bounds.area(), end - start); 3];
         let mut second = Subtree { bounds, costs, start: start as u32, fork: 0 };
         let next_gap = gaps.get(end).copied().unwrap_or(0);
-        while waiting > 0 && (*gaps.get(second.start as usize)? >= next_gap || waiting == WAITING) {
-            let first = stack.pop()?;
+        while waiting > 0 && (*gaps.get(second.start as usize)? >= next_gap || waiting == stack.len()) {
             waiting -= 1;
+            let first: Subtree = must_cast(*stack.get(waiting)?);
             let (bounds, count) = (first.bounds.union(&second.bounds), end - first.start as usize);
             let area = bounds.area();
             if count <= options.atom() {
@@ -105,7 +104,7 @@ pub(super) fn plan(
         if end == range.end {
             return Some(second.fork);
         }
-        stack.push(second);
+        *stack.get_mut(waiting)? = must_cast(second);
         (start, waiting) = (end, waiting + 1);
     }
 }

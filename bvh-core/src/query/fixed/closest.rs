@@ -8,6 +8,7 @@ use crate::{
         Rough,
         wide::{cross, difference, dot, each_axis, long_dot, narrowed, wide_dot},
     },
+    vector::apart,
 };
 
 /// A triangle and a point, which are less than 2²⁸ bits apart on each axis.
@@ -55,14 +56,18 @@ impl Seen {
 
     /// A point right over an edge counts as outside it, as all points do if the triangle has no area.
     pub(super) fn closest(&self) -> Closest {
-        let mut best = None::<Closest>;
+        let (mut squared, mut nearest) = (u64::MAX, None);
         for (edge, offset) in self.edges.iter().zip(&self.offsets) {
-            if self.inward(edge, offset) <= 0 {
-                let rival = closest_on_edge(edge, offset);
-                best = best.filter(|best| best.squared <= rival.squared).or(Some(rival));
+            if self.inward(edge, offset) <= 0
+                && let rival = squared_to_edge(edge, offset)
+                && rival < squared
+            {
+                (squared, nearest) = (rival, Some((edge, offset)));
             }
         }
-        best.unwrap_or_else(|| self.closest_on_plane())
+        let Some((edge, offset)) = nearest else { return self.closest_on_plane() };
+        let offset = way_from_edge(edge, offset);
+        Closest { squared, offset, direction: offset }
     }
 
     #[inline(never)]
@@ -77,19 +82,43 @@ impl Seen {
     }
 }
 
+/// The part of an edge that is closest to a point.
+enum Beside {
+    /// With the way from that end.
+    End([i32; 3]),
+    /// At the share `along / length` of it.
+    Middle { along: i64, length: i64 },
+}
+
 #[inline(never)]
-fn closest_on_edge(&edge: &[i32; 3], &offset: &[i32; 3]) -> Closest {
-    let (along, length) = (dot(edge, offset), dot(edge, edge));
-    if along <= 0 || along >= length {
-        let offset = if along <= 0 { offset } else { each_axis(|axis| offset[axis] - edge[axis]) };
-        return Closest { squared: dot(offset, offset) as u64, offset, direction: offset };
+fn beside_edge(&edge: &[i32; 3], &offset: &[i32; 3]) -> Beside {
+    match (dot(edge, offset), dot(edge, edge)) {
+        (..=0, _) => Beside::End(offset),
+        (along, length) if along >= length => Beside::End(each_axis(|axis| offset[axis] - edge[axis])),
+        (along, length) => Beside::Middle { along, length },
     }
-    let (moment, share) = (cross(edge, offset), Rough::of(along.into()).over(Rough::of(length.into())));
-    let offset = each_axis(|axis| offset[axis] - share.multiple(edge[axis].into()));
-    Closest {
-        squared: quotient_above([wide_dot(&moment, &moment), 1], length.into()),
-        offset,
-        direction: offset,
+}
+
+#[inline(never)]
+fn squared_to_edge(edge: &[i32; 3], offset: &[i32; 3]) -> u64 {
+    let squared_moment = || {
+        let moment = cross(*edge, *offset);
+        wide_dot(&moment, &moment)
+    };
+    match beside_edge(edge, offset) {
+        Beside::End(way) => dot(way, way) as u64,
+        Beside::Middle { length, .. } => quotient_above([apart(squared_moment), 1], length.into()),
+    }
+}
+
+#[inline(never)]
+fn way_from_edge(edge: &[i32; 3], offset: &[i32; 3]) -> [i32; 3] {
+    match beside_edge(edge, offset) {
+        Beside::End(way) => way,
+        Beside::Middle { along, length } => {
+            let share = Rough::of(along.into()).over(Rough::of(length.into()));
+            each_axis(|axis| offset[axis] - share.multiple(edge[axis].into()))
+        }
     }
 }
 

@@ -42,7 +42,7 @@ impl Marble {
             Some(contact) => {
                 self.centre = add(self.centre, self.velocity, contact.t);
                 self.velocity =
-                    add(self.velocity, contact.normal, -dot(contact.normal, self.velocity) * 7 / 4);
+                    add(self.velocity, contact.normal, -dot(contact.normal, self.velocity) * 3 / 2);
             }
         }
     }
@@ -58,7 +58,7 @@ fn add(a: Vector, b: Vector, times: I16F16) -> Vector {
 
 fn play(level: &MeshView<'_, I16F16>, phase: &mut Phase, marbles: &mut [Marble]) -> Result<(), Error> {
     for (number, marble) in (0..).zip(&mut *marbles) {
-        marble.centre = [number % 7 * 2 - 6, 5, number / 7 * 2 - 6].map(I16F16::from_num);
+        marble.centre = [number % 7 * 2 - 6, 4, number / 7 * 2 - 6].map(I16F16::from_num);
         marble.handle = phase.insert(&Body::new(marble.sphere().bounds(), number as u32))?;
     }
     let mut meetings = 0;
