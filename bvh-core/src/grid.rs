@@ -11,7 +11,7 @@ use fearless_simd::{f32x4, i16x8, i32x4, prelude::*};
 use crate::{
     geometry::Aabb,
     number::{Number, float_cells_below},
-    vector::{Baseline, baseline, is_plain},
+    vector::{Baseline, baseline, each, is_plain},
 };
 
 /// The greatest code; a coordinate beyond the grid is held to it.
@@ -69,19 +69,22 @@ impl Grid {
     /// The least box of whole cells that holds `aabb`. Boxes that overlap still do afterwards, off the grid too.
     #[inline(always)]
     pub(crate) fn quantize<S: Number>(&self, aabb: &Aabb<S>) -> GridBox {
-        let (below, negated_above) = cells(aabb, self.exponent);
         let simd = baseline();
         // Cells reach 2³⁰ and bases 2²⁹, so their sums cannot wrap.
         if is_plain(simd) {
-            let code = |cell: i32| cell.clamp(UNBOUNDED.into(), HIGHEST.into()) as i16;
-            let min = |axis: usize| code(below[axis] - self.base[axis]);
-            let negated_max = |axis: usize| code(negated_above[axis] + self.base[axis]);
-            return GridBox([
-                [min(0), min(1), min(2), 0],
-                [negated_max(0), negated_max(1), negated_max(2), 0],
-            ]);
+            return self.quantize_by_axis(aabb);
         }
+        let (below, negated_above) = cells(aabb, self.exponent);
         self.codes([i32x4::load_array(simd, below), i32x4::load_array(simd, negated_above)])
+    }
+
+    #[inline(never)]
+    fn quantize_by_axis<S: Number>(&self, aabb: &Aabb<S>) -> GridBox {
+        let (below, negated_above) = cells(aabb, self.exponent);
+        let code = |cell: i32| cell.clamp(UNBOUNDED.into(), HIGHEST.into()) as i16;
+        let min = |axis: usize| code(below[axis] - self.base[axis]);
+        let negated_max = |axis: usize| code(negated_above[axis] + self.base[axis]);
+        GridBox([[min(0), min(1), min(2), 0], [negated_max(0), negated_max(1), negated_max(2), 0]])
     }
 
     /// [`Self::quantize`] for the least and the greatest corner of an `f32` box. Their fourth lanes hold anything.
@@ -125,6 +128,7 @@ fn cells<S: Number>(aabb: &Aabb<S>, exponent: [i32; 4]) -> ([i32; 4], [i32; 4]) 
     )
 }
 
+#[inline(never)]
 fn finest_exponent<S: Number>(min: S, max: S) -> i32 {
     let (finest, coarsest) = S::EXPONENTS.into_inner();
     let for_base = min.magnitude().max(max.magnitude()) - BASE_BITS;
@@ -163,6 +167,10 @@ impl GridBox {
     #[inline(always)]
     pub(crate) fn union(&self, other: &Self) -> Self {
         let simd: Baseline = baseline();
+        if is_plain(simd) {
+            let least = |half: usize, axis: usize| self.0[half][axis].min(other.0[half][axis]);
+            return Self(each!(half in [0, 1] => [least(half, 0), least(half, 1), least(half, 2), 0]));
+        }
         Self::from_vector(self.to_vector(simd).min(other.to_vector(simd)))
     }
 

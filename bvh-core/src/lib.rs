@@ -1,4 +1,19 @@
 //! A bounding volume hierarchy that needs no allocator.
+//!
+//! A [`MeshTree`] holds the triangles of a borrowed [`Mesh`], a [`Tree`] holds boxes that come and go, and a [`Scene`]
+//! holds instances of meshes. Each lives in fixed [`storage`], and is [queried](query) through its view: [`MeshView`],
+//! [`TreeView`] or [`SceneView`]. An [`image`] is a mesh and its tree as bytes that are queried in place. Coordinates
+//! are `f32` or [`I16F16`].
+//!
+//! Nothing panics or recurses, and a call that returns an [`Error`] has changed nothing.
+//!
+//! # Features
+//!
+//! - `alloc`: trees that own memory on the heap.
+//! - `std`: also picks the best [`VectorLevel`] at run time. Without it, the level is the one that the compiler is
+//!   told of.
+//! - `rayon`: also runs builds and ray batches on rayon's threads.
+//! - `defmt`: `defmt::Format` for errors and results.
 #![no_std]
 
 #[cfg(feature = "alloc")]

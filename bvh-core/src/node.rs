@@ -218,6 +218,11 @@ impl Node {
             let (low, high) = min.interleave(max);
             return GridBox::from_vector(low.bitcast::<i16x8<_>>().min(high.bitcast::<i16x8<_>>()));
         }
+        self.union_by_row()
+    }
+
+    #[inline(never)]
+    fn union_by_row(&self) -> GridBox {
         let least = |axis: usize, half: usize| {
             let [a, b, c, d] = self.rows[axis][half];
             a.min(b).min(c.min(d))

@@ -187,7 +187,7 @@ pub const HAS_VECTORS: bool = !matches!(Level::baseline(), Level::Fallback(_));
 
 /// Runs `work` in a stack frame of its own on a chip with no vectors, where stack is scarce, and else in line.
 #[inline(always)]
-pub(crate) fn apart<R>(work: impl FnOnce() -> R) -> R {
+pub fn apart<R>(work: impl FnOnce() -> R) -> R {
     #[inline(never)]
     fn call<R>(work: impl FnOnce() -> R) -> R {
         work()

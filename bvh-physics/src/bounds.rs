@@ -284,6 +284,16 @@ impl Packed {
         Self(must_cast(aabb.corners()))
     }
 
+    /// [`Bounds::overlaps`] for chips with no vectors, which loads only what it compares.
+    #[inline(always)]
+    pub(crate) fn overlaps_by_axis<S: Number>(&self, other: &Self) -> bool {
+        let at_most = |a: u32, b: u32| must_cast::<u32, S>(a) <= must_cast(b);
+        let meets = |axis: usize| {
+            at_most(self.0[axis], other.0[axis + 3]) && at_most(other.0[axis], self.0[axis + 3])
+        };
+        meets(0) && meets(2) && meets(1)
+    }
+
     /// Two loads that overlap, and one shuffle.
     #[inline(always)]
     pub(crate) fn get<S: Number>(&self) -> Bounds<S> {

@@ -14,6 +14,12 @@
 //! assert_eq!(begun, 1);
 //! # Ok::<(), bvh_core::Error>(())
 //! ```
+//!
+//! # Features
+//!
+//! - `alloc`: a broad phase that owns memory on the heap.
+//! - `std`: also picks the best vector level at run time.
+//! - `defmt`: `defmt::Format` for errors and events.
 #![no_std]
 
 // Layers, lowest first: each uses only those above it in this list.

@@ -5,7 +5,7 @@ use fearless_simd::{i16x8, prelude::*};
 
 use crate::{
     grid::{GridBox, swap_halves},
-    vector::baseline,
+    vector::{apart, baseline},
 };
 
 /// The fewest items that are worth a grid of their own.
@@ -51,7 +51,7 @@ impl Reference {
 
 #[inline]
 pub(crate) fn union(references: &[Reference]) -> GridBox {
-    references.iter().fold(GridBox::EMPTY, |bounds, reference| bounds.union(&reference.bounds))
+    apart(|| references.iter().fold(GridBox::EMPTY, |bounds, reference| bounds.union(&reference.bounds)))
 }
 
 /// At least `count` references, evenly spaced, or all if they are fewer than twice that.
@@ -64,7 +64,9 @@ pub(super) fn sample(references: &[Reference], count: usize) -> impl Iterator<It
 
 /// The box around a [`sample`].
 pub(super) fn sampled_union(references: &[Reference], count: usize) -> GridBox {
-    sample(references, count).fold(GridBox::EMPTY, |bounds, reference| bounds.union(&reference.bounds))
+    apart(|| {
+        sample(references, count).fold(GridBox::EMPTY, |bounds, reference| bounds.union(&reference.bounds))
+    })
 }
 
 #[inline(always)]

@@ -13,6 +13,7 @@ use super::Crossing;
 use crate::{
     geometry::{Corners, Ray},
     number::power_of_two,
+    vector::HAS_VECTORS,
 };
 
 /// Weights are trusted while the products that cancel in them are under 32 times their sum. Slivers and
@@ -179,14 +180,6 @@ pub(crate) enum Axis {
     Z,
 }
 
-impl Axis {
-    #[inline(always)]
-    fn of(self, point: &[f32; 3]) -> f32 {
-        // Optimisation sometimes loses the enum's range, and would then leave a panic path.
-        point.get(self as usize).copied().unwrap_or(0.0)
-    }
-}
-
 /// A ray made ready for triangles.
 #[derive(Clone, Copy)]
 pub struct Shear {
@@ -202,9 +195,9 @@ impl Shear {
         // Looked up, not branched on: the axis of a scattered ray cannot be predicted.
         let longest = usize::from(size.y > size.x) | usize::from(size.z > size.x.max(size.y)) << 1;
         let axes = Self::AXES[longest];
-        let direction = Self::along(axes, ray.direction.as_ref());
+        let [origin, direction] = Self::along(axes, [ray.origin.as_ref(), ray.direction.as_ref()]);
         let slope = [direction[0] / direction[2], direction[1] / direction[2]];
-        Self { axes, aim: Aim { origin: Self::along(axes, ray.origin.as_ref()), slope, speed: direction[2] } }
+        Self { axes, aim: Aim { origin, slope, speed: direction[2] } }
     }
 
     /// The ray's axes, by its longest one.
@@ -214,13 +207,26 @@ impl Shear {
     };
 
     #[inline(always)]
-    fn along([x, y, z]: [Axis; 3], point: &[f32; 3]) -> [f32; 3] {
-        [x.of(point), y.of(point), z.of(point)]
+    fn along<const N: usize>([x, y, z]: [Axis; 3], points: [&[f32; 3]; N]) -> [[f32; 3]; N] {
+        let mut turned = [[0.0; 3]; N];
+        let mut turn = |[x, y, z]: [Axis; 3]| {
+            for (turned, point) in turned.iter_mut().zip(points) {
+                *turned = [point[x as usize], point[y as usize], point[z as usize]];
+            }
+        };
+        // A small chip branches for less than it looks up.
+        match z {
+            _ if HAS_VECTORS => turn([x, y, z]),
+            Axis::X => turn(Self::AXES[0]),
+            Axis::Y => turn(Self::AXES[1]),
+            Axis::Z => turn(Self::AXES[2]),
+        }
+        turned
     }
 
     #[inline(always)]
     pub(crate) fn sight(&self, [a, b, c]: &Corners<f32>) -> Sighting<f32> {
-        self.aim.sight([Self::along(self.axes, a), Self::along(self.axes, b), Self::along(self.axes, c)])
+        self.aim.sight(Self::along(self.axes, [a, b, c]))
     }
 
     /// Where the ray's whole line crosses a triangle. This defines the answer; the vector kernels match it.

@@ -5,7 +5,7 @@ use bytemuck::{Pod, Zeroable, must_cast};
 use fearless_simd::prelude::*;
 
 use crate::bounds::{Bounds, Packed, Xyz, is_float};
-use bvh_core::vector::is_plain;
+use bvh_core::vector::{HAS_VECTORS, apart, is_plain};
 
 pub(crate) const LANES: usize = 16;
 
@@ -58,6 +58,11 @@ impl Cluster {
     pub(super) fn union<S: Number>(&self) -> Bounds<S> {
         #[inline(always)]
         fn fold<S: Number>(row: &Row, pick: impl Fn(S, S) -> S) -> S {
+            if !HAS_VECTORS {
+                return apart(|| {
+                    row.iter().fold(must_cast(row[0]), |best, &bits| pick(best, must_cast(bits)))
+                });
+            }
             let both =
                 |[a, b, c, d]: [S; 4], [e, f, g, h]: [S; 4]| [pick(a, e), pick(b, f), pick(c, g), pick(d, h)];
             let [a, b, c, d] = must_cast(*row);

@@ -28,7 +28,7 @@ pub(super) enum Refound {
 
 #[inline(always)]
 fn touch<S: Number>(a: &Record, b: &Record) -> bool {
-    a.now::<S>().overlaps(&b.now())
+    if HAS_VECTORS { a.now::<S>().overlaps(&b.now()) } else { a.now.overlaps_by_axis::<S>(&b.now) }
 }
 
 /// Whether the same two bodies are still a pair.
@@ -151,33 +151,31 @@ impl Bodies<'_> {
 #[inline(always)]
 fn notable<S: Number>(run: &[Pair], records: &[Record], refound: Refound) -> Option<u32> {
     let wanted = if refound == Refound::All { flag::CHANGED } else { flag::PENDING };
-    let (touched, touching, flagged) = if HAS_VECTORS {
-        // A byte for each finding, so that they become bits sixteen at a time.
-        let [mut entries, mut axes, mut flags] = [[0; RUN]; 3];
-        for (at, &[entry, second]) in run.iter().take(RUN).enumerate() {
-            let (a, b) = both(records, entry & !TOUCHING, second)?;
-            entries[at] = (entry >> 24) as u8;
-            axes[at] = a.now::<S>().overlapping_axes(&b.now());
-            flags[at] = a.flags as u8 | b.flags as u8;
-        }
-        let has = |bytes: [u8; RUN], bits: u8| {
-            (u8x32::load_array(baseline(), bytes) & bits).simd_eq(bits).to_bitmask() as u32
-        };
-        (has(entries, (TOUCHING >> 24) as u8), has(axes, 0b111), has(flags, wanted as u8))
-    } else {
-        run.iter().zip(0..RUN).try_fold(
-            (0, 0, 0),
-            |(touched, touching, flagged), (&[entry, second], at)| {
+
+    if !HAS_VECTORS {
+        let mut bits = 0;
+        for &[entry, second] in run.iter().rev() {
+            bits <<= 1;
+            if refound == Refound::OfPendingBodies || entry >= TOUCHING {
                 let (a, b) = both(records, entry & !TOUCHING, second)?;
-                let bit = |is_set: bool| u32::from(is_set) << at;
-                let is_flagged = (a.flags | b.flags) & wanted != 0;
-                Some((
-                    touched | bit(entry >= TOUCHING),
-                    touching | bit(touch::<S>(a, b)),
-                    flagged | bit(is_flagged),
-                ))
-            },
-        )?
+                bits |=
+                    u32::from((a.flags | b.flags) & wanted != 0 || touch::<S>(a, b) != (entry >= TOUCHING));
+            }
+        }
+        return Some(bits);
+    }
+    // A byte for each finding, so that they become bits sixteen at a time.
+    let [mut entries, mut axes, mut flags] = [[0; RUN]; 3];
+    for (at, &[entry, second]) in run.iter().take(RUN).enumerate() {
+        let (a, b) = both(records, entry & !TOUCHING, second)?;
+        entries[at] = (entry >> 24) as u8;
+        axes[at] = a.now::<S>().overlapping_axes(&b.now());
+        flags[at] = a.flags as u8 | b.flags as u8;
+    }
+    let has = |bytes: [u8; RUN], bits: u8| {
+        (u8x32::load_array(baseline(), bytes) & bits).simd_eq(bits).to_bitmask() as u32
     };
+    let (touched, touching, flagged) =
+        (has(entries, (TOUCHING >> 24) as u8), has(axes, 0b111), has(flags, wanted as u8));
     Some(if refound == Refound::All { touched & (!touching | flagged) } else { touched ^ touching | flagged })
 }

@@ -103,6 +103,18 @@ impl Record {
         ((guard.play & CAUTION_BITS) as i32 + change).clamp(0, MOST_CAUTION)
     }
 
+    /// [`Self::renew`], compiled once, for chips with little flash.
+    #[inline(never)]
+    pub(super) fn renew_apart<S: Number>(
+        &mut self,
+        guard: &mut Guard,
+        room: S,
+        pace: Pace,
+        frame: u16,
+    ) -> bool {
+        self.renew(guard, room, pace, frame)
+    }
+
     /// Makes a guard that holds the body. `room` is about how far a guard may reach where the body is. Gives
     /// whether the body is too fast for any.
     #[inline(always)]

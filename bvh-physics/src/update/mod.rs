@@ -9,7 +9,7 @@ mod judge;
 mod margin;
 mod reports;
 
-use bvh_core::Scalar;
+use bvh_core::{Scalar, vector::HAS_VECTORS};
 use bytemuck::must_cast;
 
 pub(crate) use self::reports::Listener;
@@ -94,7 +94,12 @@ impl<S: Scalar> Arena<'_, S> {
         let side: S = must_cast(self.index.cluster_side(slot).unwrap_or(0));
         let room = scaled(side, -ROOM - self.bodies.state.upkeep.thrift.min(MOST_THRIFT) as i32);
         let (record, guard) = (self.bodies.records.get_mut(slot)?, self.bodies.guards.get_mut(slot)?);
-        let is_hasty = record.renew(guard, room, pace, self.bodies.state.frame);
+        let frame = self.bodies.state.frame;
+        let is_hasty = if HAS_VECTORS {
+            record.renew(guard, room, pace, frame)
+        } else {
+            record.renew_apart(guard, room, pace, frame)
+        };
         Some((record, is_hasty))
     }
 

@@ -9,6 +9,7 @@ use crate::{
     build::{BuildOptions, Gap, Reference, UNSPLIT, union},
     grid::GridBox,
     node::{INDEX_LIMIT, MAX_LEAF},
+    vector::HAS_VECTORS,
 };
 
 /// The working memory of a plan, for each item.
@@ -113,7 +114,9 @@ pub(super) fn plan(
 #[inline(always)]
 fn stretch(references: &[Reference], gaps: &[Gap], start: usize) -> Option<(usize, GridBox)> {
     let (references, later) = (references.get(start..)?, gaps.get(start + 1..)?);
-    if let (Some(block), Some(&ahead)) = (references.first_chunk::<MAX_LEAF>(), later.first_chunk()) {
+    if HAS_VECTORS
+        && let (Some(block), Some(&ahead)) = (references.first_chunk::<MAX_LEAF>(), later.first_chunk())
+    {
         // Up to a leaf needs no branch on its length.
         let last = u64::from_le_bytes(ahead).trailing_ones() as usize / 8;
         if last < MAX_LEAF {
