@@ -99,11 +99,11 @@ fn edit_at_random<M: Storage, S: Scalar>(tree: &mut Tree<M, S>, seed: u64, steps
                 Ok(handle) => model.push((handle, step, bounds)),
                 Err(error) => assert_eq!(error, Error::Full { capacity: model.len() }),
             },
-            ..70 => {
+            ..=69 => {
                 let (handle, value, _) = model.swap_remove(pick);
                 assert_eq!(tree.remove(handle), Ok(value));
             }
-            ..94 => {
+            70..=93 => {
                 model[pick].2 = bounds;
                 tree.update(model[pick].0, &bounds).unwrap();
             }

@@ -18,6 +18,9 @@ pub(crate) struct Changes {
     pub ended: Vec<[Slot; 2]>,
 }
 
+/// Takes a frame, its changes and their seconds.
+type Watcher<'a, S> = dyn FnMut(&Frame<S>, &Changes, f64) -> Result<()> + 'a;
+
 /// A broad phase, and what is needed to drive it.
 struct Replay<'a, S: Coordinate> {
     phase: BroadPhase<Lent<'a>, S>,
@@ -35,11 +38,7 @@ impl<S: Coordinate> Script<S> {
     }
 
     /// Hands `watch` each frame up to the one numbered `last`, with its changes and their time.
-    pub fn replay(
-        &self,
-        last: u64,
-        watch: &mut dyn FnMut(&Frame<S>, &Changes, f64) -> Result<()>,
-    ) -> Result<()> {
+    pub fn replay(&self, last: u64, watch: &mut Watcher<'_, S>) -> Result<()> {
         limits::check_memory(self.bytes() + 4 * self.most_bodies * size_of::<Event>())
             .context(self.name.clone())?;
         let mut memory = Heap::new(self.bytes(), 0);

@@ -77,8 +77,11 @@ fn sky(ray: &Ray) -> Vec3 {
     vec3(0.62, 0.7, 0.8).lerp(vec3(0.16, 0.3, 0.62), ray.direction.y.abs().sqrt())
 }
 
+/// Gives the light along the rays of a band's sample.
+type Light<'a> = dyn FnMut(&Band, u32, &[Ray]) -> Vec<Vec3> + 'a;
+
 /// The mean over the film's samples of the light that comes along each ray.
-fn average(film: &Film, light: &mut dyn FnMut(&Band, u32, &[Ray]) -> Vec<Vec3>) -> Canvas {
+fn average(film: &Film, light: &mut Light<'_>) -> Canvas {
     film.canvas(film.develop(|band| {
         let mut sums = vec![Vec3::ZERO; band.len()];
         for sample in 0..film.samples {

@@ -40,8 +40,8 @@ impl Mesh<'_> {
         let last = count.checked_sub(1)? % MAX_LEAF;
         macro_rules! gather {
             () => {{
-                let [a, b, c, d] = each!(lane in [0, 1, 2, 3] => {
-                    let [low, high] = each!(lane in [lane, lane + 4] => self.vertex_indices(tag_of(last.min(lane))?.triangle())?);
+                let [a, b, c, d] = each!(first in [0, 1, 2, 3] => {
+                    let [low, high] = each!(lane in [first, first + 4] => self.vertex_indices(tag_of(last.min(lane))?.triangle())?);
                     each!(at in [0, 1, 2] => self.wide_vertex(simd, low[at])?.combine(self.wide_vertex(simd, high[at])?))
                 });
                 Some(Gathered(each!(at in [0, 1, 2] => [a[at], b[at], c[at], d[at]])))

@@ -93,7 +93,9 @@ impl<S: Number> Arena<'_, S> {
 
     fn items(&self) -> impl Iterator<Item = (u32, Aabb<S>)> {
         let slots = self.slots.iter().zip(&*self.boxes).zip(0..self.census.slots);
-        slots.filter_map(|((slot, [min, max]), index)| slot.is_used().then(|| (index, Aabb::new(*min, *max))))
+        slots
+            .filter(|((slot, _), _)| slot.is_used())
+            .map(|((_, [min, max]), index)| (index, Aabb::new(*min, *max)))
     }
 
     /// A grid over the bulk of the items with room to move, which a few far or huge ones do not coarsen.

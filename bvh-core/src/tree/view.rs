@@ -69,7 +69,7 @@ impl<'a, S: Number, W: Watch> TreeView<'a, S, W> {
     /// The bytes that queries range over, gaps left by edits included.
     pub fn bytes(&self) -> usize {
         let an_item = size_of::<Slot>() + size_of::<Aabb<S>>();
-        size_of::<Grid>() + self.hierarchy.nodes.len() * size_of::<Node>() + self.slots.len() * an_item
+        size_of::<Grid>() + size_of_val::<[Node]>(self.hierarchy.nodes) + self.slots.len() * an_item
     }
 
     /// The same view, with its queries counted or limited by `meter`.

@@ -23,12 +23,11 @@ fn towards(origin: Vector, target: Vector) -> Ray<I16F16> {
 
 /// A ray that grazes or just misses `target`: long or short, and often flat or parallel to an axis.
 fn hard_ray(random: &mut Random, target: Vector) -> Ray<I16F16> {
-    let mut origin = target;
     let distance = LIMIT >> random.below(26);
-    for axis in 0..3 {
+    let origin = [0, 1, 2].map(|axis| {
         let reach = [0, distance >> random.below(26), distance, distance][random.below(4) as usize];
-        origin[axis] = near(random, target, reach)[axis];
-    }
+        near(random, target, reach)[axis]
+    });
     let mut ray = towards(origin, target);
     let bits = ray.direction.map(I16F16::to_bits);
     let room = bits.map(|bits| bits.unsigned_abs().leading_zeros() - 1).into_iter().min().unwrap();

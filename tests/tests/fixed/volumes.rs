@@ -149,8 +149,8 @@ fn check_contact(
     // The centre is along the normal from the point.
     let bits = |value: I16F16| f64::from(value.to_bits());
     let clearance = bits(sphere.radius - contact.depth);
-    for axis in 0..3 {
-        let centre = bits(sphere.centre[axis]) + bits(direction[axis]) * exact / 65536.0;
+    for (axis, speed) in direction.into_iter().enumerate() {
+        let centre = bits(sphere.centre[axis]) + bits(speed) * exact / 65536.0;
         let expected = bits(contact.point[axis]) + bits(contact.normal[axis]) * clearance / 65536.0;
         assert!((centre - expected).abs() <= 4.0 + clearance / 65536.0, "{contact:?}");
     }

@@ -138,7 +138,8 @@ fn empty_meshes_and_bad_shapes_find_nothing() {
 fn a_budget_that_runs_out_is_not_a_miss() {
     let instances = [0.0, 0.5].map(|x| Instance::new(0, Affine3::from_translation(Vec3::X * x)));
     let ray = Ray::new([0.1, 0.2, -3.0], [0.0, 0.0, 1.0]);
-    let queries: [&dyn Fn(SceneView<'_, &Meter>) -> bool; 5] = [
+    type Query<'a> = &'a dyn Fn(SceneView<'_, &Meter>) -> bool;
+    let queries: [Query<'_>; 5] = [
         &|scene| scene.closest_hit(&ray).is_some(),
         &|scene| scene.any_hit(&ray),
         &|scene| scene.nearest(ray.origin, 10.0).is_some(),

@@ -125,7 +125,8 @@ fn other_peers<'a>(
     mesh: &'a rivals::Mesh,
     tinybvh: Option<native::NewTracer>,
 ) -> Vec<(&'static str, Box<dyn Tracer + 'a>)> {
-    let builds: [(_, &dyn Fn() -> Option<Box<dyn Tracer + 'a>>); 4] = [
+    type Build<'b, 'a> = &'b dyn Fn() -> Option<Box<dyn Tracer + 'a>>;
+    let builds: [(_, Build<'_, 'a>); 4] = [
         ("obvhs/wide", &|| Some(obvhs::wide(mesh))),
         ("obvhs/binary", &|| Some(obvhs::binary(mesh))),
         ("parry", &|| Some(Box::new(parry::Shape::new(mesh)))),

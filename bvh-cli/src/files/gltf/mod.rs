@@ -66,8 +66,11 @@ struct Shape<'a> {
     weights: &'a [f64],
 }
 
+/// A node, and the position of its shape.
+type Showing = (usize, usize);
+
 /// The distinct shapes that the scene shows, and each showing node with its shape. Checks the limits.
-fn plan<'a>(document: &'a Document, hierarchy: &Hierarchy) -> Result<(Vec<Shape<'a>>, Vec<(usize, usize)>)> {
+fn plan<'a>(document: &'a Document, hierarchy: &Hierarchy) -> Result<(Vec<Shape<'a>>, Vec<Showing>)> {
     let (mut shapes, mut placements, mut known) = (Vec::new(), Vec::new(), HashMap::new());
     let (mut triangles, mut instances) = (0, 0);
     for &index in &hierarchy.shown {

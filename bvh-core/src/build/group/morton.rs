@@ -90,9 +90,9 @@ pub(super) fn sort(run: &mut Run<'_>, axis_bits: u32) -> Option<bool> {
         let ends = counts.iter().skip(1).copied().chain([len as u32]);
         let filled = counts.iter().zip(ends).zip(0..).filter(|((start, end), _)| **start < *end);
         filled.fold(None, |before, ((&start, _), code)| {
-            before
-                .zip(run.gaps.get_mut(start as usize))
-                .map(|(before, between)| *between = gap(before, code));
+            if let Some((before, between)) = before.zip(run.gaps.get_mut(start as usize)) {
+                *between = gap(before, code);
+            }
             Some(code)
         });
         return Some(true);

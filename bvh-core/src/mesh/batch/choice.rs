@@ -51,7 +51,7 @@ impl Choice {
             Outcome::Unsuited => return,
         };
         if work > START_WORK + STEP_WORK {
-            if self.bundles % SAMPLE_PERIOD == 0 || self.pause > 1 {
+            if self.bundles.is_multiple_of(SAMPLE_PERIOD) || self.pause > 1 {
                 let (_, visits) = Meter::count(|meter| match A::ANY {
                     true => view.metered(meter).any_hit(sample),
                     false => view.metered(meter).closest_hit(sample).is_some(),

@@ -40,7 +40,7 @@ impl<I: Simd, const OPEN: bool> Near<I, OPEN> {
         let (point, blur, stretch) = match placement {
             None => (point, [0.0; 3], [1.0; 3]),
             Some(placement) => {
-                let (point, blur) = placement.to_local(point.into(), glam::Vec3::ZERO);
+                let (point, blur) = placement.reach_to_local(point.into(), glam::Vec3::ZERO);
                 (point.into(), blur.into(), placement.stretch.into())
             }
         };

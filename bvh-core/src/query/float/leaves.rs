@@ -99,7 +99,7 @@ pub(crate) fn search_along(
     let (ray, reach): (Ray, _) = match placement {
         Some(placement) => (
             placement.ray_to_local(&path.ray),
-            placement.to_local(path.ray.origin, path.reach.into()).1.into(),
+            placement.reach_to_local(path.ray.origin, path.reach.into()).1.into(),
         ),
         None => (path.ray, path.reach),
     };

@@ -115,7 +115,7 @@ impl Placement {
 
     /// The centre and reach, in the mesh's space, of a box around whatever is placed within `reach` of `centre`.
     #[inline(always)]
-    pub(super) fn to_local(&self, centre: Vec3, reach: Vec3) -> (Vec3, Vec3) {
+    pub(super) fn reach_to_local(&self, centre: Vec3, reach: Vec3) -> (Vec3, Vec3) {
         let offset = centre - self.translation;
         (
             self.inverse * offset,
@@ -126,7 +126,7 @@ impl Placement {
     /// A box around whatever is placed in `world`, which is no larger than the placed mesh.
     pub(crate) fn box_to_local(&self, world: &Aabb) -> Aabb {
         let middle = world.min.midpoint(world.max);
-        let (centre, reach) = self.to_local(middle, (world.max - middle).max(middle - world.min));
+        let (centre, reach) = self.reach_to_local(middle, (world.max - middle).max(middle - world.min));
         Aabb::new(centre - reach, centre + reach)
     }
 
