@@ -35,6 +35,7 @@ const KEEPINGS: [(&str, Keeping); 4] = [
 ];
 
 struct Geometry {
+    city: City,
     part: CityPart,
     rest: Vec<Vec3>,
     triangles: Vec<[u32; 3]>,
@@ -43,6 +44,7 @@ struct Geometry {
 impl Geometry {
     fn new(city: City, part: CityPart) -> Self {
         Self {
+            city,
             part,
             rest: city.mesh(part).vertices().collect(),
             triangles: city.mesh(part).triangles().collect(),
@@ -54,7 +56,7 @@ impl Geometry {
     }
 
     fn posed(&self, frame: u32) -> Vec<Vec3> {
-        (0..).zip(&self.rest).map(|(number, &rest)| City::posed(self.part, number, rest, frame)).collect()
+        (0..).zip(&self.rest).map(|(number, &rest)| self.city.posed(self.part, number, rest, frame)).collect()
     }
 }
 

@@ -125,7 +125,7 @@ impl City {
     }
 
     /// Where vertex `number` of `part`, which is at `rest` in its mesh, is in `frame`.
-    pub fn posed(part: CityPart, number: u32, rest: Vec3, frame: u32) -> Vec3 {
+    pub fn posed(self, part: CityPart, number: u32, rest: Vec3, frame: u32) -> Vec3 {
         let time = frame as f32 / 30.0;
         match part {
             CityPart::Streets | CityPart::Lamp => rest,
@@ -136,7 +136,9 @@ impl City {
                 vec3(-2.2, 0.5, -1.0) + rest * 0.5 + launch * 2.0 * age - Vec3::Y * 4.0 * age * age
             }
             CityPart::Character if rest.y > HEAD_TOP => {
-                rest + Random::keyed(5, (number / 3).into()).direction() * time
+                // The confetti comes last, so counted from the end its shards' vertices are in threes.
+                let shard = (self.mesh(part).vertex_count() as u32 - 1 - number) / 3;
+                rest + Random::keyed(5, shard.into()).direction() * time
             }
             CityPart::Character => waving(rest, time),
         }

@@ -12,7 +12,8 @@ pub(super) const MAX_BINS: usize = 64;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub enum Builder {
-    /// The surface-area heuristic (SAH), tried between bins.
+    /// The surface-area heuristic (SAH), tried between bins. With blocks of eight, it then moves large triangles that
+    /// lie among small ones to where they cost least.
     #[default]
     Binned,
     /// The SAH, tried between all items.
@@ -146,7 +147,15 @@ impl BuildOptions {
         Self::FAST_TRACE.with_layout(Layout::Compact).with_leaf_size(4).with_block_size(1).with_costs(3, 1);
 
     const fn resolved(self) -> Self {
-        Self { strategy: Strategy::new(self.builder, self.bins, self.reinsertion > 0), ..self }
+        Self {
+            strategy: Strategy::new(
+                self.builder,
+                self.bins,
+                self.block_size == MAX_LEAF,
+                self.reinsertion > 0,
+            ),
+            ..self
+        }
     }
 
     /// With another builder.
@@ -170,7 +179,7 @@ impl BuildOptions {
     /// With triangles priced in blocks of `block_size`: 1, 2, 4, or by default 8, as the vector kernels test them.
     #[must_use]
     pub const fn with_block_size(self, block_size: usize) -> Self {
-        Self { block_size, ..self }
+        Self { block_size, ..self }.resolved()
     }
 
     /// With up to `bins` on each axis for the binned SAH: 2 to 64, by default 16. More than 16 take 3 KiB more stack.
@@ -249,6 +258,11 @@ impl BuildOptions {
     /// The passes of the optimiser.
     pub const fn reinsertion(&self) -> u8 {
         self.reinsertion
+    }
+
+    /// [`Self::with_block_size`] for the same code, so that calling it at run time links no other builder.
+    pub(super) const fn priced_in(self, block_size: usize) -> Self {
+        Self { block_size, ..self }
     }
 
     /// The most items that need not be split.

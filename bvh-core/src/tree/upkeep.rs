@@ -144,7 +144,7 @@ impl<S: Number> Arena<'_, S> {
         }
         let options = match effort {
             Effort::Quick => const { BuildOptions::FAST_TRACE.with_builder(Builder::Midpoint) },
-            Effort::Thorough => BuildOptions::FAST_TRACE,
+            Effort::Thorough => const { BuildOptions::FAST_TRACE.with_block_size(1) },
         };
         let options = options.with_leaf_size(1).with_max_depth(depth_allowance(items) as usize);
         let nodes = build_boxes(references, self.branches.nodes, &options)?;

@@ -50,6 +50,18 @@ fn huge_triangles_through_small_ones() {
     assert_costs_little_more(&object, &whole, &rays_at(&object, 2.0, 500), Vec3::ZERO);
 }
 
+#[test]
+fn walls_among_furniture_take_fewer_steps_than_under_the_full_sah() {
+    let room = Model::generated(MeshKind::Room, 30_000);
+    let rays = rays_at(&room, 3.0, 1000);
+    let [default, full] = [Builder::Binned, Builder::Sweep].map(|builder| {
+        let tree = built(&room, &BuildOptions::FAST_TRACE.with_builder(builder));
+        let work = visits(&tree.view(&room.mesh()).unwrap(), &rays);
+        work.nodes + work.leaves
+    });
+    assert!(20 * default < 19 * full, "{default} against {full}");
+}
+
 fn nested_details_match_brute_force<S: Scalar>(half_side: f32) {
     let speck = knot(200).mapped(|point| point / 300.0);
     let details = (0..6).fold(joined(&knot(1500), &speck), |all, turn| {

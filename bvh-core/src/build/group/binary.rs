@@ -41,9 +41,9 @@ pub(super) struct Binary<'a> {
 }
 
 impl<'a> Binary<'a> {
-    /// A tree with no joints yet, over a copy of `references`.
-    pub(super) fn new(references: &[Reference], spare: &mut &'a mut [u8]) -> Option<Self> {
-        let (joints, copied) = (take_mut(spare, 2 * references.len())?, take_mut(spare, references.len())?);
+    /// A tree with no joints yet and room for so many `leaves`, over a copy of `references`.
+    pub(super) fn new(references: &[Reference], leaves: usize, spare: &mut &'a mut [u8]) -> Option<Self> {
+        let (joints, copied) = (take_mut(spare, 2 * leaves)?, take_mut(spare, references.len())?);
         copy(references, copied);
         Some(Self { joints, references: copied, len: 0, root: NONE })
     }

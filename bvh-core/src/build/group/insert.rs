@@ -16,7 +16,7 @@ const WAITING: usize = 48;
 /// Inserts the items one by one.
 pub(super) fn begin(mut run: Run<'_>, _: &BuildOptions) -> Option<()> {
     let len = run.len();
-    let mut tree = Binary::new(run.references, &mut core::mem::take(&mut run.spare))?;
+    let mut tree = Binary::new(run.references, run.references.len(), &mut core::mem::take(&mut run.spare))?;
     tree.root = tree.leaf(0, 1)?;
     // In the order of the reversed bits, so that the first items are spread over the whole mesh.
     let bits = (2 * len - 1).checked_ilog2()?;
@@ -36,24 +36,30 @@ pub(super) fn reinsert(mut run: Run<'_>, options: &BuildOptions) -> Option<()> {
     if run.len() == 0 {
         return Some(());
     }
-    let mut tree = Binary::new(run.references, &mut core::mem::take(&mut run.spare))?;
+    let mut tree = Binary::new(run.references, run.references.len(), &mut core::mem::take(&mut run.spare))?;
     tree.read(&run)?;
     for _ in 0..options.reinsertion() {
-        // The leaves come last, when the subtrees around them have settled.
-        for is_fork in [true, false] {
-            for joint in 0..tree.len {
-                if tree.get(joint)?.fork().is_some() == is_fork {
-                    tree.move_to_best(joint);
-                }
-            }
-        }
+        tree.move_each_to_best()?;
     }
     tree.flatten(&mut run)
 }
 
 impl Binary<'_> {
+    /// One pass of the optimiser.
+    pub(super) fn move_each_to_best(&mut self) -> Option<()> {
+        // The leaves come last, when the subtrees around them have settled.
+        for is_fork in [true, false] {
+            for joint in 0..self.len {
+                if self.get(joint)?.fork().is_some() == is_fork {
+                    self.move_to_best(joint);
+                }
+            }
+        }
+        Some(())
+    }
+
     /// Makes the tree that `run` notes.
-    fn read(&mut self, run: &Run<'_>) -> Option<()> {
+    pub(super) fn read(&mut self, run: &Run<'_>) -> Option<()> {
         let mut start = run.next_split(1);
         let mut last = self.leaf(0, start)?;
         self.root = last;

@@ -7,6 +7,7 @@ mod hlbvh;
 mod insert;
 mod morton;
 mod ploc;
+mod polish;
 mod radix;
 mod ruler;
 mod spatial;
@@ -39,7 +40,8 @@ pub(super) struct Strategy {
     advance: Step,
     /// For the steps that go top down.
     split: Split,
-    /// Runs last, on all the items of a grid, with their splits.
+    /// These run last, on all the items of a grid, with their splits.
+    polish: Option<Step>,
     improve: Option<Step>,
     pub(super) spare_bytes: usize,
 }
@@ -50,16 +52,20 @@ impl Strategy {
         begin: None,
         advance: |_, _| Some(()),
         split: |_, _| 0,
+        polish: None,
         improve: None,
         spare_bytes: PLAN_BYTES,
     };
 
-    pub(super) const fn new(builder: Builder, bins: usize, reinsert: bool) -> Self {
+    pub(super) const fn new(builder: Builder, bins: usize, polish: bool, reinsert: bool) -> Self {
         let split =
             if bins <= 16 { binned::split::<16> } else { binned::split::<{ super::options::MAX_BINS }> };
         let binned = Self { advance: top_down::advance, split, ..Self::NONE };
         let morton = Self { advance: morton::advance, spare_bytes: morton::SPARE_BYTES, ..Self::NONE };
         let strategy = match builder {
+            Builder::Binned if polish => {
+                Self { polish: Some(polish::polish), spare_bytes: polish::SPARE_BYTES, ..binned }
+            }
             Builder::Binned => binned,
             Builder::Sweep => Self { advance: sweep::advance, spare_bytes: sweep::SPARE_BYTES, ..Self::NONE },
             Builder::Spatial => Self { grow: Some(spatial::grow), ..binned },
@@ -159,5 +165,8 @@ pub(crate) fn regroup(mut run: Run<'_>, options: &BuildOptions, crew: impl Crew)
         crew.each(parts, |mut part| part.divide(longest, is_blurred, options))?;
         limit = if is_last { 0 } else { limit / 2 };
     }
-    options.strategy.improve.map_or(Some(()), |improve| improve(run, options))
+    [options.strategy.polish, options.strategy.improve]
+        .into_iter()
+        .flatten()
+        .try_for_each(|step| step(run.all(), options))
 }

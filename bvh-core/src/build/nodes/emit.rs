@@ -54,7 +54,7 @@ pub(crate) fn emit(
     // Cheap nodes over small blocks can be too many. Over full blocks no real mesh has so many, but nothing rules it out.
     let attempts = [(true, options.block_size()), (true, BLOCK), (false, BLOCK)];
     attempts.into_iter().find_map(|(planned, block_size)| {
-        write(run.all(), slots, [first_node, first], levels, planned, &options.with_block_size(block_size))
+        write(run.all(), slots, [first_node, first], levels, planned, &options.priced_in(block_size))
     })
 }
 
