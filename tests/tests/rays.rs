@@ -267,3 +267,28 @@ fn a_batch_says_what_room_it_needs() {
         assert_eq!(view.any_hits(&rays, &mut [false; 3], short), Err(Error::ScratchTooSmall { needed }));
     }
 }
+
+#[test]
+fn a_huge_ground_is_as_precise_as_a_small_one() {
+    let corner = |x: f32, z: f32| [x * 30_000.0, -4.0, z * 30_000.0];
+    let model = Model::from_corners(
+        [1.0, -1.0].map(|side| [corner(-1.0, -1.0), corner(1.0, 1.0), corner(side, -side)]),
+    );
+    let (mesh, mut random) = (model.mesh(), Random::new(5));
+    let tree = MeshTree::from_mesh(&mesh, &BuildOptions::FAST_TRACE).unwrap();
+    let mut ray = |height: f32, climb: f32| {
+        let [origin, direction] = [0; 2].map(|_| random.point(Vec3::NEG_ONE, Vec3::ONE));
+        Ray::new(origin.with_y(height), direction.with_y(climb))
+    };
+    let (falling, leaving) = ([0; 128].map(|_| ray(-3.0, -0.5)), [0; 128].map(|_| ray(-3.9999, 0.5)));
+    on_every_level(|_| {
+        let (view, mut scratch) = (tree.view(&mesh).unwrap(), vec![0; mesh::BATCH_SCRATCH_BYTES]);
+        let (mut hits, mut blocked) = ([None; 128], [true; 128]);
+        view.closest_hits(&falling, &mut hits, &mut scratch).unwrap();
+        view.any_hits(&leaving, &mut blocked, &mut scratch).unwrap();
+        for (ray, hit) in falling.iter().zip(hits) {
+            assert!((hit.unwrap().t - 2.0).abs() < 1e-6 && hit == view.closest_hit(ray), "{hit:?}");
+        }
+        assert!(blocked == [false; 128] && !leaving.iter().any(|ray| view.any_hit(ray)));
+    });
+}

@@ -12,13 +12,18 @@ use fearless_simd::prelude::*;
 use super::Crossing;
 use crate::{
     geometry::{Corners, Ray},
-    number::power_of_two,
+    number::{Number, power_of_two},
     vector::HAS_VECTORS,
 };
 
 /// Weights are trusted while the products that cancel in them are under 32 times their sum. Slivers and
 /// triangles seen edge-on fail that, and are done again in `f64`, where the products are exact.
 const CANCELLATION: f32 = power_of_two(-5);
+/// A hit that is nearer than this share of its corners' depths has lost bits of its own depth to theirs, as on a huge
+/// ground. It is found again in `f64`...
+const CLOSE: f32 = power_of_two(-8);
+/// ...which may move it by this share of them.
+const CORRECTION: f32 = power_of_two(-19);
 /// Below this, products may have lost bits to underflow.
 const TINY: f32 = power_of_two(-100);
 
@@ -127,14 +132,18 @@ impl<T: Real> Weights<T> {
         !self.outside().to_bitmask() as u32
     }
 
-    /// The lanes whose [`Self::crossing`] stands; the others need [`Shear::cross`].
+    /// The lanes whose [`Self::crossing`], at `t`, stands or is surely before `tmin`. The others need [`Shear::cross`].
     #[inline(always)]
-    pub(crate) fn trusted<I: Simd>(&self) -> T::Mask
+    pub(crate) fn trusted<I: Simd>(&self, t: T, tmin: T, speed: T) -> T::Mask
     where
         T: SimdFloat<I, Element = f32>,
     {
         let ([a, b, c], area) = (self.products, self.area().abs());
-        ((a.abs() + b.abs() + (c.abs() + area)) * CANCELLATION + TINY).simd_lt(area)
+        let has_area = ((a.abs() + b.abs() + (c.abs() + area)) * CANCELLATION + TINY).simd_lt(area);
+        let ([a, b, c], speed) = (self.depths, speed.abs());
+        let (size, depth) = (a.abs() + b.abs() + c.abs(), t * speed);
+        let is_close = depth.abs().simd_lt(size * CLOSE);
+        has_area & !(is_close & (depth + size * (2.0 * CORRECTION)).simd_ge(tmin * speed))
     }
 }
 
@@ -163,11 +172,17 @@ impl Sighting<f32> {
 
     #[cold]
     fn exact_crossing(&self, speed: f32) -> Option<Crossing<f32>> {
-        let exact = self.exact();
-        if exact.is_outside() || exact.area() == 0.0 {
+        self.exact().narrowed(speed)
+    }
+}
+
+impl Weights<f64> {
+    #[inline(never)]
+    fn narrowed(&self, speed: f32) -> Option<Crossing<f32>> {
+        if self.is_outside() || self.area() == 0.0 {
             return None;
         }
-        let Crossing { t, u, v } = exact.crossing(speed.into());
+        let Crossing { t, u, v } = self.crossing(speed.into());
         Some(Crossing { t: t as f32, u: u as f32, v: v as f32 })
     }
 }
@@ -233,13 +248,29 @@ impl Shear {
     #[inline(always)]
     pub(crate) fn cross(&self, corners: &Corners<f32>) -> Option<Crossing<f32>> {
         let sighting = self.sight(corners);
-        if sighting.weights.is_outside() {
-            None
+        let rough = if sighting.weights.is_outside() {
+            return None;
         } else if sighting.weights.is_trusted() {
-            Some(sighting.weights.crossing(self.aim.speed))
+            sighting.weights.crossing(self.aim.speed)
         } else {
-            sighting.exact_crossing(self.aim.speed)
-        }
+            sighting.exact_crossing(self.aim.speed)?
+        };
+        let [a, b, c] = sighting.weights.depths;
+        let size = a.abs() + b.abs() + c.abs();
+        let is_close = (rough.t * self.aim.speed).abs() < size * CLOSE;
+        Some(if is_close { self.corrected(rough, size * CORRECTION, corners) } else { rough })
+    }
+
+    /// `rough`, moved by up to `depth` toward where the unrounded corners put it. It stays if they make it a miss.
+    #[cold]
+    #[inline(never)]
+    fn corrected(&self, rough: Crossing<f32>, depth: f32, [a, b, c]: &Corners<f32>) -> Crossing<f32> {
+        let Aim { origin, slope, speed } = self.aim;
+        let aim = Aim { origin: origin.map(f64::from), slope: slope.map(f64::from), speed: speed.into() };
+        let corners = Self::along(self.axes, [a, b, c]).map(|corner| corner.map(f64::from));
+        let Some(fine) = aim.sight(corners).weights.narrowed(speed) else { return rough };
+        let most = depth / speed.abs();
+        Crossing { t: fine.t.greater(rough.t - most).lesser(rough.t + most), ..fine }
     }
 }
 

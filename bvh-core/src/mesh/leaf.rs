@@ -62,7 +62,8 @@ impl<V: Real> Meeting<V> {
     where
         V: SimdFloat<I, Element = f32>,
     {
-        let (trusted, crossing) = (weights.trusted().to_bitmask() as u32, weights.crossing(speed));
+        let crossing = weights.crossing(speed);
+        let trusted = weights.trusted(crossing.t, tmin, speed).to_bitmask() as u32;
         let within = (crossing.t.simd_ge(tmin) & crossing.t.simd_le(tmax)).to_bitmask() as u32;
         Self { crossing, hits: inside & trusted & within, doubtful: inside & !trusted }
     }

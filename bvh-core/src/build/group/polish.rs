@@ -18,7 +18,7 @@ pub(super) const SPARE_BYTES: usize =
 /// A mesh is uneven if no more than this many of its largest item fit across it.
 const LARGE_ACROSS: i32 = 8;
 /// A part with more than the whole area over two to this power is split.
-const SHARE_BITS: u32 = 7;
+const SHARE_BITS: u32 = 6;
 const PASSES: usize = 2;
 
 pub(super) fn polish(mut run: Run<'_>, options: &BuildOptions) -> Option<()> {

@@ -81,8 +81,9 @@ impl<I: Simd> Packet<I> {
         corners: &Corners<f32>,
     ) {
         let (simd, lanes) = (self.tmin.simd, lanes_of::<I>(register));
-        let (inside, mut crossing) = (!weights.outside(), weights.crossing(part(&self.aim.speed, register)));
-        let doubtful = (inside & !weights.trusted()).to_bitmask() as u32;
+        let (speed, tmin) = (part(&self.aim.speed, register), part(&self.tmin, register));
+        let (inside, mut crossing) = (!weights.outside(), weights.crossing(speed));
+        let doubtful = (inside & !weights.trusted(crossing.t, tmin, speed)).to_bitmask() as u32;
         if doubtful != 0 {
             crossing = self.settle(crossing, lanes.start, doubtful, &{ *corners });
         }
