@@ -24,7 +24,8 @@ pub enum Error {
     },
     /// A stride is not from 3 to 65,535, or the data ends in the middle of a vertex or triangle.
     InvalidStride,
-    /// A transform is singular or not finite.
+    /// A transform is not finite, is singular, or is so skewed that an axis lies within 2⁻¹³ radians of the plane of
+    /// the other two.
     InvalidTransform,
     /// A query's shape is NaN, out of range or has a negative size.
     InvalidShape,
@@ -69,7 +70,7 @@ impl fmt::Display for Error {
             Self::InvalidStride => {
                 f.write_str("the stride is not from 3 to 65,535, or does not fit the data")
             }
-            Self::InvalidTransform => f.write_str("the transform is singular or not finite"),
+            Self::InvalidTransform => f.write_str("the transform is singular, nearly so, or not finite"),
             Self::InvalidShape => f.write_str("the shape is NaN, out of range or has a negative size"),
             Self::InvalidOptions => f.write_str("a build setting is outside its range"),
             Self::WrongMesh => f.write_str("the mesh is not the one that the tree was built on"),

@@ -35,6 +35,7 @@ pub struct View<'a, S: Scalar = f32, W = ()> {
     /// Holds every body that has escaped from its box in the index.
     pending: &'a [u32],
     filter: Option<Filter>,
+    watch: W,
 }
 
 impl<'a, S: Scalar> View<'a, S> {
@@ -42,10 +43,18 @@ impl<'a, S: Scalar> View<'a, S> {
     pub(crate) fn new(contents: Option<Contents<'a, S>>) -> Self {
         let Some(Contents { state, records, guards, pending, index }) = contents else {
             let index = Reader::empty();
-            return Self { tree: index.tree, index, records: &[], guards: &[], pending: &[], filter: None };
+            return Self {
+                tree: index.tree,
+                index,
+                records: &[],
+                guards: &[],
+                pending: &[],
+                filter: None,
+                watch: (),
+            };
         };
         let pending = if state.pending_flags & u32::from(flag::ESCAPED) == 0 { &[] } else { pending };
-        Self { tree: index.tree, index, records, guards, pending, filter: None }
+        Self { tree: index.tree, index, records, guards, pending, filter: None, watch: () }
     }
 }
 
@@ -56,10 +65,11 @@ impl<'a, S: Scalar, W: Watch> View<'a, S, W> {
         Self { filter: Some(filter), ..*self }
     }
 
-    /// The same view, with its queries counted or limited by `meter`. Its items are clusters of bodies.
+    /// The same view, with its queries counted or limited by `meter`. Its items are clusters of bodies, and the
+    /// bodies that are tested one by one.
     pub fn metered<'m>(&self, meter: &'m Meter) -> View<'a, S, &'m Meter> {
         let Self { index, records, guards, pending, filter, .. } = *self;
-        View { tree: self.tree.metered(meter), index, records, guards, pending, filter }
+        View { tree: self.tree.metered(meter), index, records, guards, pending, filter, watch: meter }
     }
 
     /// The body that `handle` names, whatever the filter.
@@ -175,7 +185,8 @@ impl<'a, S: Scalar, W: Watch> View<'a, S, W> {
 
     #[inline(always)]
     fn escaped(&self) -> impl Iterator<Item = Found<S>> {
-        self.pending.iter().filter_map(|&slot| self.at(slot as usize, flag::ESCAPED, flag::ESCAPED))
+        let pending = self.pending.iter().take_while(|_| self.watch.items(1));
+        pending.filter_map(|&slot| self.at(slot as usize, flag::ESCAPED, flag::ESCAPED))
     }
 
     #[inline(always)]

@@ -3,7 +3,7 @@
 use bvh_cli::suite::{MeshKind, Random};
 use bvh_core::{
     Error, Hit, Mesh, MeshTree, Meter, RanOut, Ray, Vec3,
-    build::{BuildOptions, Layout},
+    build::{BuildOptions, Builder, Layout},
     inline_mesh_tree,
     mesh::{self, BATCH_SCRATCH_BYTES},
 };
@@ -14,8 +14,12 @@ fn assert_answers(model: &Model, rays: &[Ray], expected: &[Option<Hit>]) {
     let mesh = model.mesh();
     // Stale scratch must not matter.
     let mut scratch = vec![0xa5; BATCH_SCRATCH_BYTES];
-    for layout in [Layout::Fast, Layout::Compact] {
-        let tree = MeshTree::from_mesh(&mesh, &BuildOptions::default().with_layout(layout)).unwrap();
+    // The small inputs are the awkward cases, and quick enough for every builder.
+    let builders = &Builder::ALL[..if mesh.len() * rays.len() < 20_000 { Builder::ALL.len() } else { 1 }];
+    for (builder, layout) in builders.iter().flat_map(|&builder| Layout::ALL.map(|layout| (builder, layout)))
+    {
+        let options = BuildOptions::default().with_builder(builder).with_layout(layout);
+        let tree = MeshTree::from_mesh(&mesh, &options).unwrap();
         let view = tree.view(&mesh).unwrap();
         assert_eq!(view.validate(), Ok(()));
         on_every_level(|level| {
@@ -278,16 +282,19 @@ fn a_huge_ground_is_as_precise_as_a_small_one() {
     let tree = MeshTree::from_mesh(&mesh, &BuildOptions::FAST_TRACE).unwrap();
     let mut ray = |height: f32, climb: f32| {
         let [origin, direction] = [0; 2].map(|_| random.point(Vec3::NEG_ONE, Vec3::ONE));
+        // Every other one starts over the edge between the two triangles.
+        let origin = if random.chance(0.5) { origin.with_z(origin.x + origin.z / 500.0) } else { origin };
         Ray::new(origin.with_y(height), direction.with_y(climb))
     };
-    let (falling, leaving) = ([0; 128].map(|_| ray(-3.0, -0.5)), [0; 128].map(|_| ray(-3.9999, 0.5)));
+    let (falling, leaving) =
+        ([0; 128].map(|_| ray(1.0 / 1024.0 - 4.0, -0.5)), [0; 128].map(|_| ray(-3.9999, 0.5)));
     on_every_level(|_| {
         let (view, mut scratch) = (tree.view(&mesh).unwrap(), vec![0; mesh::BATCH_SCRATCH_BYTES]);
         let (mut hits, mut blocked) = ([None; 128], [true; 128]);
         view.closest_hits(&falling, &mut hits, &mut scratch).unwrap();
         view.any_hits(&leaving, &mut blocked, &mut scratch).unwrap();
         for (ray, hit) in falling.iter().zip(hits) {
-            assert!((hit.unwrap().t - 2.0).abs() < 1e-6 && hit == view.closest_hit(ray), "{hit:?}");
+            assert!((hit.unwrap().t * 512.0 - 1.0).abs() < 1e-6 && hit == view.closest_hit(ray), "{hit:?}");
         }
         assert!(blocked == [false; 128] && !leaving.iter().any(|ray| view.any_hit(ray)));
     });

@@ -15,7 +15,7 @@ use crate::scene::{Settings, Source, one_of};
 
 Examples:
   bvh bake level.obj -o level.bvh
-  bvh bake level.obj -o level.bvh --layout compact --scalar fixed --byte-order big")]
+  bvh bake level.obj -o level.bvh --intent small-chip --scalar fixed --byte-order big")]
 pub(super) struct Bake {
     #[arg(help = super::SCENE)]
     scene: PathBuf,

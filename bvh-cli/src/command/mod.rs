@@ -34,7 +34,7 @@ const SCENE: &str = "A mesh file (OBJ, PLY, STL, OFF, glTF, GLB), a baked .bvh i
   bvh bench build --scene level.glb  which builder suits a level
   bvh inspect level.glb              how big its tree is, and what slows it
   bvh render level.glb -o level.png --view steps
-  bvh bake level.glb -o level.bvh --layout compact --scalar fixed"
+  bvh bake level.glb -o level.bvh --intent small-chip --scalar fixed"
 )]
 struct Arguments {
     #[command(subcommand)]

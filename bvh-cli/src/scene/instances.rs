@@ -95,5 +95,5 @@ impl<'a> Arrangement<'a> {
 fn is_invertible(transform: &DAffine3) -> bool {
     let largest = |matrix: glam::DMat3| matrix.to_cols_array().into_iter().map(f64::abs).fold(0.0, f64::max);
     let (matrix, size) = (transform.matrix3, largest(transform.matrix3));
-    (1e-9..1e9).contains(&size) && matrix.determinant() != 0.0 && size * largest(matrix.inverse()) < 1e4
+    (1e-9..1e9).contains(&size) && matrix.determinant() != 0.0 && size * largest(matrix.inverse()) < 2e3
 }

@@ -21,6 +21,7 @@ pub(crate) enum Intent {
     FastTrace,
     FastBuild,
     FrequentUpdate,
+    SmallChip,
 }
 
 #[derive(Clone, Copy, Default, clap::Args)]
@@ -78,9 +79,12 @@ impl Settings {
             None | Some(Intent::FastTrace) => BuildOptions::FAST_TRACE,
             Some(Intent::FastBuild) => BuildOptions::FAST_BUILD,
             Some(Intent::FrequentUpdate) => BuildOptions::FREQUENT_UPDATE,
+            Some(Intent::SmallChip) => BuildOptions::SMALL_CHIP,
         };
         base.with_builder(self.builder.unwrap_or(base.builder()))
-            .with_layout(self.layout.or(layout).unwrap_or(base.layout()))
+            .with_layout(
+                self.layout.or(layout.filter(|_| base.layout() == Layout::Fast)).unwrap_or(base.layout()),
+            )
             .with_leaf_size(self.leaf_size.map_or(base.leaf_size(), usize::from))
             .with_bins(self.bins.map_or(base.bins(), usize::from))
             .with_max_depth(self.max_depth.map_or(base.max_depth(), usize::from))

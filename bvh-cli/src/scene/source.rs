@@ -119,7 +119,8 @@ impl Source {
         }
         let model = self.geometry.into_inner().unwrap_or_default().model;
         let mesh = model.flatten().with_context(|| self.name.clone())?;
-        let mesh = if settings.layout == Some(Layout::Compact) { mesh.welded() } else { mesh };
+        let mesh =
+            if settings.build_options(None).layout() == Layout::Compact { mesh.welded() } else { mesh };
         Ok(Self::new(&self.name, mesh.into(), self.region))
     }
 

@@ -17,7 +17,8 @@ fn every_setting_and_a_baked_image_give_the_same_hits() {
     let folder = Folder::new();
     folder.write("rays.csv", RAYS);
     let builders = Builder::ALL.map(|builder| format!("--builder {}", builder.name()));
-    let others = ["--layout compact", "--scalar fixed", "--scalar fixed --layout compact", "--vector plain"];
+    let others =
+        ["--layout compact", "--scalar fixed", "--scalar fixed --intent small-chip", "--vector plain"];
     for tree in builders.iter().map(String::as_str).chain(others) {
         folder.run(&format!("bake sheets.obj -o sheets.bvh {tree}"));
         for scene in [&format!("sheets.obj {tree}"), "sheets.bvh --mode single --threads 1"] {

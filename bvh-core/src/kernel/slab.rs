@@ -19,7 +19,7 @@ use crate::{
 /// The padding: this share of the distance from the origin to the grid's centre...
 pub(crate) const PAD_PER_DISTANCE: f32 = power_of_two(-20);
 /// ...and this share of a cell.
-pub(crate) const PAD_PER_CELL: f32 = 0.375;
+pub(crate) const PAD_PER_CELL: f32 = 0.625;
 /// A flatter ray is taken to run this far for one step sideways. On the grid, the padding covers the difference.
 pub(crate) const LONGEST_RUN: f32 = power_of_two(30);
 /// Off the grid it does not, so there a flat ray's slab is stretched by this much away from the origin.

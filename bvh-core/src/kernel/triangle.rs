@@ -172,14 +172,14 @@ impl Sighting<f32> {
 
     #[cold]
     fn exact_crossing(&self, speed: f32) -> Option<Crossing<f32>> {
-        self.exact().narrowed(speed)
+        Some(self.exact()).filter(|exact| !exact.is_outside())?.narrowed(speed)
     }
 }
 
 impl Weights<f64> {
     #[inline(never)]
     fn narrowed(&self, speed: f32) -> Option<Crossing<f32>> {
-        if self.is_outside() || self.area() == 0.0 {
+        if self.area() == 0.0 {
             return None;
         }
         let Crossing { t, u, v } = self.crossing(speed.into());
@@ -261,7 +261,8 @@ impl Shear {
         Some(if is_close { self.corrected(rough, size * CORRECTION, corners) } else { rough })
     }
 
-    /// `rough`, moved by up to `depth` toward where the unrounded corners put it. It stays if they make it a miss.
+    /// `rough`, moved by up to `depth` toward where the unrounded corners put the triangle's plane. It stays a hit
+    /// if they put it outside an edge, since the neighbour there may have said the same.
     #[cold]
     #[inline(never)]
     fn corrected(&self, rough: Crossing<f32>, depth: f32, [a, b, c]: &Corners<f32>) -> Crossing<f32> {
@@ -270,7 +271,7 @@ impl Shear {
         let corners = Self::along(self.axes, [a, b, c]).map(|corner| corner.map(f64::from));
         let Some(fine) = aim.sight(corners).weights.narrowed(speed) else { return rough };
         let most = depth / speed.abs();
-        Crossing { t: fine.t.greater(rough.t - most).lesser(rough.t + most), ..fine }
+        Crossing { t: fine.t.greater(rough.t - most).lesser(rough.t + most), ..rough }
     }
 }
 

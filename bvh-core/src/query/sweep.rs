@@ -69,7 +69,7 @@ pub(super) fn centre_ray<S: Number>(centre: [S; 3], direction: [S; 3], tmax: S) 
 
 impl<S: QueryMath, W: Watch> MeshView<'_, S, W> {
     /// Moves `shape` by `t` times `direction`, for `t` from zero to `tmax`, and gives its first contact; of
-    /// equally early ones, that with the lowest-numbered triangle. `direction` may have any length, even zero.
+    /// those whose `t` rounds alike, that with the lowest-numbered triangle. `direction` may have any length, even zero.
     #[inline]
     pub fn sweep(
         &self,

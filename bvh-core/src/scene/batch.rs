@@ -137,7 +137,7 @@ impl Answer for bool {
 
 impl SceneView<'_> {
     /// Writes each ray's [`closest_hit`](Self::closest_hit) to the same position in `hits`, as
-    /// [`MeshView::closest_hits`] does.
+    /// [`MeshView::closest_hits`] does. On a processor with vectors it also takes 32 KiB more stack than that.
     ///
     /// # Errors
     /// [`Error::OutputTooShort`], or [`Error::ScratchTooSmall`] below [`BATCH_SCRATCH_BYTES`].

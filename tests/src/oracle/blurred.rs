@@ -69,9 +69,8 @@ pub fn distance_to_triangle(point: DVec3, [a, b, c]: [DVec3; 3]) -> f64 {
         let share = (point - from).dot(along) / along.length_squared().max(f64::MIN_POSITIVE);
         point.distance_squared(from + along * share.clamp(0.0, 1.0))
     };
-    if edges.iter().all(|&(from, along)| along.cross(point - from).dot(normal) > 0.0) {
-        (point - a).dot(normal).abs() / normal.length()
-    } else {
-        edges.iter().map(to_edge).fold(f64::INFINITY, f64::min).sqrt()
-    }
+    let to_rim = edges.iter().map(to_edge).fold(f64::INFINITY, f64::min).sqrt();
+    let is_above = edges.iter().all(|&(from, along)| along.cross(point - from).dot(normal) > 0.0);
+    // Corners in a line have a normal that is only rounding.
+    if is_above { to_rim.min((point - a).dot(normal).abs() / normal.length()) } else { to_rim }
 }

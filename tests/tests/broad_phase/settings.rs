@@ -1,6 +1,8 @@
 //! Margins, swept boxes, candidates and a shifted origin.
 
-use bvh_core::{Aabb, Error, I16F16};
+use std::ops::ControlFlow;
+
+use bvh_core::{Aabb, Error, I16F16, Meter, RanOut};
 use bvh_physics::{
     Change::{Begin, End},
     Pairing,
@@ -17,6 +19,14 @@ fn a_margin_pairs_bodies_that_are_twice_that_apart() {
         phase.set_bounds(b, &cube(at, at + 1.0)).unwrap();
         assert_eq!(events(&mut phase), Vec::from_iter(expected.map(|change| (change, [0, 1]))), "{at}");
     }
+}
+
+#[test]
+fn a_budget_also_covers_bodies_that_no_update_has_filed() {
+    let (phase, _) = with_bodies::<f32, _>([cube(0.0, 1.0); 3]);
+    let ask =
+        |meter: &Meter| phase.view().metered(meter).overlapping(&cube(5.0, 6.0), |_| ControlFlow::Break(()));
+    assert_eq!((Meter::limit(2, ask), Meter::limit(3, ask)), (Err(RanOut), Ok(None)));
 }
 
 #[test]

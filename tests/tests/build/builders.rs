@@ -161,7 +161,18 @@ fn the_optimiser_improves_any_tree() {
     let case = Case::<f32>::new(&model, &rays_at(&model, 2.0, 60));
     for options in every_builder() {
         let (mut tree, options) = (case.build_and_check(&options), options.with_reinsertion(2));
-        let cost = |tree: &MeshTree<Heap>| tree.view(&case.mesh()).unwrap().hierarchy().stats().sah_cost;
+        // As the builders price it: a leaf's triangles are tested at once, for the price of two nodes.
+        let cost = |tree: &MeshTree<Heap>| {
+            let mut cost = 0.0;
+            tree.view(&case.mesh()).unwrap().hierarchy().for_each_node(|node| {
+                for child in node.children::<f32>() {
+                    let side = child.bounds.max - child.bounds.min;
+                    let price = if matches!(child.content, Content::Leaf(_)) { 2.0 } else { 1.0 };
+                    cost += price * side.dot(Vec3::new(side.y, side.z, side.x));
+                }
+            });
+            cost
+        };
         let before = cost(&tree);
         tree.optimize(
             &case.mesh(),

@@ -300,6 +300,7 @@ fn bad_transforms_are_refused_and_change_nothing() {
         for transform in [
             Affine3::from_scale(Vec3::new(1.0, 0.0, 1.0)),
             Affine3::from_mat3(Mat3::from_cols(x, y, x + y)),
+            Affine3::from_scale(Vec3::new(1.0, 1e-6, 1.0)) * Affine3::from_rotation_x(0.7),
             Affine3::from_scale(Vec3::splat(1e-42)),
             Affine3::from_scale(Vec3::splat(1e38)),
             Affine3::from_scale(Vec3::new(1.0, f32::INFINITY, 1.0)),

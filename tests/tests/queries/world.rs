@@ -133,7 +133,9 @@ pub fn agreed<T: PartialEq + std::fmt::Debug>(
 ) -> Vec<T> {
     let expected = with_view(model, &BuildOptions::default(), &ask);
     let check = |view: &MeshView<'_>, what: &dyn std::fmt::Debug| {
-        for (at, (answer, expected)) in ask(view).iter().zip(&expected).enumerate() {
+        let answers = ask(view);
+        assert_eq!(answers.len(), expected.len(), "with {what:?}");
+        for (at, (answer, expected)) in answers.iter().zip(&expected).enumerate() {
             assert_eq!(answer, expected, "query {at} with {what:?}");
         }
     };

@@ -126,7 +126,7 @@ impl<I: Simd> Probe for Frustum<I> {
         }
         // A single ray's padding, and as much again three times for the planes' own rounding.
         self.pad =
-            (distance + spread) * (4.0 * PAD_PER_DISTANCE) + 0.5 * power_of_two(grid.coarsest_exponent());
+            (distance + spread) * (4.0 * PAD_PER_DISTANCE) + 0.75 * power_of_two(grid.coarsest_exponent());
         let runs = self.planes.slope.recip().min(LONGEST_RUN).max(-LONGEST_RUN);
         for side in 0..4 {
             let centre = if side < 2 { to_centre[side] } else { -to_centre[side - 2] };

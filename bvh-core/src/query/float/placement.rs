@@ -7,7 +7,7 @@ use bytemuck::{Pod, Zeroable};
 use fearless_simd::{f32x4, prelude::*};
 use glam::{Affine3, Mat3, Vec3};
 
-use super::algebra::{Float, Triple, triple};
+use super::algebra::{Float, Triple, Wide, triple};
 use crate::{
     error::Error,
     geometry::{Aabb, Corners, Ray},
@@ -23,6 +23,10 @@ use crate::{
 const ROUNDING: f32 = power_of_two(-20);
 /// The rounding of adding the translation, as a share of it. Far from the origin it is nearly all there is.
 const LAST_ROUNDING: f32 = power_of_two(-22);
+
+/// The least sine between an axis of a transform and the plane of the other two. Below it, too much of a ray would be
+/// lost on its way into the mesh.
+const LEAST_SINE: f64 = 1.0 / 8192.0;
 
 /// What rays read comes first.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -43,17 +47,19 @@ impl Placement {
         let (linear, translation) = (transform.matrix3, transform.translation);
         let wide = linear.as_dmat3();
         let [x, y, z] = wide.to_cols_array_2d().map(Triple);
-        let (determinant, [Triple(p), Triple(q)]) = (x.dot(y.cross(z)), [y.size(), z.size()]);
-        let terms = Triple([p[1] * q[2] + p[2] * q[1], p[2] * q[0] + p[0] * q[2], p[0] * q[1] + p[1] * q[0]]);
-        // A determinant that is lost in the rounding of its own terms might as well be zero.
-        let is_regular = determinant.abs() > x.size().dot(terms) * f64::from(LAST_ROUNDING);
-        (is_regular && translation.is_finite()).then_some(()).ok_or(Error::InvalidTransform)?;
+        let determinant = x.dot(y.cross(z));
 
         // Two lower bounds on the least eigenvalue of the Gram matrix of the unit columns.
         let lengths = Triple([x.square().root(), y.square().root(), z.square().root()]);
         let Triple([a, b, c]) = lengths;
         let skew = x.dot(y).abs() / (a * b) + y.dot(z).abs() / (b * c) + z.dot(x).abs() / (c * a);
         let shrink = (1.0 - skew).most(0.0).root().most(determinant.abs() / (1.5 * a * b * c));
+
+        let span = |own: f64, others: Wide| own * others.square().root();
+        let most_span = span(a, y.cross(z)).most(span(b, z.cross(x))).most(span(c, x.cross(y)));
+        if !(determinant.abs() > most_span * LEAST_SINE && translation.is_finite()) {
+            return Err(Error::InvalidTransform);
+        }
 
         let own = mesh.bounds::<f32>().unwrap_or_default();
         let placement = Self {
