@@ -43,3 +43,11 @@ fn forged_images_are_refused_or_can_be_queried() {
     assert!(replayed(3000, 256, |choices| forged_image::<f32>(choices).into()) > 100);
     assert!(replayed(3000, 256, |choices| forged_image::<I16F16>(choices).into()) > 100);
 }
+
+#[test]
+fn a_damaged_box_that_gives_a_guard_negative_play_causes_no_overflow() {
+    let choices = &mut Choices::new(include_bytes!("findings/negative-play.bin"));
+    let is_noticed =
+        if choices.flag() { damaged_snapshot::<f32>(choices) } else { damaged_snapshot::<I16F16>(choices) };
+    assert!(is_noticed);
+}

@@ -69,12 +69,12 @@ impl<S: Number> Motion<S> {
 }
 
 impl Guard {
-    /// Any `play` but zero is safe, so it can carry the `caution`.
+    /// Any `play` but zero is safe, so it can carry the `caution`. Only a damaged state makes it wrap.
     #[inline(always)]
     fn set<S: Number>(&mut self, outer: &Bounds<S>, play: S, caution: i32) {
         outer.store(&mut self.outer);
-        self.play =
-            (must_cast::<S, u32>(play.lesser(scaled(S::MAX, -1))) | CAUTION_BITS) + 1 + caution as u32;
+        self.play = (must_cast::<S, u32>(play.lesser(scaled(S::MAX, -1))) | CAUTION_BITS)
+            .wrapping_add(1 + caution as u32);
     }
 }
 
