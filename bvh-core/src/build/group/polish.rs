@@ -15,15 +15,18 @@ const ITEMS_A_PART: usize = 16;
 /// A copy of the reference, and its share of a part's two joints.
 pub(super) const SPARE_BYTES: usize =
     (size_of::<Reference>() + 2 * size_of::<Joint>() / ITEMS_A_PART).next_multiple_of(8);
-/// A mesh is uneven if no more than this many of its largest item fit across it.
-const LARGE_ACROSS: i32 = 8;
+/// A mesh is uneven if no more than this many of its largest item fit across it...
+const LARGE_ACROSS: u32 = 8;
+/// ...and that item is this many times as long as one in an even sheet of as many items.
+const UNEVENNESS: u32 = 12;
 /// A part with more than the whole area over two to this power is split.
 const SHARE_BITS: u32 = 6;
 const PASSES: usize = 2;
 
 pub(super) fn polish(mut run: Run<'_>, options: &BuildOptions) -> Option<()> {
     let (len, spread) = (run.len(), Spread::of(run.references));
-    if LARGE_ACROSS * spread.largest <= longest_side(&spread.centres) {
+    let across = LARGE_ACROSS.min((len as u32).isqrt() / UNEVENNESS + 1);
+    if across as i32 * spread.largest <= longest_side(&spread.centres) {
         return Some(());
     }
     let least_area = union(run.references).area() >> SHARE_BITS;

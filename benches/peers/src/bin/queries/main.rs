@@ -55,7 +55,9 @@ fn main() -> Result<()> {
                 contest.enter(name, || ours::job(view, queries));
             }
             let (parry, bvh, embree) = (parry.as_ref(), bvh.as_ref(), embree.as_ref());
-            let distance = 1e-5 * scene.stage.size();
+            // Peers work in `f32`, so on a huge ground they are only as fine as its corners.
+            let distance =
+                (1e-5 * scene.stage.size()).max(1e-6 * mesh.bounds().max.distance(mesh.bounds().min));
             let (jobs, tolerance) = match queries {
                 Queries::Nearest(points) => {
                     let embree = embree.map(|peer| peer.nearest(points));
