@@ -72,7 +72,8 @@ impl Grid {
         let simd = baseline();
         // Cells reach 2³⁰ and bases 2²⁹, so their sums cannot wrap.
         if is_plain(simd) {
-            return self.quantize_by_axis(aabb);
+            // A copy, or all of the caller's state around the box would have to stay in memory.
+            return self.quantize_by_axis(&{ *aabb });
         }
         let (below, negated_above) = cells(aabb, self.exponent);
         self.codes([i32x4::load_array(simd, below), i32x4::load_array(simd, negated_above)])

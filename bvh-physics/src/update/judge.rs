@@ -115,7 +115,7 @@ impl Bodies<'_> {
         reports: &mut Reports<'_>,
     ) -> Option<()> {
         let (past, drops_all) = (self.past(), refound == Refound::All);
-        let mut len = self.state.cached as usize;
+        let mut len = cache.len().min(self.state.cached as usize);
         // From the back, so that the pair that fills a gap has been tested.
         for start in (0..len.div_ceil(RUN)).rev().map(|run| run * RUN) {
             let end = len.min(start + RUN);

@@ -13,6 +13,7 @@ const MARBLES: usize = 48;
 const RADIUS: I16F16 = I16F16::lit("0.4");
 /// Speeds are in metres a frame.
 const GRAVITY: I16F16 = I16F16::lit("0.01");
+const DRAG: I16F16 = I16F16::lit("0.03");
 const ZERO: I16F16 = I16F16::ZERO;
 
 type Phase = inline_broad_phase!(MARBLES, 256, I16F16);
@@ -32,6 +33,7 @@ impl Marble {
 
     /// Moves up to the level, and bounces off it.
     fn roll(&mut self, level: &MeshView<'_, I16F16>) {
+        self.velocity = add(self.velocity, self.velocity, -DRAG);
         self.velocity[1] -= GRAVITY;
         // A marble that already touches the level may still move away from it.
         let approaches = |normal| dot(normal, self.velocity) < ZERO;
