@@ -79,6 +79,14 @@ impl Grid {
         self.codes([i32x4::load_array(simd, below), i32x4::load_array(simd, negated_above)])
     }
 
+    /// [`Self::quantize`] as a processor that flushes denormals does it, whatever this one does. The tree that is
+    /// being checked may have been built on one.
+    pub(crate) fn quantize_flushed<S: Number>(&self, aabb: &Aabb<S>) -> GridBox {
+        let [min, max] = aabb.corners();
+        let flushed = |corner: [S; 3]| each!(axis in [0, 1, 2] => corner[axis].flushed(self.exponent[axis]));
+        self.quantize(&Aabb::new(flushed(min), flushed(max)))
+    }
+
     #[inline(never)]
     fn quantize_by_axis<S: Number>(&self, aabb: &Aabb<S>) -> GridBox {
         let (below, negated_above) = cells(aabb, self.exponent);

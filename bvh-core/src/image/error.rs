@@ -12,7 +12,7 @@ use crate::error::Flaw;
 pub enum ImageError {
     /// The bytes do not start with [`MAGIC`](super::MAGIC).
     NotAnImage,
-    /// The image is in this version of the format, which is not [`VERSION`].
+    /// The image is in this version of the format, which this library does not know; see [`VERSION`].
     Version(u8),
     /// The image is cut short, or more bytes follow it.
     Length {
@@ -36,7 +36,7 @@ impl fmt::Display for ImageError {
         match self {
             Self::NotAnImage => f.write_str("not a baked image: the magic number is missing"),
             Self::Version(version) => {
-                write!(f, "the image is in format version {version}, and this library reads {VERSION}")
+                write!(f, "the image is in format version {version}, and this library reads 1 to {VERSION}")
             }
             Self::Length { expected } => {
                 write!(f, "the image is cut short or too long: it should have {expected} bytes")

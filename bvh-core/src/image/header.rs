@@ -7,10 +7,13 @@ use crate::{build::Layout, grid::Grid, node::Node, number::Number};
 
 /// The first bytes of every image.
 pub const MAGIC: [u8; 4] = *b"\x89BVH";
-/// The version of the format that this library reads and writes.
-pub const VERSION: u8 = 1;
+/// The newest version of the format. This library reads them all, and writes the oldest that will do.
+pub const VERSION: u8 = 2;
+/// The version of an image with no origin.
+const FIRST_VERSION: u8 = 1;
 
 pub(super) const HEADER_BYTES: usize = 32;
+pub(super) const ORIGIN_BYTES: usize = size_of::<[f64; 3]>();
 const CHECKSUM_WORD: usize = 7;
 
 /// The order of the bytes in an image's numbers.
@@ -28,7 +31,7 @@ impl ByteOrder {
     pub const NATIVE: Self = if cfg!(target_endian = "big") { Self::Big } else { Self::Little };
 
     /// Turns a word in this order into a native one, or back.
-    fn convert(self, word: u32) -> u32 {
+    pub(super) fn convert(self, word: u32) -> u32 {
         if self == Self::NATIVE { word } else { word.swap_bytes() }
     }
 }
@@ -89,6 +92,7 @@ pub struct Info {
     pub(super) words: u32,
     /// Zero for [`Layout::Fast`], which stores no mesh.
     pub(super) vertices: u32,
+    pub(super) has_origin: bool,
 }
 
 impl Info {
@@ -104,7 +108,7 @@ impl Info {
         }
         let &[_, [version, byte_order, scalar, layout], triangles, root, nodes, words, vertices, _] =
             words.first_chunk().ok_or(ImageError::Length { expected: HEADER_BYTES as u64 })?;
-        if version != VERSION {
+        if !(FIRST_VERSION..=VERSION).contains(&version) {
             return Err(ImageError::Version(version));
         }
         let byte_order = choose(byte_order, [ByteOrder::Little, ByteOrder::Big])?;
@@ -118,6 +122,7 @@ impl Info {
             nodes: number(nodes),
             words: number(words),
             vertices: number(vertices),
+            has_origin: version != FIRST_VERSION,
         })
     }
 
@@ -129,6 +134,11 @@ impl Info {
             + u64::from(self.words) * 4
             + u64::from(self.vertices) * 12
             + ((index_bytes + 3) & !3)
+            + self.origin_bytes() as u64
+    }
+
+    pub(super) fn origin_bytes(&self) -> usize {
+        if self.has_origin { ORIGIN_BYTES } else { 0 }
     }
 
     pub(super) fn indices(&self) -> u64 {
@@ -154,7 +164,7 @@ impl Info {
         let words = image.as_chunks_mut().0;
         let number = |number| self.byte_order.convert(number).to_ne_bytes();
         let kinds = [
-            VERSION,
+            if self.has_origin { VERSION } else { FIRST_VERSION },
             (self.byte_order == ByteOrder::Big).into(),
             (self.scalar == ScalarKind::Fixed).into(),
             (self.layout == Layout::Compact).into(),

@@ -22,11 +22,16 @@
 
 mod error;
 mod header;
+mod origin;
 mod read;
+mod slots;
 mod write;
 
 pub use error::ImageError;
 pub use header::{ByteOrder, Info, MAGIC, ScalarKind, VERSION};
+pub use origin::origin;
+#[cfg(feature = "alloc")]
+pub use origin::set_origin;
 pub use read::load;
 #[cfg(feature = "alloc")]
 pub use write::to_vec;

@@ -1,12 +1,16 @@
 //! Writing an image, in either byte order.
 
-use super::{ByteOrder, ImageError, Info, ScalarKind, header::HEADER_BYTES};
+use super::{
+    ByteOrder, ImageError, Info, ScalarKind,
+    header::HEADER_BYTES,
+    slots::{self, swap},
+};
 use crate::{
     build::Layout,
     error::Error,
     grid::Grid,
     mesh::{Mesh, MeshView, Triangles},
-    node::{LANES, Link, Node},
+    node::Node,
     number::Number,
 };
 
@@ -65,6 +69,7 @@ fn describe<S: Number>(view: &MeshView<'_, S>) -> Info {
         nodes: view.hierarchy.nodes.len() as u32,
         words: words.len() as u32,
         vertices: mesh.map_or(0, |mesh| mesh.coordinates.len().div_ceil(mesh.vertex_start(1).max(1)) as u32),
+        has_origin: false,
     }
 }
 
@@ -99,26 +104,16 @@ fn write_sections<S: Number>(view: &MeshView<'_, S>, image: &mut [u8]) -> Option
 
 /// Brings the sections from `info`'s order to `order`, and seals the image.
 fn finish(image: &mut [u8], info: Info, order: ByteOrder) -> Option<()> {
+    let end = image.len().checked_sub(info.origin_bytes())?;
+    let mut rest = image.get_mut(HEADER_BYTES..end)?;
+    let grid = rest.split_off_mut(..size_of::<Grid>())?;
+    let nodes = rest.split_off_mut(..info.nodes as usize * size_of::<Node>())?;
+    let words = rest.split_off_mut(..info.words as usize * 4 + info.vertices as usize * 12)?;
+    slots::convert(nodes.as_chunks_mut().0, &info, order)?;
     if info.byte_order != order {
-        let mut rest = image.get_mut(HEADER_BYTES..)?;
-        swap::<4>(rest.split_off_mut(..size_of::<Grid>())?);
-        for _ in 0..info.nodes {
-            let slot = rest.split_off_mut(..size_of::<Node>())?;
-            let (rows, links) = slot.split_last_chunk_mut::<{ LANES * size_of::<Link>() }>()?;
-            // A slot with no links holds a subgrid, which is all words.
-            if links.iter().all(|&byte| byte == 0) {
-                swap::<4>(rows)
-            } else {
-                swap::<2>(rows)
-            }
-            swap::<4>(links);
-        }
-        swap::<4>(rest.split_off_mut(..info.words as usize * 4 + info.vertices as usize * 12)?);
+        swap::<4>(grid);
+        swap::<4>(words);
         if info.has_short_indices() { swap::<2>(rest) } else { swap::<4>(rest) }
     }
     Info { byte_order: order, ..info }.seal(image)
-}
-
-fn swap<const WIDTH: usize>(bytes: &mut [u8]) {
-    bytes.as_chunks_mut::<WIDTH>().0.iter_mut().for_each(|number| number.reverse());
 }

@@ -90,7 +90,7 @@ impl<'a, S: Number, W: Watch> MeshView<'a, S, W> {
                     return Err(Flaw::ItemsDiffer);
                 }
                 let in_range = corners.as_flattened().iter().all(|value| value.is_within_limit());
-                let cells = grid.quantize(&Aabb::around(corners));
+                let cells = grid.quantize_flushed(&Aabb::around(corners));
                 if !in_range || !cells.is_bounded() || !(tag.is_split() || bounds.contains(&cells)) {
                     return Err(Flaw::ItemOutside);
                 }

@@ -88,6 +88,11 @@ impl Cells for f32 {
     }
 
     #[inline(always)]
+    fn flushed(self, exponent: i32) -> Self {
+        if self.magnitude() <= exponent.max(0) - 126 { 0.0 } else { self }
+    }
+
+    #[inline(always)]
     fn from_cell(cell: i32, exponent: i32) -> Self {
         cell as f32 * power_of_two(exponent)
     }

@@ -65,6 +65,11 @@ pub trait Cells: Sized {
     fn cells_below(values: [Self; 4], exponents: [i32; 4]) -> [i32; 4];
     /// `floor(-value / 2^exponent)`, likewise: the ceiling, negated.
     fn negated_cells_above(values: [Self; 4], exponents: [i32; 4]) -> [i32; 4];
+    /// Zero if a processor that flushes denormals takes `self / 2^exponent` for that, and else `self`.
+    #[inline(always)]
+    fn flushed(self, _exponent: i32) -> Self {
+        self
+    }
     /// The value nearest to `cell * 2^exponent`.
     fn from_cell(cell: i32, exponent: i32) -> Self;
 }

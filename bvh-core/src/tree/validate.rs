@@ -29,7 +29,7 @@ impl<S: Number, W: Watch> TreeView<'_, S, W> {
         self.hierarchy.validate::<S>(|leaf, bounds, grid| {
             let item = self.item_at(leaf.first).filter(|_| leaf.count == 1).ok_or(Flaw::ItemsDiffer)?;
             (leaves, sum) = (leaves + 1, sum.wrapping_sub(scrambled(&item)));
-            let is_inside = item.bounds.is_valid() && bounds.contains(&grid.quantize(&item.bounds));
+            let is_inside = item.bounds.is_valid() && bounds.contains(&grid.quantize_flushed(&item.bounds));
             if is_inside { Ok(()) } else { Err(Flaw::ItemOutside) }
         })?;
         if leaves == self.len && sum == 0 { Ok(()) } else { Err(Flaw::ItemsDiffer) }

@@ -109,7 +109,7 @@ impl<'a> Hierarchy<'a> {
                 return outer.contains(inner);
             }
             // Lines of the coarser grid are lines of the finer one too, so this rounds nothing away.
-            grid.is_valid::<S>() && outer.contains(&outer_grid.quantize(&grid.bounds::<S>(inner)))
+            grid.is_valid::<S>() && outer.contains(&outer_grid.quantize_flushed(&grid.bounds::<S>(inner)))
         };
         self.tour(encloses, |stop| match stop {
             Stop::Node(_) => Ok(()),

@@ -48,8 +48,8 @@ pub fn forged_image<S: Scalar>(choices: &mut Choices<'_>) -> bool {
     memory.bytes_mut().iter_mut().zip(bytes).for_each(|(to, from)| *to = *from);
     reseal(memory.bytes_mut());
     let loaded = image::load::<S>(memory.bytes()).map(|view| query(&view, choices)).is_ok();
-    if image::set_byte_order(memory.bytes_mut(), ByteOrder::Big).is_ok() {
-        assert_eq!(image::set_byte_order(memory.bytes_mut(), ByteOrder::Little), Ok(()));
+    for order in [ByteOrder::Big, ByteOrder::Little] {
+        assert!(image::set_byte_order(memory.bytes_mut(), order).is_ok() || !loaded);
     }
     loaded
 }

@@ -1,13 +1,8 @@
-//! Offsets here follow `docs/image-format.md`, not the library.
+//! Images that are cut, corrupt, foreign or forged.
 
 use bvh_core::Flaw;
 
 use super::*;
-
-const ROOT: usize = 12;
-const NODES: usize = 16;
-const FIRST_NODE: usize = 64;
-const LINKS: usize = 48;
 
 fn sample<S: Scalar>(layout: Layout) -> Vec<u8> {
     let (vertices, triangles) = generated::<S>(MeshKind::Plain, 80);
@@ -16,18 +11,6 @@ fn sample<S: Scalar>(layout: Layout) -> Vec<u8> {
 
 fn refusal<S: Scalar>(bytes: &[u8]) -> Option<ImageError> {
     image::load::<S>(aligned(bytes).bytes()).err()
-}
-
-fn word(bytes: &[u8], at: usize) -> u32 {
-    u32::from_ne_bytes(bytes[at..at + 4].try_into().unwrap())
-}
-
-/// `bytes` with one word replaced and the checksum made good.
-fn forged(bytes: &[u8], at: usize, value: u32) -> Vec<u8> {
-    let mut bytes = bytes.to_vec();
-    bytes[at..at + 4].copy_from_slice(&value.to_ne_bytes());
-    bvh_tests::replay::reseal(&mut bytes);
-    bytes
 }
 
 #[test]
@@ -64,8 +47,8 @@ fn foreign_and_misaligned_images_are_refused_by_name() {
         let refused = image::load::<f32>(&shifted.bytes()[offset..]).err();
         assert_eq!(refused, (offset < 4).then_some(ImageError::Misaligned));
     }
-    bytes[4] = 2;
-    assert_eq!(refusal::<f32>(&bytes), Some(ImageError::Version(2)));
+    bytes[4] = 3;
+    assert_eq!(refusal::<f32>(&bytes), Some(ImageError::Version(3)));
 }
 
 #[test]

@@ -1,15 +1,17 @@
 //! Baked images: round trips, the format's promise, and damage of every kind.
 
 mod damage;
+mod frozen;
+mod page;
 
 use bvh_cli::suite::{GeneratedMesh, MeshKind, Random};
 use bvh_core::{
     Error, I16F16, Mesh, MeshTree, MeshView, Ray, Scalar, Vec3,
     build::{BuildOptions, Layout},
     image::{self, ByteOrder, ImageError, Info, ScalarKind},
-    include_image,
     storage::{Heap, Storage},
 };
+use page::{FIRST_NODE, LINKS, NODES, ROOT, forged, subgrids, word};
 
 const LAYOUTS: [Layout; 2] = [Layout::Fast, Layout::Compact];
 const FOREIGN: ByteOrder = if cfg!(target_endian = "big") { ByteOrder::Little } else { ByteOrder::Big };
@@ -129,52 +131,49 @@ fn a_compact_image_of_a_closed_mesh_takes_at_most_26_bytes_a_triangle() {
     }
 }
 
-/// The golden images are a promise: they must load for as long as the format keeps its version, whatever the
-/// builders now make of their mesh. With a new version, `cargo test --test image -- --ignored` writes them again.
-mod golden {
-    use super::*;
+#[test]
+fn an_origin_travels_with_the_image() {
+    const ORIGIN: [f64; 3] = [500_000.125, 5_400_000.0, -100.0];
+    let (vertices, triangles) = generated::<f32>(MeshKind::Knot, 301);
+    let mesh = Mesh::new(&vertices, &triangles).unwrap();
+    for layout in LAYOUTS {
+        let plain = baked(&mesh, layout, FOREIGN);
+        let mut placed = plain.clone();
+        assert_eq!(image::set_origin(&mut placed, [f64::NAN; 3]), Err(ImageError::Corrupt));
+        image::set_origin(&mut placed, [1.0; 3]).unwrap();
+        image::set_origin(&mut placed, ORIGIN).unwrap();
+        assert_eq!((plain[4], placed[4], image::origin(&placed)), (1, 2, Ok(ORIGIN)));
 
-    /// A fan of small triangles, which gets a subgrid, over one huge triangle.
-    fn model<S: Scalar>() -> (Vec<[S; 3]>, Vec<[u32; 3]>) {
-        let rim = |n: u32| Vec3::new((n % 7) as f32 - 3.0, (n / 7) as f32 - 2.5, (n * n % 5) as f32) / 128.0;
-        let ground = [[-1000.0, -1000.0, -1.0], [1000.0, -1000.0, -1.0], [0.0, 1000.0, -1.0]].map(Vec3::from);
-        let triangles = (3..39).map(|n| [n, n + 1, n + 7]).chain([[0, 1, 2]]).collect();
-        (ground.into_iter().chain((0..43).map(rim)).map(convert).collect(), triangles)
+        image::set_byte_order(&mut placed, ByteOrder::NATIVE).unwrap();
+        assert_eq!(image::origin(&placed), Ok(ORIGIN));
+        assert_same(&image::load(aligned(&placed).bytes()).unwrap(), &mesh);
+        image::set_origin(&mut placed, [0.0; 3]).unwrap();
+        assert!(placed == baked(&mesh, layout, ByteOrder::NATIVE));
     }
+}
 
-    fn check<S: Scalar>(golden: &[u8], expected: (ScalarKind, Layout, ByteOrder)) {
-        let info = Info::read(golden).unwrap();
-        assert_eq!((info.scalar, info.layout, info.byte_order), expected);
-        let mut native = aligned(golden);
-        image::set_byte_order(native.bytes_mut(), ByteOrder::NATIVE).unwrap();
-        let in_place = if info.byte_order == ByteOrder::NATIVE { golden } else { native.bytes() };
-        let view = image::load::<S>(in_place).unwrap();
-        let (vertices, triangles) = model();
-        assert_same(&view, &Mesh::new(&vertices, &triangles).unwrap());
-        assert!(image::to_vec(&view, info.byte_order) == golden);
+/// Engines often run with the processor set to take denormal numbers for zero.
+#[cfg(target_arch = "x86_64")]
+#[test]
+#[allow(unsafe_code, reason = "the mode has no safe switch")]
+fn an_image_baked_with_denormals_flushed_loads_without() {
+    fn flushing<R>(work: impl FnOnce() -> R) -> R {
+        const NORMAL: u32 = 0x1f80;
+        // SAFETY: it changes only how this thread rounds, and is undone below.
+        let set = |mode: u32| unsafe { core::arch::asm!("ldmxcsr [{}]", in(reg) &raw const mode) };
+        set(NORMAL | 0x8040);
+        let result = std::hint::black_box(work());
+        set(NORMAL);
+        result
     }
-
-    #[test]
-    fn images_still_load() {
-        check::<f32>(
-            include_image!("float-fast-little.bvh"),
-            (ScalarKind::Float, Layout::Fast, ByteOrder::Little),
-        );
-        check::<I16F16>(
-            include_image!("fixed-compact-big.bvh"),
-            (ScalarKind::Fixed, Layout::Compact, ByteOrder::Big),
-        );
-    }
-
-    #[test]
-    #[ignore = "overwrites the golden images"]
-    fn write_images() {
-        fn write<S: Scalar>(name: &str, layout: Layout, order: ByteOrder) {
-            let (vertices, triangles) = model::<S>();
-            let bytes = baked(&Mesh::new(&vertices, &triangles).unwrap(), layout, order);
-            std::fs::write(format!("tests/image/{name}"), bytes).unwrap();
+    for (size, tiny) in [(1.0, -1e-40_f32), (1.0, 1e-40), (1e9, -1e-36), (1e-20, -1e-44)] {
+        let vertices = [[tiny, -size, 0.0], [-size * tiny.signum(), size, tiny], [0.0, 0.0, -tiny]];
+        for layout in LAYOUTS {
+            let bake = || baked(&Mesh::new(&vertices, &[[0_u16, 1, 2]]).unwrap(), layout, ByteOrder::NATIVE);
+            let (normal, flushed) = (aligned(&bake()), aligned(&flushing(bake)));
+            assert!(normal.bytes() != flushed.bytes());
+            assert_eq!(image::load::<f32>(flushed.bytes()).err(), None);
+            assert_eq!(flushing(|| image::load::<f32>(normal.bytes()).err()), None);
         }
-        write::<f32>("float-fast-little.bvh", Layout::Fast, ByteOrder::Little);
-        write::<I16F16>("fixed-compact-big.bvh", Layout::Compact, ByteOrder::Big);
     }
 }
