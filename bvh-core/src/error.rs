@@ -33,7 +33,7 @@ pub enum Error {
     InvalidOptions,
     /// The mesh is not the one that the tree was built on.
     WrongMesh,
-    /// A snapshot is not the size of the state that it is to replace.
+    /// A snapshot is of another capacity, scalar or byte order, or is damaged.
     InvalidSnapshot,
     /// There is no room for more items.
     Full {
@@ -75,7 +75,7 @@ impl fmt::Display for Error {
             Self::InvalidOptions => f.write_str("a build setting is outside its range"),
             Self::WrongMesh => f.write_str("the mesh is not the one that the tree was built on"),
             Self::InvalidSnapshot => {
-                f.write_str("the snapshot was taken at another capacity, or is cut short")
+                f.write_str("the snapshot is of another capacity, scalar or byte order, or is damaged")
             }
             Self::Full { capacity } => write!(f, "there is room for only {capacity} items"),
             Self::StaleHandle => f.write_str("the handle's item has been removed"),

@@ -45,6 +45,13 @@ impl Grid {
         Self::centred(bounds, [Self::per_axis(bounds).coarsest_exponent(); 3])
     }
 
+    /// A grid over `bounds` whose cells are `2^exponent` long, or as little longer as an axis needs.
+    pub(crate) fn with_cells<S: Number>(bounds: &Aabb<S>, exponent: i32) -> Self {
+        let [x, y, z, _] = Self::per_axis(bounds).exponent;
+        let exponent = exponent.min(*S::EXPONENTS.end());
+        Self::centred(bounds, [x.max(exponent), y.max(exponent), z.max(exponent)])
+    }
+
     fn centred<S: Number>(bounds: &Aabb<S>, [x, y, z]: [i32; 3]) -> Self {
         let exponent = [x, y, z, 0];
         let (below, negated_above) = cells(bounds, exponent);
@@ -57,6 +64,18 @@ impl Grid {
     #[inline(always)]
     pub(crate) fn coarsest_exponent(&self) -> i32 {
         self.exponent[0].max(self.exponent[1]).max(self.exponent[2])
+    }
+
+    /// The exponent of the shortest side of a cell.
+    #[inline(always)]
+    pub(crate) fn finest_exponent(&self) -> i32 {
+        self.exponent[0].min(self.exponent[1]).min(self.exponent[2])
+    }
+
+    /// The least box of this grid that holds `cells` of another.
+    #[inline(never)]
+    pub(crate) fn regrid<S: Number>(&self, cells: &GridBox, other: &Self) -> GridBox {
+        self.quantize(&other.bounds::<S>(cells))
     }
 
     /// Whether this module could have made the grid for `S`.
@@ -208,6 +227,12 @@ impl GridBox {
     #[inline(always)]
     pub(crate) fn side(&self, axis: usize) -> i32 {
         -i32::from(self.0[0][axis]) - i32::from(self.0[1][axis])
+    }
+
+    /// The longest [`Self::side`].
+    #[inline(always)]
+    pub(crate) fn longest_side(&self) -> i32 {
+        self.side(0).max(self.side(1)).max(self.side(2))
     }
 
     /// Twice the centre's code along `axis`.

@@ -93,6 +93,23 @@ impl Link {
         self.tag() == TAG_NODE
     }
 
+    #[inline(always)]
+    pub(crate) const fn is_subgrid(self) -> bool {
+        self.tag() == TAG_SUBGRID
+    }
+
+    /// Whether it leads to a node or a subgrid, either of which takes a slot.
+    #[inline(always)]
+    pub(crate) const fn is_inner(self) -> bool {
+        self.tag() >= TAG_SUBGRID
+    }
+
+    /// The same kind of link, to another index.
+    #[inline(always)]
+    pub(crate) const fn moved_to(self, index: usize) -> Self {
+        Self((index as u32) << TAG_BITS | self.tag())
+    }
+
     /// A node's index, and for anything else a number past every node, so that one comparison tells both.
     #[inline(always)]
     pub(crate) const fn node_index(self) -> usize {
@@ -246,17 +263,30 @@ fn spread_rows(bounds: &GridBox) -> [i16x8<Baseline>; 3] {
     each!(row in [xy.zip_low(xy), xy.zip_high(xy), z.zip_low(z)] => row.bitcast())
 }
 
-/// A subtree on a finer grid of its own, stored in a node's slot. The grid holds every item below it whole.
+/// A subtree on a finer grid of its own, stored in a node's slot. In a mesh, the grid holds every item below it whole.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct Subgrid {
     pub(crate) grid: Grid,
     /// Always a node.
     pub(crate) root: Link,
-    unused: [u32; 7],
+    /// Queries never read these, so a tree's owner may keep notes here. The last four stay zero, where a node has its
+    /// links.
+    pub(crate) notes: [u32; 7],
 }
 
 impl Subgrid {
+    /// The slot for a subgrid with no root yet.
+    #[inline(always)]
+    pub(crate) fn slot(grid: Grid, [a, b, c]: [u32; 3]) -> Node {
+        bytemuck::must_cast(Self { grid, root: Link::EMPTY, notes: [a, b, c, 0, 0, 0, 0] })
+    }
+
+    #[inline(always)]
+    pub(crate) fn in_slot_mut(slot: &mut Node) -> &mut Self {
+        bytemuck::must_cast_mut(slot)
+    }
+
     #[inline(always)]
     pub(crate) fn in_slot(slot: &Node) -> &Self {
         bytemuck::must_cast_ref(slot)

@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use bvh_cli::suite::Random;
 use bvh_core::{
     Aabb, Error, I16F16, MAX_DEPTH, Meter, Number, Ray, Scalar, Tree, TreeView, Vec3, inline_tree,
-    storage::{Heap, Storage},
+    storage::{Heap, Lent, Storage},
     tree::{self, Handle},
 };
 
@@ -361,4 +361,19 @@ fn compaction_gives_depth_first_order_with_no_gaps() {
     tree.view().hierarchy().for_each_node(|node| order.push(node.index));
     assert_eq!(order, Vec::from_iter(0..order.len()));
     assert!(tree.view().bytes() < bytes && pairs(&tree.view()) == before && tree.validate().is_ok());
+}
+
+#[test]
+fn bytes_with_a_cycle_are_refused() {
+    let mut memory = Heap::new(tree::bytes(40), 40);
+    let mut tree = Tree::<_, f32>::over(Lent::resume(memory.bytes_mut(), 40)).unwrap();
+    tree.build(&Vec::from_iter((0..40).map(|at| along_x(at as f32, at as f32)))).unwrap();
+    assert_eq!(TreeView::<f32>::over(memory.bytes(), 40).map(|view| view.len()), Ok(40));
+    assert!(TreeView::<I16F16>::over(memory.bytes(), 40).is_err());
+    assert!(TreeView::<f32>::over(&memory.bytes()[..999], 40).is_err());
+
+    // The root follows a header of two slots, and its first link now leads back to it.
+    memory.bytes_mut()[128 + 48..][..4].copy_from_slice(&15_u32.to_ne_bytes());
+    assert!(TreeView::<f32>::over(memory.bytes(), 40).is_err());
+    assert!(Tree::<_, f32>::over(memory).is_err());
 }

@@ -17,10 +17,10 @@ mod group;
 
 mod nodes;
 
-pub(crate) use group::{group, regroup};
+pub(crate) use group::{by_length, group, regroup};
 pub(crate) use nodes::{Piece, Region, Top, build_boxes, emit, fit, join_pieces, ratio, worst_case_nodes};
 pub use options::{BuildOptions, Builder, Layout};
-pub(crate) use reference::{Reference, common, union};
+pub(crate) use reference::{Reference, SUBGRID_SIDE, blurs, common, partition, union};
 pub(crate) use run::{Gap, Run, UNSPLIT};
 #[cfg(feature = "rayon")]
 pub use workers::Rayon;

@@ -13,7 +13,7 @@ pub(super) const SUBGRID_ITEMS: usize = 32;
 /// Items that have no more than this area of their common box each, in cells, are blurred by the grid.
 const BLURRED_AREA: u64 = 64;
 /// The longest side, in cells, of a subtree that gains enough from a grid of its own.
-const SUBGRID_SIDE: i32 = 1 << 12;
+pub(crate) const SUBGRID_SIDE: i32 = 1 << 12;
 
 /// An item's box, with its number in the box's two spare lanes: one vector in all.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -70,27 +70,26 @@ pub(super) fn sampled_union(references: &[Reference], count: usize) -> GridBox {
 }
 
 #[inline(always)]
-pub(super) fn longest_side(bounds: &GridBox) -> i32 {
-    bounds.side(0).max(bounds.side(1)).max(bounds.side(2))
+pub(super) fn longest_axis(bounds: &GridBox) -> usize {
+    let longest = bounds.longest_side();
+    if bounds.side(0) == longest { 0 } else { 2 - usize::from(bounds.side(1) == longest) }
 }
 
+/// Whether the grid is too coarse to tell so many `items` within `bounds` apart.
 #[inline(always)]
-pub(super) fn longest_axis(bounds: &GridBox) -> usize {
-    let longest = longest_side(bounds);
-    if bounds.side(0) == longest { 0 } else { 2 - usize::from(bounds.side(1) == longest) }
+pub(crate) fn blurs(bounds: &GridBox, items: usize) -> bool {
+    bounds.longest_side() <= SUBGRID_SIDE && bounds.area() <= items as u64 * BLURRED_AREA
 }
 
 /// Whether the items are so small and so close that they need a finer grid.
 pub(super) fn is_blurred(references: &[Reference]) -> bool {
-    let is_small = |bounds: GridBox| {
-        longest_side(&bounds) <= SUBGRID_SIDE && bounds.area() <= references.len() as u64 * BLURRED_AREA
-    };
+    let is_small = |bounds: GridBox| blurs(&bounds, references.len());
     references.len() >= SUBGRID_ITEMS && is_small(sampled_union(references, 8)) && is_small(union(references))
 }
 
 /// Moves the references that `goes_first` picks to the front, with no branch on them, and counts them.
 #[inline(always)]
-pub(super) fn partition(references: &mut [Reference], goes_first: impl Fn(&Reference) -> bool) -> usize {
+pub(crate) fn partition(references: &mut [Reference], goes_first: impl Fn(&Reference) -> bool) -> usize {
     let cells = core::cell::Cell::from_mut(references).as_slice_of_cells();
     let mut front = 0;
     for cell in cells {

@@ -60,6 +60,22 @@ impl<S: Number> Aabb<S> {
         every_axis(|axis| (min[axis] <= other_min[axis]) & (other_max[axis] <= max[axis]))
     }
 
+    /// Its longest side, held to [`Number::MAX`].
+    pub(crate) fn longest_side(&self) -> S {
+        let [min, max] = self.corners();
+        (0..3).fold(S::ZERO, |longest, axis| longest.greater(max[axis].saturating_sub(min[axis])))
+    }
+
+    /// The same box, larger by `margin` on every side and still finite.
+    #[inline]
+    pub(crate) fn grown(&self, margin: S) -> Self {
+        let [min, max] = self.corners();
+        Self::new::<[S; 3]>(
+            from_fn(|axis| min[axis].saturating_sub(margin)),
+            from_fn(|axis| max[axis].saturating_add(margin)),
+        )
+    }
+
     /// The least box that holds both.
     #[inline(always)]
     #[must_use]

@@ -2,7 +2,7 @@
 
 use super::{
     Key, Lanes, Probe, RayProbe,
-    slab::{LONGEST_RUN, PAD_PER_CELL, PAD_PER_DISTANCE, STRETCH},
+    slab::{LONGEST_RUN, PAD_ACROSS, PAD_PER_CELL, PAD_PER_DISTANCE, STRETCH},
 };
 use crate::{
     geometry::Ray,
@@ -87,8 +87,10 @@ impl<const OPEN: bool> Probe for LaneSlab<OPEN> {
         let cell = each_axis(|axis| power_of_two(grid.exponent[axis]));
         let to_centre = each_axis(|axis| grid.base[axis] as f32 * cell[axis] - self.origin[axis]);
         let distance = to_centre[0].abs().greater(to_centre[1].abs()).greater(to_centre[2].abs());
-        let pad = distance * PAD_PER_DISTANCE + power_of_two(grid.coarsest_exponent()) * PAD_PER_CELL;
+        let longest = power_of_two(grid.coarsest_exponent());
+        let pad = distance * PAD_PER_DISTANCE + longest * PAD_PER_CELL;
         for axis in 0..3 {
+            let pad = if OPEN { pad - (longest - cell[axis]) * (PAD_PER_CELL - PAD_ACROSS) } else { pad };
             let run = self.run[axis];
             // Held finite, so that no sum below is NaN.
             let reach = (self.reach[axis] * (1.0 + PAD_PER_DISTANCE) * run.abs()).lesser(f32::MAX);

@@ -20,6 +20,8 @@ use crate::{
 pub(crate) const PAD_PER_DISTANCE: f32 = power_of_two(-20);
 /// ...and this share of a cell.
 pub(crate) const PAD_PER_CELL: f32 = 0.625;
+/// A tree of boxes may have long cells along one axis only. Of those, the other axes get only this share.
+pub(super) const PAD_ACROSS: f32 = power_of_two(-6);
 /// A flatter ray is taken to run this far for one step sideways. On the grid, the padding covers the difference.
 pub(crate) const LONGEST_RUN: f32 = power_of_two(30);
 /// Off the grid it does not, so there a flat ray's slab is stretched by this much away from the origin.
@@ -141,7 +143,10 @@ impl<I: Simd, const OPEN: bool> Probe for Slab<I, OPEN> {
 
     #[inline(always)]
     fn enter(&mut self, grid: &Grid) {
-        let (Outlook { cell, to_centre, pad }, size) = (Outlook::new(self.origin, grid), self.run.abs());
+        let (Outlook { cell, to_centre, mut pad }, size) = (Outlook::new(self.origin, grid), self.run.abs());
+        if OPEN {
+            pad -= (greatest_of_three(cell) - cell) * (PAD_PER_CELL - PAD_ACROSS);
+        }
         let mut slack = pad * size;
         if let Some(reach) = self.reach {
             // Held finite, so that no sum below is NaN.

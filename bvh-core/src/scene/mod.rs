@@ -61,7 +61,7 @@ impl<const ITEMS: usize, const BYTES: usize> Scene<Inline<ITEMS, BYTES>> {
     #[allow(clippy::new_without_default, reason = "`Default` would invite passing an arena by value")]
     pub const fn new() -> Self {
         const { assert!(ITEMS <= MAX_ITEMS && BYTES >= bytes(ITEMS), "too few bytes for so many instances") }
-        Self { tree: Tree::over(AfterRecords(Inline::EMPTY)) }
+        Self { tree: Tree::over_trusted(AfterRecords(Inline::EMPTY)) }
     }
 }
 
@@ -74,7 +74,7 @@ impl<'a> Scene<Lent<'a>> {
         let needed =
             (capacity <= MAX_ITEMS).then(|| bytes(capacity)).ok_or(Error::Full { capacity: MAX_ITEMS })?;
         let memory = memory.get_mut(..needed).ok_or(Error::StorageTooSmall { needed })?;
-        Ok(Self { tree: Tree::over(AfterRecords(Lent::new(memory, capacity))) })
+        Ok(Self { tree: Tree::over_trusted(AfterRecords(Lent::new(memory, capacity))) })
     }
 }
 
@@ -83,7 +83,7 @@ impl Scene<crate::storage::Heap> {
     /// An empty scene on the heap, with room for `capacity` instances, or [`MAX_ITEMS`] if that is less.
     pub fn with_capacity(capacity: usize) -> Self {
         let capacity = capacity.min(MAX_ITEMS);
-        Self { tree: Tree::over(AfterRecords(crate::storage::Heap::new(bytes(capacity), capacity))) }
+        Self { tree: Tree::over_trusted(AfterRecords(crate::storage::Heap::new(bytes(capacity), capacity))) }
     }
 
     /// Allocates a scene for just `instances`, adds them and [rebuilds](Self::rebuild). Each one's position

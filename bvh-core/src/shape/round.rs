@@ -33,11 +33,7 @@ impl<S: Number> Sphere<S> {
     /// The box around it.
     #[inline]
     pub fn bounds(&self) -> Aabb<S> {
-        let ([x, y, z], radius): ([S; 3], S) = (self.centre.into(), self.radius);
-        Aabb::new(
-            [x.saturating_sub(radius), y.saturating_sub(radius), z.saturating_sub(radius)],
-            [x.saturating_add(radius), y.saturating_add(radius), z.saturating_add(radius)],
-        )
+        Aabb::new(self.centre, self.centre).grown(self.radius)
     }
 }
 

@@ -79,28 +79,31 @@ pub(super) struct Header {
     wear: Wear,
     pub(super) top: Top,
     pub(super) census: Census,
-    unused: [u32; 12],
+    unused: [u32; 7],
 }
 
 const HEADER_BYTES: usize = 2 * size_of::<Node>();
 const _: () = assert!(size_of::<Header>() == HEADER_BYTES);
 
+/// The fewest items that get a subgrid. A tree has room for one subgrid for every so many.
+pub(super) const SUBGRID_ITEMS: usize = 16;
+
 /// Every node but the root has two children or more, so there are never more nodes than items; a build asks
-/// for one more.
+/// for one more. Each subgrid takes a slot too.
 const fn node_slots(items: usize) -> usize {
-    items.saturating_add(1)
+    items.saturating_add(1 + items / SUBGRID_ITEMS)
 }
 
 /// The storage that a [`Tree`](super::Tree) needs for up to `items`, in the worst case and scratch included.
 pub const fn bytes(items: usize) -> usize {
     let an_item = size_of::<Reference>() + size_of::<Aabb>() + size_of::<Slot>() + size_of::<Place>();
     let a_node = size_of::<Node>() + size_of::<Family>();
-    node_slots(items).saturating_mul(an_item + a_node).saturating_add(HEADER_BYTES + ALIGN)
+    let nodes = node_slots(items).saturating_mul(a_node);
+    items.saturating_add(1).saturating_mul(an_item).saturating_add(nodes).saturating_add(HEADER_BYTES + ALIGN)
 }
 
 /// A tree's storage, cut up for editing.
 pub(super) struct Arena<'a, S> {
-    pub(super) grid: &'a mut Grid,
     pub(super) wear: &'a mut Wear,
     pub(super) census: &'a mut Census,
     pub(super) branches: Branches<'a>,
@@ -119,8 +122,14 @@ impl<'a, S: Number> Arena<'a, S> {
         let slots = take_mut(&mut bytes, capacity)?;
         let families = take_mut(&mut bytes, node_slots(capacity))?;
         let places = take_mut(&mut bytes, capacity)?;
-        let branches = Branches { top, nodes, families, places };
-        Some(Self { grid, wear, census, branches, boxes, slots, scratch: bytes })
+        let branches = Branches { grid, top, nodes, families, places };
+        Some(Self { wear, census, branches, boxes, slots, scratch: bytes })
+    }
+
+    /// The box of the item at `index`.
+    #[inline(always)]
+    pub(super) fn bounds(&self, index: usize) -> Option<Aabb<S>> {
+        self.boxes.get(index).map(|&[min, max]| Aabb::new(min, max))
     }
 
     /// The value of the item that `handle` names.

@@ -1,13 +1,17 @@
 //! The nodes of an editable tree with their links upward. They know grid boxes and item numbers only.
 //!
 //! A leaf is one item. Every node but the root has two children or more, and a lane's box holds what is below it:
-//! exactly after a refit, and loosely after small moves. Methods that give `Option<()>` give `None` only if those links are broken.
+//! exactly after a refit, and loosely after small moves. To the nodes above it, a subgrid is much like an item; to those
+//! below it, it is the top, where fitting boxes stops. Methods that give `Option<()>` give `None` only if those links are
+//! broken.
 
 use bytemuck::{Pod, Zeroable};
 
 use crate::{
-    grid::GridBox,
-    node::{LANES, Link, Node},
+    geometry::Aabb,
+    grid::{Grid, GridBox},
+    node::{LANES, Link, Node, Subgrid},
+    number::Number,
 };
 
 /// The levels above an item that a small move may leave loose.
@@ -15,14 +19,39 @@ const LOOSE_LEVELS: usize = 3;
 /// A box was far out if it made its node's area this many times as large.
 const FAR_OUT: u64 = 8;
 
-/// A lane of a node.
+/// Where a link is: in a lane of a node, in a subgrid, or at the top.
 #[derive(Clone, Copy, PartialEq, Eq, Pod, Zeroable)]
 #[repr(transparent)]
-pub(crate) struct Place(u32);
+pub(crate) struct Place(pub(super) u32);
 
 impl Place {
     /// Where the root is. No node has its index.
     pub(super) const TOP: Self = Self(u32::MAX);
+    /// Set where the link is the root of a grid.
+    const ROOT: u32 = 1 << 31;
+
+    /// Where the root of the subgrid in `slot` is. No node has its index either.
+    #[inline(always)]
+    pub(super) fn inside(slot: usize) -> Self {
+        Self((slot * LANES) as u32 | Self::ROOT)
+    }
+
+    #[inline(always)]
+    pub(super) fn is_root(self) -> bool {
+        self.0 & Self::ROOT != 0
+    }
+
+    /// The same place in another slot.
+    #[inline(always)]
+    pub(super) fn moved_to(self, slot: usize) -> Self {
+        Self(self.0 & Self::ROOT | Self::new(slot, self.lane()).0)
+    }
+
+    /// The slot of the node or the subgrid that it is in; past all slots for [`Self::TOP`].
+    #[inline(always)]
+    pub(super) fn slot(self) -> usize {
+        (self.0 & !Self::ROOT) as usize / LANES
+    }
 
     #[inline(always)]
     pub(super) fn new(node: usize, lane: usize) -> Self {
@@ -58,6 +87,7 @@ pub(crate) struct Top {
     pub(crate) nodes: u32,
     /// The first free node, whose first link is the next.
     pub(super) free: Link,
+    pub(super) subgrids: u32,
 }
 
 /// An item or a subtree, with its box.
@@ -69,6 +99,8 @@ pub(super) struct Branch {
 
 /// `nodes` and `families` have room for as many nodes as there are `places`, which items index.
 pub(crate) struct Branches<'a> {
+    /// The tree's own grid.
+    pub(super) grid: &'a mut Grid,
     pub(crate) top: &'a mut Top,
     pub(crate) nodes: &'a mut [Node],
     pub(crate) families: &'a mut [Family],
@@ -123,13 +155,94 @@ impl Branches<'_> {
     /// Zero for an item.
     #[inline(always)]
     pub(super) fn height(&self, link: Link) -> u32 {
-        if link.is_node() { self.families.get(link.index()).map_or(0, |family| family.height) } else { 0 }
+        if link.is_inner() { self.families.get(link.index()).map_or(0, |family| family.height) } else { 0 }
     }
 
-    /// Tells an item or a node where it is.
+    #[inline]
+    pub(super) fn link_at(&mut self, place: Place) -> Option<&mut Link> {
+        Some(match self.nodes.get_mut(place.slot()) {
+            Some(slot) if place.is_root() => &mut Subgrid::in_slot_mut(slot).root,
+            Some(node) => &mut node.links[place.lane()],
+            None => &mut self.top.root,
+        })
+    }
+
+    /// Makes a node the root at `place`.
+    #[inline(never)]
+    pub(super) fn set_root(&mut self, place: Place, root: Link) -> Option<()> {
+        *self.link_at(place)? = root;
+        self.settle(root, place)?;
+        self.raise_above(root.index())
+    }
+
+    /// Makes each node and subgrid above this one higher than its child.
+    #[inline]
+    pub(super) fn raise_above(&mut self, index: usize) -> Option<()> {
+        let mut family = *self.families.get(index)?;
+        while let Some(parent) = self.families.get_mut(family.place.slot())
+            && parent.height <= family.height
+        {
+            parent.height = family.height + 1;
+            family = *parent;
+        }
+        Some(())
+    }
+
+    /// Where the root is of the grid that `place` lies on.
+    #[inline(always)]
+    pub(super) fn root_above(&self, mut place: Place) -> Place {
+        if self.top.subgrids == 0 {
+            return Place::TOP;
+        }
+        while let Some(family) = self.families.get(place.node()) {
+            place = family.place;
+        }
+        place
+    }
+
+    /// The nodes and subgrids from the top to the one that `place` is in, that included.
+    pub(super) fn depth_of(&self, mut place: Place) -> u32 {
+        let mut depth = 0;
+        while let Some(family) = self.families.get(place.slot()) {
+            (place, depth) = (family.place, depth + 1);
+        }
+        depth
+    }
+
+    /// The grid of the nodes from `root` down.
+    #[inline(always)]
+    pub(super) fn grid_at(&self, root: Place) -> &Grid {
+        self.nodes.get(root.slot()).map_or(self.grid, |slot| &Subgrid::in_slot(slot).grid)
+    }
+
+    /// Makes the boxes above the subgrid that has this `root` hold `bounds`, which are on that subgrid.
+    #[inline(always)]
+    pub(super) fn grow_outside<S: Number>(&mut self, root: Place, bounds: &GridBox) {
+        if root != Place::TOP {
+            self.grow_outer_grids::<S>(root, *bounds);
+        }
+    }
+
+    #[inline(never)]
+    fn grow_outer_grids<S: Number>(&mut self, mut root: Place, mut bounds: GridBox) -> Option<()> {
+        while let Some(&Family { mut place, .. }) = self.families.get(root.slot()) {
+            let outer = self.root_above(place);
+            bounds = self.grid_at(outer).regrid::<S>(&bounds, self.grid_at(root));
+            while let Some(node) = self.nodes.get_mut(place.node()) {
+                if !node.grow(place.lane(), &bounds) {
+                    return Some(());
+                }
+                place = self.families.get(place.node())?.place;
+            }
+            root = outer;
+        }
+        Some(())
+    }
+
+    /// Tells an item, a node or a subgrid where it is.
     #[inline(always)]
     pub(super) fn settle(&mut self, link: Link, place: Place) -> Option<()> {
-        if link.is_node() {
+        if link.is_inner() {
             self.families.get_mut(link.index())?.place = place;
         } else if link != Link::EMPTY {
             *self.places.get_mut(link.index())? = place;
@@ -181,7 +294,7 @@ impl Branches<'_> {
             return self.refit_above(place.node(), &lost);
         }
         let last = node.branch(used.trailing_zeros() as usize);
-        if above != Place::TOP {
+        if !above.is_root() {
             self.free_node(place.node())?;
             self.attach(above, &last)?;
             self.refit_above(above.node(), &lost)?;
@@ -189,10 +302,22 @@ impl Branches<'_> {
             *self.top = Top::zeroed();
         } else if last.link.is_node() {
             self.free_node(place.node())?;
-            self.top.root = last.link;
-            self.settle(last.link, Place::TOP)?;
+            self.set_root(above, last.link)?;
+        } else if above != Place::TOP {
+            self.free_node(place.node())?;
+            self.dissolve(above.slot(), last.link)?;
         }
         Some(())
+    }
+
+    /// Puts the `last` thing in a subgrid in its place, with its box.
+    #[cold]
+    fn dissolve(&mut self, subgrid: usize, last: Link) -> Option<()> {
+        let place = self.families.get(subgrid)?.place;
+        self.top.subgrids -= 1;
+        self.free_node(subgrid)?;
+        *self.link_at(place)? = last;
+        self.settle(last, place)
     }
 
     /// Fits the box above a node to it, and gives the node that holds that box.
@@ -220,43 +345,57 @@ impl Branches<'_> {
     }
 
     /// Goes through the nodes, children before their parents and with no stack. Items get the box that
-    /// `bounds_of` gives them.
-    pub(super) fn refit(&mut self, mut bounds_of: impl FnMut(usize) -> Option<GridBox>) -> Option<()> {
+    /// `bounds_of` gives them. Counts those that reach off their grids.
+    pub(super) fn refit<S: Number>(
+        &mut self,
+        mut bounds_of: impl FnMut(usize) -> Option<Aabb<S>>,
+    ) -> Option<u32> {
         if !self.top.root.is_node() {
-            return Some(());
+            return Some(0);
         }
-        let (mut index, mut lane) = (self.top.root.index(), 0);
+        let (mut index, mut lane, mut grid, mut strays) = (self.top.root.index(), 0, *self.grid, 0);
         loop {
             let node = self.nodes.get_mut(index)?;
-            match node.links.get(lane) {
+            match node.links.get(lane).copied() {
                 Some(link) if link.is_node() => (index, lane) = (link.index(), 0),
-                Some(&link) => {
+                Some(link) if link.is_subgrid() => {
+                    let subgrid = Subgrid::in_slot(self.nodes.get(link.index())?);
+                    (index, lane, grid) = (subgrid.root.index(), 0, subgrid.grid);
+                }
+                Some(link) => {
                     if link != Link::EMPTY {
-                        node.set_bounds(lane, &bounds_of(link.index())?);
+                        let cells = grid.quantize(&bounds_of(link.index())?);
+                        node.set_bounds(lane, &cells);
+                        strays += u32::from(!cells.is_bounded());
                     }
                     lane += 1;
                 }
                 None => {
-                    let (bounds, place) = (node.union(), self.families.get(index)?.place);
-                    let Some(parent) = self.nodes.get_mut(place.node()) else { return Some(()) };
-                    parent.set_bounds(place.lane(), &bounds);
+                    let (mut bounds, mut place) = (node.union(), self.families.get(index)?.place);
+                    if place.is_root() {
+                        let Some(subgrid) = self.families.get(place.slot()) else { return Some(strays) };
+                        place = subgrid.place;
+                        let outer = *self.grid_at(self.root_above(place));
+                        (bounds, grid) = (outer.regrid::<S>(&bounds, &grid), outer);
+                    }
+                    self.nodes.get_mut(place.node())?.set_bounds(place.lane(), &bounds);
                     (index, lane) = (place.node(), place.lane() + 1);
                 }
             }
         }
     }
 
-    /// Takes over `count` nodes in which parents come before their children. `item_at` gives the item of a
-    /// leaf's position.
-    pub(super) fn adopt(&mut self, count: usize, item_at: impl Fn(usize) -> Option<usize>) -> Option<()> {
-        let root = if count == 0 { Link::EMPTY } else { Link::node(0) };
-        *self.top = Top { root, nodes: count as u32, free: Link::EMPTY };
-        for index in (0..count).rev() {
+    /// Takes over the `count` nodes after those in use, in which parents come before their children, and gives the
+    /// first. `link_at` gives what a leaf's position stands for.
+    pub(super) fn adopt(&mut self, count: usize, link_at: impl Fn(usize) -> Option<Link>) -> Option<Branch> {
+        let first = self.top.nodes as usize;
+        self.top.nodes += count as u32;
+        for index in (first..first + count).rev() {
             let mut height = 0;
             for lane in 0..LANES {
                 let link = &mut self.nodes.get_mut(index)?.links[lane];
                 if let Some(leaf) = link.as_leaf() {
-                    *link = Link::leaf(item_at(leaf.first)?, 1);
+                    *link = link_at(leaf.first)?;
                 }
                 let link = *link;
                 height = height.max(self.height(link));
@@ -264,6 +403,14 @@ impl Branches<'_> {
             }
             *self.families.get_mut(index)? = Family { place: Place::TOP, height: height + 1 };
         }
-        Some(())
+        Some(Branch { bounds: self.nodes.get(first)?.union(), link: Link::node(first) })
+    }
+
+    /// A subgrid with no root, and no place yet.
+    pub(super) fn take_subgrid(&mut self, grid: Grid, notes: [u32; 3]) -> Option<Link> {
+        let slot = self.take_node()?;
+        *self.nodes.get_mut(slot)? = Subgrid::slot(grid, notes);
+        self.top.subgrids += 1;
+        Some(Link::subgrid(slot))
     }
 }

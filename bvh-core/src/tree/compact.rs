@@ -9,29 +9,27 @@ use crate::{
 impl Branches<'_> {
     /// Merges each node into its parent if that has room, and moves the rest to the front, depth first.
     pub(crate) fn compact(&mut self) -> Option<()> {
-        if !self.top.root.is_node() {
-            return Some(());
-        }
-        self.swap(self.top.root.index(), 0)?;
-        self.absorb_children(0)?;
-        let (mut index, mut lane, mut placed) = (0, 0, 1);
+        let (mut place, mut placed) = (Place::TOP, 0);
         loop {
-            match self.nodes.get(index)?.links.get(lane) {
-                Some(link) if link.is_node() => {
-                    self.swap(link.index(), placed)?;
+            let link = *self.link_at(place)?;
+            if link.is_inner() {
+                self.swap(link.index(), placed)?;
+                if link.is_node() {
                     self.absorb_children(placed)?;
-                    (index, lane, placed) = (placed, 0, placed + 1);
                 }
-                Some(_) => lane += 1,
-                None if index == 0 => break,
-                None => {
-                    let place = self.families.get(index)?.place;
-                    (index, lane) = (place.node(), place.lane() + 1);
-                }
+                place = if link.is_node() { Place::new(placed, 0) } else { Place::inside(placed) };
+                placed += 1;
+                continue;
             }
+            while place.is_root() || place.lane() == LANES - 1 {
+                let Some(family) = self.families.get(place.slot()) else {
+                    (self.top.nodes, self.top.free) = (placed as u32, Link::EMPTY);
+                    return Some(());
+                };
+                place = family.place;
+            }
+            place = Place::new(place.node(), place.lane() + 1);
         }
-        (self.top.nodes, self.top.free) = (placed as u32, Link::EMPTY);
-        Some(())
     }
 
     fn absorb_children(&mut self, index: usize) -> Option<()> {
@@ -54,7 +52,7 @@ impl Branches<'_> {
         Some(())
     }
 
-    /// Exchanges two nodes, either of which may be free or the other's parent. It breaks the free list.
+    /// Exchanges two slots, either of which may be free or the other's parent. It breaks the free list.
     fn swap(&mut self, a: usize, b: usize) -> Option<()> {
         if a == b {
             return Some(());
@@ -66,16 +64,20 @@ impl Branches<'_> {
         let in_use = [(a, first.height != 0), (b, second.height != 0)];
         let in_use = || in_use.into_iter().filter_map(|(index, used)| used.then_some(index));
         for index in in_use() {
-            let place = self.families.get(index)?.place;
-            let parent = if place.node() == index { a + b - index } else { place.node() };
-            match self.nodes.get_mut(parent) {
-                Some(parent) => parent.links[place.lane()] = Link::node(index),
-                None => self.top.root = Link::node(index),
+            let mut place = self.families.get(index)?.place;
+            if place.slot() == index {
+                place = place.moved_to(a + b - index);
             }
+            let link = self.link_at(place)?;
+            *link = link.moved_to(index);
         }
         for index in in_use() {
-            for (lane, link) in self.nodes.get(index)?.links.into_iter().enumerate() {
-                self.settle(link, Place::new(index, lane))?;
+            // Only a subgrid has no links.
+            let is_subgrid = self.nodes.get(index)?.used_lanes() == 0;
+            for lane in 0..LANES {
+                let place = if is_subgrid { Place::inside(index) } else { Place::new(index, lane) };
+                let link = *self.link_at(place)?;
+                self.settle(link, place)?;
             }
         }
         Some(())

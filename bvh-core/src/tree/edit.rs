@@ -1,6 +1,6 @@
 //! The edits: each is checked in full before anything changes.
 
-use super::{Handle, arena::Arena, upkeep::Effort};
+use super::{Handle, arena::Arena, branches::Place, rebuild::Effort, refine::is_small};
 use crate::{error::Error, geometry::Aabb, grid::GridBox, number::Number};
 
 #[inline(always)]
@@ -37,11 +37,20 @@ impl<S: Number> Arena<'_, S> {
             self.rebuild(Effort::Quick);
             return Ok(handle);
         }
-        let cells = self.grid.quantize(bounds);
-        self.branches.insert(handle.index(), &cells, self.census.items);
+        let cells = self.place(handle.index(), bounds);
         self.wear.note(&GridBox::EMPTY, &cells);
         self.keep_up();
         Ok(handle)
+    }
+
+    /// Puts an item in the tree, and gives its box there.
+    #[inline(never)]
+    fn place(&mut self, item: usize, bounds: &Aabb<S>) -> GridBox {
+        let cells = self.branches.insert(item, bounds, self.deepest()).unwrap_or(GridBox::EMPTY);
+        if is_small(&cells) {
+            self.refine_around(item);
+        }
+        cells
     }
 
     #[inline(always)]
@@ -58,16 +67,26 @@ impl<S: Number> Arena<'_, S> {
     pub(super) fn update(&mut self, handle: Handle, bounds: &Aabb<S>) -> Result<(), Error> {
         check(bounds, self.value(handle)?)?;
         self.store(handle.index(), bounds);
-        let (old, new) =
-            (self.branches.bounds(handle.index()).unwrap_or(GridBox::EMPTY), self.grid.quantize(bounds));
-        if old.overlaps(&new) {
-            self.branches.resize(handle.index(), &new);
+        let item = handle.index();
+        let root =
+            self.branches.places.get(item).map_or(Place::TOP, |&place| self.branches.root_above(place));
+        let old = self.branches.bounds(item).unwrap_or(GridBox::EMPTY);
+        let mut new = self.branches.grid_at(root).quantize(bounds);
+        if old.overlaps(&new) && (root == Place::TOP || new.is_bounded()) {
+            self.branches.resize(item, &new);
+            self.branches.grow_outside::<S>(root, &new);
         } else {
-            self.branches.reinsert(handle.index(), &new, self.census.items);
+            new = self.reinsert(item, bounds);
         }
         self.wear.note(&old, &new);
         self.keep_up();
         Ok(())
+    }
+
+    #[inline(never)]
+    fn reinsert(&mut self, item: usize, bounds: &Aabb<S>) -> GridBox {
+        self.branches.remove(item);
+        self.place(item, bounds)
     }
 
     pub(super) fn refit_moved(&mut self, moved: &[(Handle, Aabb<S>)]) -> Result<(), Error> {
@@ -80,14 +99,12 @@ impl<S: Number> Arena<'_, S> {
         for (index, slot) in slots.filter(|(_, slot)| slot.is_used()) {
             check(&bounds_of(index), slot.value)?;
         }
-        self.wear.strays = 0;
-        self.branches.refit(|item| {
-            let bounds = &bounds_of(item);
+        let strays = self.branches.refit(|item| {
+            let bounds = bounds_of(item);
             *self.boxes.get_mut(item)? = bounds.corners();
-            let cells = self.grid.quantize(bounds);
-            self.wear.note(&GridBox::EMPTY, &cells);
-            Some(cells)
+            Some(bounds)
         });
+        self.wear.note_refit(self.census.items, strays.unwrap_or(0));
         self.keep_up();
         Ok(())
     }

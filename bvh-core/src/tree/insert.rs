@@ -5,8 +5,10 @@
 
 use super::branches::{Branch, Branches, Place};
 use crate::{
+    geometry::Aabb,
     grid::GridBox,
-    node::{LANES, Link, Node},
+    node::{LANES, Link, Node, Subgrid},
+    number::Number,
 };
 
 /// A full node's children and the one that has no room.
@@ -18,17 +20,55 @@ pub(super) fn depth_allowance(items: u32) -> u32 {
     (u32::BITS - items.leading_zeros()) * 3 / 4 + 3
 }
 
+/// A node on the way down, and the nodes and subgrids from the top to it, itself included.
+#[derive(Clone, Copy)]
+pub(super) struct Descent {
+    pub(super) node: usize,
+    pub(super) depth: u32,
+}
+
 impl Branches<'_> {
-    /// Adds `item` to a tree that then has `items`.
-    pub(crate) fn insert(&mut self, item: usize, bounds: &GridBox, items: u32) -> Option<()> {
+    /// Adds `item`, on the finest grid on its way that holds it. It may be pushed down as far as `deepest`. Gives its box
+    /// there.
+    #[inline(always)]
+    pub(super) fn insert<S: Number>(
+        &mut self,
+        item: usize,
+        bounds: &Aabb<S>,
+        deepest: u32,
+    ) -> Option<GridBox> {
         if !self.top.root.is_node() {
             self.top.root = Link::node(self.take_node()?);
         }
-        let (mut index, mut depth) = (self.top.root.index(), 1);
-        while let Some(child) = descend(self.nodes.get_mut(index)?, bounds, item) {
-            (index, depth) = (child, depth + 1);
+        let mut newcomer = Branch { bounds: self.grid.quantize(bounds), link: Link::leaf(item, 1) };
+        let (mut root, mut at) = (Place::TOP, Descent { node: self.top.root.index(), depth: 1 });
+        while let Some(slot) = self.descend(&mut at, &newcomer) {
+            let subgrid = Subgrid::in_slot(self.nodes.get(slot)?);
+            let Some(cells) = Some(subgrid.grid.quantize(bounds)).filter(GridBox::is_bounded) else { break };
+            (root, newcomer.bounds) = (Place::inside(slot), cells);
+            at = Descent { node: subgrid.root.index(), depth: at.depth + 2 };
         }
-        let mut newcomer = Branch { bounds: *bounds, link: Link::leaf(item, 1) };
+        self.add(at, newcomer, deepest)?;
+        self.grow_outside::<S>(root, &newcomer.bounds);
+        Some(newcomer.bounds)
+    }
+
+    /// Goes down one grid to the node that `newcomer` belongs in, growing the boxes on the way. Gives the slot of a
+    /// subgrid there that suits it best.
+    #[inline]
+    pub(super) fn descend(&mut self, at: &mut Descent, newcomer: &Branch) -> Option<usize> {
+        loop {
+            let link = choose(self.nodes.get_mut(at.node)?, &newcomer.bounds, newcomer.link.index())?;
+            if !link.is_node() {
+                return Some(link.index());
+            }
+            *at = Descent { node: link.index(), depth: at.depth + 1 };
+        }
+    }
+
+    /// Puts `newcomer` in the node that it has come down to, and makes room there if need be.
+    pub(super) fn add(&mut self, at: Descent, mut newcomer: Branch, deepest: u32) -> Option<()> {
+        let Descent { node: mut index, mut depth } = at;
         loop {
             let node = self.nodes.get(index)?;
             if let Some(lane) = node.free_lane() {
@@ -44,56 +84,36 @@ impl Branches<'_> {
             if second < LANES {
                 self.attach(Place::new(index, second), &newcomer)?;
             }
-            if !room_above && depth + self.height(pair.link) <= depth_allowance(items) {
+            if !room_above && depth + self.height(pair.link) <= deepest {
                 self.attach(Place::new(index, first), &pair)?;
                 return self.raise_above(index);
             }
             let node = self.nodes.get_mut(index)?;
             node.set(first, &GridBox::EMPTY, Link::EMPTY);
             let rest = Branch { bounds: node.union(), link: Link::node(index) };
-            if above == Place::TOP {
-                self.top.root = self.join(&rest, &pair)?.link;
-                return Some(());
+            if above.is_root() {
+                let root = self.join(&rest, &pair)?.link;
+                return self.set_root(above, root);
             }
             self.attach(above, &rest)?;
             (index, depth, newcomer) = (above.node(), depth - 1, pair);
         }
     }
 
-    /// Takes `item` out, and adds it again.
-    #[inline(never)]
-    pub(super) fn reinsert(&mut self, item: usize, bounds: &GridBox, items: u32) -> Option<()> {
-        self.remove(item)?;
-        self.insert(item, bounds, items)
-    }
-
     /// A new node over two branches.
     #[inline]
-    fn join(&mut self, first: &Branch, second: &Branch) -> Option<Branch> {
+    pub(super) fn join(&mut self, first: &Branch, second: &Branch) -> Option<Branch> {
         let index = self.take_node()?;
         self.attach(Place::new(index, 0), first)?;
         self.attach(Place::new(index, 1), second)?;
         Some(Branch { bounds: first.bounds.union(&second.bounds), link: Link::node(index) })
     }
-
-    /// Makes each node above this one higher than its child.
-    #[inline]
-    fn raise_above(&mut self, index: usize) -> Option<()> {
-        let mut family = *self.families.get(index)?;
-        while let Some(parent) = self.families.get_mut(family.place.node())
-            && parent.height <= family.height
-        {
-            parent.height = family.height + 1;
-            family = *parent;
-        }
-        Some(())
-    }
 }
 
-/// Grows the child that `bounds` adds the least area to, and gives its index; `None` if `bounds` belongs in
+/// The child that `bounds` adds the least area to: a subgrid, or a node, which it grows. `None` if `bounds` belongs in
 /// `node` itself, as that child is an item or would be dwarfed.
 #[inline(always)]
-fn descend(node: &mut Node, bounds: &GridBox, item: usize) -> Option<usize> {
+fn choose(node: &mut Node, bounds: &GridBox, item: usize) -> Option<Link> {
     let (before, after) = areas(node, bounds);
     // Ties go to the smaller child, and those between equal boxes are spread by the item's number.
     let spread = (item as u32).wrapping_mul(0x9e37_79b9).rotate_left(node.links[0].index() as u32 * 2);
@@ -105,10 +125,10 @@ fn descend(node: &mut Node, bounds: &GridBox, item: usize) -> Option<usize> {
     let lane = (rank(0).min(rank(1)).min(rank(2).min(rank(3))) as u32 ^ spread) as usize % LANES;
     let link = node.links[lane];
     if !link.is_node() || after[lane] / 4 > before[lane] {
-        return None;
+        return link.is_subgrid().then_some(link);
     }
     node.grow(lane, bounds);
-    Some(link.index())
+    Some(link)
 }
 
 /// An eighth of each child's surface area, without and with `bounds`. Meaningless for an unused lane.

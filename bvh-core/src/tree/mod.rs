@@ -18,6 +18,8 @@ mod compact;
 mod edit;
 mod insert;
 mod pairs;
+mod rebuild;
+mod refine;
 mod upkeep;
 mod validate;
 mod view;
@@ -27,7 +29,7 @@ use core::marker::PhantomData;
 pub use arena::{Handle, MAX_ITEMS, bytes};
 pub use view::{Item, TreeView};
 
-use self::{arena::Arena, upkeep::Effort};
+use self::{arena::Arena, rebuild::Effort};
 use crate::{
     error::{Error, Flaw},
     geometry::Aabb,
@@ -97,12 +99,10 @@ impl<S: Number> Tree<crate::storage::Heap, S> {
 }
 
 impl<M, S> Tree<M, S> {
-    /// The tree that is in `storage`, for a caller that keeps it among its own bytes. Zeros are an empty tree.
-    ///
-    /// Bytes that no tree has left there must pass [`Self::validate`] first, or an edit may never return. With
-    /// fewer than [`bytes`], less the alignment, the tree is empty and full.
+    /// [`Self::over`] in constant time, for bytes that a tree has left or that have been checked. On any others, a call
+    /// may give wrong answers or never return.
     #[inline]
-    pub const fn over(storage: M) -> Self {
+    pub const fn over_trusted(storage: M) -> Self {
         Self { storage, scalar: PhantomData }
     }
 
@@ -116,6 +116,16 @@ impl<M, S> Tree<M, S> {
 }
 
 impl<M: Storage, S: Number> Tree<M, S> {
+    /// The tree that is in `storage`, for a caller that keeps it among its own bytes: [`bytes`] of them, less the
+    /// alignment. Zeros are an empty tree. It [validates](Self::validate) them, in linear time.
+    ///
+    /// # Errors
+    /// The first [`Flaw`] found; [`Flaw::BadLink`] if the bytes are too few or misaligned.
+    pub fn over(storage: M) -> Result<Self, Flaw> {
+        let tree = Self::over_trusted(storage);
+        tree.validate().map(|()| tree)
+    }
+
     /// The most items that fit.
     pub fn capacity(&self) -> usize {
         self.storage.capacity()
@@ -134,7 +144,7 @@ impl<M: Storage, S: Number> Tree<M, S> {
     /// The tree, borrowed for queries.
     #[inline]
     pub fn view(&self) -> TreeView<'_, S> {
-        TreeView::over(self.storage.bytes(), self.capacity())
+        TreeView::over_trusted(self.storage.bytes(), self.capacity())
     }
 
     /// Replaces all items by `boxes`, grouped by the surface-area heuristic. Each box's position becomes its
@@ -238,8 +248,7 @@ impl<M: Storage, S: Number> Tree<M, S> {
     /// # Errors
     /// The first [`Flaw`] found.
     pub fn validate(&self) -> Result<(), Flaw> {
-        self.view().validate()?;
-        validate::links_for_edits::<S>(self.storage.bytes(), self.capacity()).ok_or(Flaw::BadLink)
+        TreeView::<S>::over(self.storage.bytes(), self.capacity()).map(drop)
     }
 
     /// Every constructor makes sure of the bytes, so this never fails.

@@ -1,41 +1,50 @@
-//! When and how an edited tree rebuilds itself. It decides by counts alone, so every target decides alike.
+//! When an edited tree rebuilds itself. It decides by counts alone, so every target decides alike.
 
 use bytemuck::{Pod, Zeroable};
 
-use super::{arena::Arena, insert::depth_allowance};
-use crate::{
-    build::{BuildOptions, Builder, Reference, build_boxes},
-    geometry::Aabb,
-    grid::{Grid, GridBox},
-    node::LANES,
-    number::Number,
-    storage::take_mut,
-    walk::MAX_DEPTH,
+use super::{
+    arena::{Arena, SUBGRID_ITEMS},
+    insert::depth_allowance,
+    rebuild::Effort,
 };
+use crate::{build::blurs, geometry::Aabb, grid::GridBox, node::LANES, number::Number, walk::MAX_DEPTH};
 
-/// The boxes that a grid is chosen from.
-const SAMPLES: usize = 32;
 /// The edits between two reviews, for each item that the tree has held at once...
 const PERIOD: u32 = 3;
 /// ...and at least.
 const LEAST_PERIOD: u32 = 32;
 /// A grid whose cells could be this many halvings smaller is too coarse.
 const COARSE_BY: i32 = 4;
+/// Items off the grid are tested by every query on their side of it, so only about this many are put up with.
+const MOST_STRAYS: u32 = 16;
 
 /// What has happened to a tree since it was last built.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct Wear {
-    /// The tree's cost when it was built.
-    fresh_cost: u64,
-    /// Its items then.
-    fresh_items: u32,
+    /// The tree as it was built.
+    fresh: Survey,
     /// Edits since the last review.
     edits: u32,
-    /// Items that reach off the grid.
-    pub(super) strays: u32,
-    /// The strays that call for a new grid.
+    /// Items that reach off their grids.
+    strays: u32,
+    /// The strays, and the subgrids, that call for a rebuild.
     too_many_strays: u32,
+    too_many_subgrids: u32,
+    /// How deep the nesting of subgrids lets an insertion go.
+    deepest: u32,
+    unused: u32,
+}
+
+/// A tree's quality, in a few counts.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Survey {
+    /// The area of all nodes below the root, each on its own grid, but for those that a stray has stretched.
+    cost: u64,
+    /// The nodes that are too small for their grids.
+    blurred: u32,
+    items: u32,
 }
 
 impl Wear {
@@ -48,117 +57,68 @@ impl Wear {
             .saturating_add(u32::from(!new.is_bounded()))
             .saturating_sub(u32::from(!old.is_bounded()));
     }
-}
 
-/// What a rebuild may cost.
-#[derive(Clone, Copy)]
-pub(super) enum Effort {
-    /// Nobody asked for it.
-    Quick,
-    Thorough,
+    /// Counts a change to all `items`.
+    pub(super) fn note_refit(&mut self, items: u32, strays: u32) {
+        (self.edits, self.strays) = (self.edits.saturating_add(items), strays);
+    }
 }
 
 impl<S: Number> Arena<'_, S> {
-    /// Follows every edit. One edit adds at most one level, so the depth stays within its bound.
+    /// Follows every edit, so that no query meets a tree that is deeper than its bound.
     #[inline(always)]
     pub(super) fn keep_up(&mut self) {
         let too_deep = self.branches.height(self.branches.top.root) >= MAX_DEPTH as u32;
         let due = self.wear.edits >= (PERIOD * self.census.slots).max(LEAST_PERIOD);
-        if too_deep || self.wear.strays > self.wear.too_many_strays || (due && self.has_decayed()) {
+        let is_patchy = self.wear.strays > self.wear.too_many_strays
+            || self.branches.top.subgrids > self.wear.too_many_subgrids;
+        if too_deep || is_patchy || (due && self.has_decayed()) {
             self.rebuild(Effort::Quick);
             // A world in flux may have been caught halfway, so the next review comes sooner.
             self.wear.edits = (PERIOD - 1) * self.census.slots;
         }
     }
 
+    /// The depth that an insertion may push children down to.
+    #[inline(always)]
+    pub(super) fn deepest(&self) -> u32 {
+        depth_allowance(self.census.items).max(self.wear.deepest)
+    }
+
+    /// Starts the counts again, for a tree that has just been built with so many `strays`.
+    pub(super) fn note_fresh(&mut self, strays: u32) {
+        let (items, subgrids) = (self.census.items, self.branches.top.subgrids);
+        let height = self.branches.height(self.branches.top.root);
+        *self.wear = Wear {
+            fresh: self.survey(),
+            strays,
+            too_many_strays: 2 * strays + (items / 32 + 2).min(MOST_STRAYS),
+            too_many_subgrids: 2 * subgrids + items / 256 + 8,
+            deepest: if subgrids == 0 { 0 } else { (height + 3).min(MAX_DEPTH as u32 - 2) },
+            ..Wear::zeroed()
+        };
+    }
+
     #[cold]
     fn has_decayed(&mut self) -> bool {
         self.wear.edits = 0;
-        self.branches
-            .refit(|item| self.boxes.get(item).map(|&[min, max]| self.grid.quantize(&Aabb::new(min, max))));
-        // A tree that has lost most of its items should cost far less than it did.
-        let (items, fresh_items) = (self.census.items, self.wear.fresh_items);
-        self.cost() > self.wear.fresh_cost.saturating_add(self.wear.fresh_cost / 4)
-            || items < fresh_items / 8
-            || self.fitting_grid().coarsest_exponent() + COARSE_BY <= self.grid.coarsest_exponent()
+        self.branches.refit(|item| self.boxes.get(item).map(|&[min, max]| Aabb::new(min, max)));
+        let (now, fresh) = (self.survey(), self.wear.fresh);
+        now.cost > fresh.cost.saturating_add(fresh.cost / 4)
+            || now.blurred / 2 > fresh.blurred.saturating_add(SUBGRID_ITEMS as u32 / 4)
+            // A tree that has lost most of its items should cost far less than it did.
+            || now.items < fresh.items / 8
+            || self.fitting_grid().coarsest_exponent() + COARSE_BY <= self.branches.grid.coarsest_exponent()
     }
 
-    /// The area of all nodes below the root, but for those that an item off the grid has stretched.
-    fn cost(&self) -> u64 {
+    fn survey(&self) -> Survey {
+        let mut survey = Survey { items: self.census.items, ..Survey::zeroed() };
         let nodes = self.branches.nodes.iter().take(self.branches.top.nodes as usize);
         let lanes = nodes.flat_map(|node| (0..LANES).map(|lane| node.branch(lane)));
-        let inner = lanes.filter(|branch| branch.link.is_node() && branch.bounds.is_bounded());
-        inner.map(|branch| branch.bounds.area()).sum()
-    }
-
-    fn items(&self) -> impl Iterator<Item = (u32, Aabb<S>)> {
-        let slots = self.slots.iter().zip(&*self.boxes).zip(0..self.census.slots);
-        slots
-            .filter(|((slot, _), _)| slot.is_used())
-            .map(|((_, [min, max]), index)| (index, Aabb::new(*min, *max)))
-    }
-
-    /// A grid over the bulk of the items with room to move, which a few far or huge ones do not coarsen.
-    fn fitting_grid(&self) -> Grid {
-        // Each side of the bulk is the third farthest of the sample.
-        let mut farthest = [Aabb::<S>::empty().corners(); 3];
-        let stride = (self.census.items as usize / SAMPLES).max(1);
-        let mut all = Aabb::empty();
-        let mut countdown = 0;
-        for (_, bounds) in self.items() {
-            all = all.union(&bounds);
-            if countdown == 0 {
-                countdown = stride;
-                let [mut min, mut max] = bounds.corners();
-                for [least, greatest] in &mut farthest {
-                    for axis in 0..3 {
-                        (least[axis], min[axis]) =
-                            (least[axis].lesser(min[axis]), least[axis].greater(min[axis]));
-                        (greatest[axis], max[axis]) =
-                            (greatest[axis].greater(max[axis]), greatest[axis].lesser(max[axis]));
-                    }
-                }
-            }
-            countdown -= 1;
+        for branch in lanes.filter(|branch| branch.link.is_node() && branch.bounds.is_bounded()) {
+            survey.cost += branch.bounds.area();
+            survey.blurred += u32::from(blurs(&branch.bounds, LANES));
         }
-        let [min, max] = farthest[2];
-        let bulk = Some(Aabb::new(min, max)).filter(|bulk| bulk.is_valid() && min != max).unwrap_or(all);
-        let ([min, max], [least, greatest]) = (widened(&widened(&bulk)).corners(), all.corners());
-        let near = Aabb::new::<[S; 3]>(
-            core::array::from_fn(|axis| min[axis].greater(least[axis])),
-            core::array::from_fn(|axis| max[axis].lesser(greatest[axis])),
-        );
-        if near.is_valid() { Grid::cubic(&widened(&near)) } else { Grid::default() }
+        survey
     }
-
-    #[cold]
-    pub(super) fn rebuild(&mut self, effort: Effort) -> Option<()> {
-        let items = self.census.items;
-        *self.grid = self.fitting_grid();
-        *self.wear = Wear { fresh_items: items, ..Wear::zeroed() };
-        let references: &mut [Reference] = take_mut(&mut core::mem::take(&mut self.scratch), items as usize)?;
-        let mut strays = 0;
-        for (reference, (index, bounds)) in references.iter_mut().zip(self.items()) {
-            *reference = Reference::new(self.grid.quantize(&bounds), index);
-            strays += u32::from(!reference.bounds.is_bounded());
-        }
-        let options = match effort {
-            Effort::Quick => const { BuildOptions::FAST_TRACE.with_builder(Builder::Midpoint) },
-            Effort::Thorough => const { BuildOptions::FAST_TRACE.with_block_size(1) },
-        };
-        let options = options.with_leaf_size(1).with_max_depth(depth_allowance(items) as usize);
-        let nodes = build_boxes(references, self.branches.nodes, &options)?;
-        self.branches.adopt(nodes, |position| Some(references.get(position)?.item() as usize))?;
-        self.scratch = bytemuck::must_cast_slice_mut(references);
-        (self.wear.strays, self.wear.too_many_strays) = (strays, 2 * strays + items / 32 + 2);
-        self.wear.fresh_cost = self.cost();
-        Some(())
-    }
-}
-
-/// `bounds`, grown each way by its longest side.
-fn widened<S: Number>(bounds: &Aabb<S>) -> Aabb<S> {
-    let [min, max] = bounds.corners();
-    let longest = (0..3).fold(S::ZERO, |longest, axis| longest.greater(max[axis].saturating_sub(min[axis])));
-    Aabb::new(min.map(|value| value.saturating_sub(longest)), max.map(|value| value.saturating_add(longest)))
 }

@@ -43,7 +43,7 @@ pub(super) fn links_for_edits<S: Number>(bytes: &[u8], capacity: usize) -> Optio
     let (families, places): (&[Family], &[Place]) =
         (take(&mut rest, nodes.len())?, take(&mut rest, slots.len())?);
     let is_at = |link: Link, place: Place, above: u32| match link.target() {
-        Target::Node(index) => {
+        Target::Node(index) | Target::Subgrid(index) => {
             families.get(index).is_some_and(|own| own.place == place && (1..above).contains(&own.height))
         }
         Target::Leaf(leaf) => places.get(leaf.first) == Some(&place),
@@ -51,17 +51,25 @@ pub(super) fn links_for_edits<S: Number>(bytes: &[u8], capacity: usize) -> Optio
     };
     let (mut all_agree, mut free_nodes) =
         (is_at(header.top.root, Place::TOP, MAX_DEPTH as u32), hierarchy.nodes.len());
+    let mut subgrids = 0;
     hierarchy.for_each_node(|info| {
         let height = families.get(info.index).map_or(0, |family| family.height);
-        let mut links = info.node.links.iter().enumerate();
-        all_agree &= links.all(|(lane, &link)| is_at(link, Place::new(info.index, lane), height));
+        for (lane, &link) in info.node.links.iter().enumerate() {
+            all_agree &= is_at(link, Place::new(info.index, lane), height);
+            if let Some(family) = families.get(link.index()).filter(|_| link.is_subgrid()) {
+                all_agree &= is_at(hierarchy.subtree(link).1, Place::inside(link.index()), family.height);
+                // Edits tell a subgrid by its having no links.
+                all_agree &= nodes.get(link.index()).is_some_and(|slot| slot.used_lanes() == 0);
+                subgrids += 1;
+            }
+        }
         all_agree &= info.node.used_lanes().count_ones() > u32::from(info.depth != 0);
         free_nodes = free_nodes.saturating_sub(1);
     });
 
     // A list that ends after the right number of steps has no cycle.
     let mut node = header.top.free;
-    for _ in 0..free_nodes {
+    for _ in 0..free_nodes.checked_sub(subgrids)? {
         families.get(node.index()).filter(|family| node.is_node() && family.height == 0)?;
         node = hierarchy.nodes.get(node.index())?.links[0];
     }
@@ -70,5 +78,6 @@ pub(super) fn links_for_edits<S: Number>(bytes: &[u8], capacity: usize) -> Optio
     for _ in header.census.items..header.census.slots {
         slot = listed.get(slot.checked_sub(1)? as usize).filter(|slot| !slot.is_used())?.value;
     }
+    all_agree &= subgrids == header.top.subgrids as usize && subgrids <= slots.len() / arena::SUBGRID_ITEMS;
     (all_agree && node == Link::EMPTY && slot == 0 && !beyond.iter().any(|slot| slot.is_used())).then_some(())
 }

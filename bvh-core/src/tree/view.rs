@@ -5,9 +5,10 @@ use core::ops::ControlFlow;
 use super::{
     Handle,
     arena::{self, Slot},
+    validate::links_for_edits,
 };
 use crate::{
-    error::Error,
+    error::{Error, Flaw},
     geometry::Aabb,
     grid::Grid,
     kernel::{Key, Probe},
@@ -40,9 +41,21 @@ pub struct TreeView<'a, S: Number = f32, W = ()> {
 }
 
 impl<'a, S: Number> TreeView<'a, S> {
-    /// The view of [`Tree::over`](super::Tree::over) these aligned bytes, where they cannot be written.
+    /// The view of [`Tree::over`](super::Tree::over) these aligned bytes, where they cannot be written. It checks them
+    /// as [`Tree::validate`](super::Tree::validate) does, in linear time.
+    ///
+    /// # Errors
+    /// The first [`Flaw`] found; [`Flaw::BadLink`] if the bytes are too few or misaligned.
+    pub fn over(bytes: &'a [u8], capacity: usize) -> Result<Self, Flaw> {
+        let view = arena::view(bytes, capacity).ok_or(Flaw::BadLink)?;
+        view.validate()?;
+        links_for_edits::<S>(bytes, capacity).map(|()| view).ok_or(Flaw::BadLink)
+    }
+
+    /// [`Self::over`] in constant time, for bytes that a tree has left or that have been checked. On any others, a query
+    /// may give wrong answers or never return.
     #[inline]
-    pub fn over(bytes: &'a [u8], capacity: usize) -> Self {
+    pub fn over_trusted(bytes: &'a [u8], capacity: usize) -> Self {
         arena::view(bytes, capacity).unwrap_or(Self::EMPTY)
     }
 

@@ -5,7 +5,7 @@ use super::ruler::{Ruler, Spread};
 use crate::{
     build::{
         BuildOptions, Reference,
-        reference::{longest_side, partition, sample},
+        reference::{partition, sample},
     },
     grid::GridBox,
     vector::baseline,
@@ -28,7 +28,7 @@ pub(super) fn split<const BINS: usize>(references: &mut [Reference], options: &B
     // As constants, since anything else is put together in a second copy on the stack.
     let mut boxes = const { [[GridBox::EMPTY; BINS]; 3] };
     let mut counts = const { [[0; BINS]; 3] };
-    let is_even = SMALL_ACROSS * spread.largest <= longest_side(centres);
+    let is_even = SMALL_ACROSS * spread.largest <= centres.longest_side();
     for reference in sample(references, if is_even { SAMPLES } else { usize::MAX }) {
         let [x, y, z] = ruler.slots(reference.centres(simd));
         for (axis, bin) in [(0, x % BINS), (1, y % BINS), (2, z % BINS)] {

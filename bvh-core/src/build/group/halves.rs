@@ -7,7 +7,7 @@ use crate::build::{
 };
 
 /// Splits at the middle of the centres' range.
-pub(super) fn by_length(references: &mut [Reference], _: &BuildOptions) -> usize {
+pub(crate) fn by_length(references: &mut [Reference], _: &BuildOptions) -> usize {
     let centres = centres(references.iter());
     let axis = longest_axis(&centres);
     let middle = centres.doubled_centre(axis) >> 1;

@@ -16,6 +16,7 @@ mod top_down;
 
 use core::fmt;
 
+pub(crate) use halves::by_length;
 use spatial::Outline;
 
 use super::{BuildOptions, Builder, Crew, Reference, Run, nodes::PLAN_BYTES, reference::is_blurred};

@@ -10,7 +10,7 @@ use super::{
 use crate::{
     build::{
         BuildOptions, Gap, Reference, Run, UNSPLIT,
-        reference::{copy, longest_side, sample},
+        reference::{copy, sample},
         run::below,
     },
     grid::swap_halves,
@@ -61,7 +61,7 @@ pub(super) fn sort(run: &mut Run<'_>, axis_bits: u32) -> Option<bool> {
         }
         spread.centres
     };
-    let ruler = Ruler::<8>::new(&centres, [longest_side(&centres); 3], 256);
+    let ruler = Ruler::<8>::new(&centres, [centres.longest_side(); 3], 256);
     let (least, greatest) = (centres.to_vector(simd), -swap_halves(centres.to_vector(simd)));
     let bits = 3 * axis_bits.clamp(1, 8);
     let low_bits = if bits <= DIGIT_BITS && len >> (bits - 1) > 0 { 0 } else { bits / 2 };

@@ -8,7 +8,7 @@ use super::{
     ruler::Spread,
     top_down::split,
 };
-use crate::build::{BuildOptions, Reference, Run, UNSPLIT, reference::longest_side, union};
+use crate::build::{BuildOptions, Reference, Run, UNSPLIT, reference::union};
 
 /// There is at most one part for so many items.
 const ITEMS_A_PART: usize = 16;
@@ -26,7 +26,7 @@ const PASSES: usize = 2;
 pub(super) fn polish(mut run: Run<'_>, options: &BuildOptions) -> Option<()> {
     let (len, spread) = (run.len(), Spread::of(run.references));
     let across = LARGE_ACROSS.min((len as u32).isqrt() / UNEVENNESS + 1);
-    if across as i32 * spread.largest <= longest_side(&spread.centres) {
+    if across as i32 * spread.largest <= spread.centres.longest_side() {
         return Some(());
     }
     let least_area = union(run.references).area() >> SHARE_BITS;

@@ -3,10 +3,7 @@
 use fearless_simd::{i16x8, prelude::*, u16x8};
 
 use crate::{
-    build::{
-        Reference,
-        reference::{longest_side, partition},
-    },
+    build::{Reference, reference::partition},
     grid::{GridBox, swap_halves},
     vector::{Baseline, baseline},
 };
@@ -52,10 +49,10 @@ impl Spread {
     /// parts such a one from the rest: it would swell every node on its way down.
     #[inline(always)]
     pub(super) fn set_aside_huge(&self, references: &mut [Reference]) -> Option<usize> {
-        if references.len() < 32 || 4 * self.largest <= 3 * longest_side(&self.centres).min(1 << 15) {
+        if references.len() < 32 || 4 * self.largest <= 3 * self.centres.longest_side().min(1 << 15) {
             return None;
         }
-        let huge = partition(references, |reference| 2 * longest_side(&reference.bounds) > self.largest);
+        let huge = partition(references, |reference| 2 * reference.bounds.longest_side() > self.largest);
         (1..=references.len() / 8).contains(&huge).then_some(huge)
     }
 }

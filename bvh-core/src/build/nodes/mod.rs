@@ -18,13 +18,14 @@ use super::{Alone, BuildOptions, Reference, Run, group, union};
 use crate::{node::Node, storage::take_mut, vector::apart};
 
 /// Orders `references` and writes their tree to `nodes`, the root first and parents before their children, all on
-/// one grid. Leaves name positions in `references`. Gives the number of nodes.
+/// one grid. Links count nodes from `first_node`, and leaves name positions in `references`. Gives the number of nodes.
 ///
-/// `nodes` has a slot more than there are references, which also serve as working memory: enough for any builder
-/// that works top down.
+/// `nodes` also serve as working memory. Five slots for six references, and two more, are enough for any builder that
+/// works top down.
 pub(crate) fn build_boxes(
     references: &mut [Reference],
     nodes: &mut [Node],
+    first_node: usize,
     options: &BuildOptions,
 ) -> Option<usize> {
     let len = references.len();
@@ -32,7 +33,7 @@ pub(crate) fn build_boxes(
         return Some(0);
     }
     let lent = (len * (PLAN_BYTES + 1)).div_ceil(size_of::<Node>());
-    let (nodes, lent) = nodes.split_at_mut_checked((len + 1).checked_sub(lent)?)?;
+    let (nodes, lent) = nodes.split_at_mut_checked(nodes.len().min(len + 1).checked_sub(lent)?)?;
     let lent = &mut bytemuck::must_cast_slice_mut(lent);
     let (plan, gaps) = (take_mut(lent, len * PLAN_BYTES)?, take_mut(lent, len)?);
     let mut run = Run {
@@ -43,7 +44,9 @@ pub(crate) fn build_boxes(
     };
     apart(|| group(run.all(), options, Alone).and_then(|()| run.finish(options)))?;
     let mut run = Run { references, gaps, after: 0, spare: plan };
-    let count = emit(run.all(), nodes, 0, 0, options.max_depth() as u32, options)?;
-    apart(|| fit(nodes.get_mut(..count)?, 0, |leaf| Some(union(run.references.get(leaf.positions())?))))?;
+    let count = emit(run.all(), nodes, first_node, 0, options.max_depth() as u32, options)?;
+    apart(|| {
+        fit(nodes.get_mut(..count)?, first_node, |leaf| Some(union(run.references.get(leaf.positions())?)))
+    })?;
     Some(count)
 }

@@ -139,8 +139,8 @@ pub(crate) fn join_pieces<S: Number>(
                 Target::Node(child) if child < top => slots.get(child)?.union(),
                 Target::Subgrid(inner) => {
                     let region: &Region = bytemuck::must_cast_ref(slots.get(inner)?);
-                    let bounds = region.grid.bounds::<S>(&slots.get(region.root.index())?.union());
-                    grid_of(region.outer, slots, own).quantize(&bounds)
+                    let bounds = slots.get(region.root.index())?.union();
+                    grid_of(region.outer, slots, own).regrid::<S>(&bounds, &region.grid)
                 }
                 _ => continue,
             };

@@ -106,10 +106,10 @@ impl Placement {
         Triangle::new(triangle.number, &self.corners_to_world(&triangle.corners.map(Into::into)))
     }
 
-    /// How far rounding may move a corner along an axis, or a point that is `distance` from the translation.
+    /// How far rounding may move a corner along each axis, or a point that is `distance` from the translation.
     #[inline(always)]
-    pub(super) fn slack(&self, distance: f32) -> f32 {
-        (distance + self.radius) * ROUNDING + self.translation.abs().max_element() * LAST_ROUNDING
+    pub(super) fn slack(&self, distance: f32) -> Vec3 {
+        (distance + self.radius) * ROUNDING + self.translation.abs() * LAST_ROUNDING
     }
 
     /// A box around the placed corners of whatever is in `local`.

@@ -57,7 +57,7 @@ pub(crate) fn cull(
                 placement.linear.transpose() * plane.normal,
                 (Wide::new(plane.normal).dot(Wide::new(placement.translation)) + f64::from(plane.offset))
                     as f32,
-                plane.normal.abs().element_sum() * placement.slack(0.0),
+                plane.normal.abs().dot(placement.slack(0.0)),
             ),
         };
         // The least height over the box, and the greatest one negated; each is lowered by its own rounding.
