@@ -1,15 +1,16 @@
 //! How a broad phase lies in its storage. All zeros are an empty one.
 
 use bvh_core::{
-    Scalar,
+    Number, Scalar,
     storage::{ALIGN, take, take_mut},
 };
 use bytemuck::{Pod, Zeroable};
 
 use crate::{
+    bounds::is_float,
     index::{self, Index, Point, Reader, packed_clusters},
     record::{Former, Guard, Record},
-    veto::Vetoes,
+    veto::{self, Tally, Vetoes},
 };
 
 /// The most bodies in a [`BroadPhase`](crate::BroadPhase).
@@ -36,7 +37,9 @@ pub(crate) struct State {
     /// The length of the pending list.
     pub(crate) pending: u32,
     /// The flags of all pending bodies together.
-    pub(crate) pending_flags: u32,
+    pub(crate) pending_flags: u16,
+    /// Zero while nothing of a scalar is stored, and else its [`signature`].
+    pub(crate) signature: u16,
     /// The pending bodies that have changed.
     pub(crate) changed: u32,
     pub(crate) cached: u32,
@@ -52,7 +55,9 @@ pub(crate) struct Upkeep {
     /// The next cached pair to review.
     pub(crate) cursor: u32,
     /// How many times margins are halved, because the cache has overflowed.
-    pub(crate) thrift: u32,
+    pub(crate) thrift: u16,
+    /// The bits in the most bodies that have been packed.
+    pub(crate) packed_bits: u16,
     /// Sixteen times the tests for each body in the first search after packing.
     pub(crate) fresh_rate: u32,
     /// The tests that packing would have saved since then.
@@ -66,10 +71,17 @@ pub(crate) struct Upkeep {
 #[repr(C)]
 struct Header {
     state: State,
-    vetoes: u32,
+    vetoes: Tally,
 }
 
 const _: () = assert!(size_of::<Header>() == 64);
+
+/// Tells a snapshot of another scalar, byte order or capacity. Its two bytes differ in their top bits.
+#[inline(always)]
+pub(crate) fn signature<S: Number>(capacity: usize) -> u16 {
+    let [low, high, ..] = ((capacity as u32).wrapping_mul(0x9e37_79b9) >> 16).to_le_bytes();
+    u16::from_le_bytes([low >> 1, 0x80 | u8::from(is_float::<S>()) << 6 | high >> 2])
+}
 
 /// Two slots. In the cache, the first has [`TOUCHING`] added while they overlap.
 pub(crate) type Pair = [u32; 2];
@@ -77,7 +89,7 @@ pub(crate) const TOUCHING: u32 = 1 << 31;
 
 /// A packed index, and room for clusters to split.
 const fn clusters(bodies: usize) -> usize {
-    packed_clusters(bodies) + bodies / 64
+    packed_clusters(bodies) + bodies / 128
 }
 
 /// The bytes after the bodies' that make the index start a cache line.
@@ -98,11 +110,12 @@ const fn fixed_bytes(bodies: usize) -> usize {
 
 /// The memory that a [`BroadPhase`](crate::BroadPhase) needs, in the worst case and scratch included.
 ///
-/// `pairs` is about how many pairs overlap or nearly do. Too few make updates slower, never wrong.
+/// `pairs` is about how many pairs overlap or nearly do. Too few make updates slower, never wrong; it is also the most
+/// that can be [vetoed](crate::BroadPhase::update_with) at a time.
 pub const fn bytes(bodies: usize, pairs: usize) -> usize {
     let bodies = if bodies < MAX_BODIES { bodies } else { MAX_BODIES };
     let pairs = if pairs < MAX_PAIRS { pairs } else { MAX_PAIRS };
-    fixed_bytes(bodies) + pairs * size_of::<Pair>() + ALIGN
+    fixed_bytes(bodies) + pairs.next_multiple_of(veto::BLOCK) * size_of::<Pair>() + ALIGN
 }
 
 /// What an edit touches.
@@ -164,7 +177,7 @@ impl<'a> Front<'a> {
 }
 
 #[inline(always)]
-fn cut_bodies<'a>(memory: &mut &'a mut [u8], capacity: usize) -> Option<(Bodies<'a>, &'a mut u32)> {
+fn cut_bodies<'a>(memory: &mut &'a mut [u8], capacity: usize) -> Option<(Bodies<'a>, &'a mut Tally)> {
     let Header { state, vetoes, .. } = take_mut(memory, 1)?.first_mut()?;
     let (records, guards) = (take_mut(memory, capacity)?, take_mut(memory, capacity)?);
     let (formers, pending) = (take_mut(memory, capacity)?, take_mut(memory, capacity)?);
@@ -179,16 +192,17 @@ impl<'a> Bodies<'a> {
 }
 
 impl<'a, S: Scalar> Arena<'a, S> {
-    /// The vetoes take a quarter of the caller's pairs, and the cache the rest.
+    /// The cache has all the room for pairs until there is a veto. From then on it has what the vetoes leave.
     pub(crate) fn cut(mut memory: &'a mut [u8], capacity: usize) -> Option<(Self, Vetoes<'a>)> {
         let capacity = capacity.min(MAX_BODIES);
-        let (bodies, len) = cut_bodies(&mut memory, capacity)?;
+        let (bodies, tally) = cut_bodies(&mut memory, capacity)?;
         take_mut::<u8>(&mut memory, padding(capacity))?;
         let index = Index::cut(&mut memory, clusters(capacity), capacity)?;
         let pairs = memory.len().checked_sub(capacity * size_of::<Point>())? / size_of::<Pair>();
-        let vetoes = Vetoes { len, table: take_mut(&mut memory, pairs / 4)? };
-        let cached = memory.len() / size_of::<Pair>();
-        Some((Self { bodies, index, cache: take_mut(&mut memory, cached)? }, vetoes))
+        let blocks = if tally.has_table() { pairs / veto::BLOCK } else { 0 };
+        let cached = (memory.len() - blocks * veto::block_bytes(capacity)) / size_of::<Pair>();
+        let (cache, vetoes) = (take_mut(&mut memory, cached)?, Vetoes::cut(memory, tally, capacity, blocks)?);
+        Some((Self { bodies, index, cache }, vetoes))
     }
 }
 

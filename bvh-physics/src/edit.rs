@@ -4,7 +4,7 @@ use bvh_core::{Error, Number};
 use bytemuck::must_cast;
 
 use crate::{
-    arena::{Bodies, Front, State},
+    arena::{Bodies, Front, State, signature},
     body::{Body, Filter, Handle, Kind},
     bounds::{Bounds, Xyz, is_float, scaled},
     record::{Former, Guard, Record, flag},
@@ -58,7 +58,7 @@ impl State {
             self.pending += 1;
         }
         record.flags |= flags | flag::PENDING;
-        self.pending_flags |= u32::from(record.flags);
+        self.pending_flags |= record.flags;
         Some(())
     }
 
@@ -93,6 +93,18 @@ impl Bodies<'_> {
         self.state.enlist(self.records.get_mut(slot)?, slot as u32, flags, self.pending)
     }
 
+    /// Empties the cache, so that every body searches for its pairs in the next update.
+    #[cold]
+    pub(crate) fn forget_cache(&mut self) {
+        let slots = if self.state.cached == 0 { 0 } else { self.records.len() };
+        self.state.cached = 0;
+        for slot in 0..slots {
+            if self.records.get(slot).is_some_and(|record| record.has(flag::PRESENT | flag::PENDING)) {
+                self.enlist(slot, flag::UNCACHED);
+            }
+        }
+    }
+
     /// Comes before any edit but a move.
     #[inline(never)]
     fn will_change(&mut self, slot: usize, mut flags: u16) -> Option<()> {
@@ -115,7 +127,8 @@ impl Bodies<'_> {
             Some(_) => self.state.free = record.value,
             None => self.state.slots += 1,
         }
-        self.state.bodies = self.state.bodies.wrapping_add(1);
+        (self.state.bodies, self.state.signature) =
+            (self.state.bodies.wrapping_add(1), signature::<S>(capacity));
         record.move_to(&bounds, self.state.frame);
         record.set_kind(body.kind);
         (record.filter, record.value, record.flags) = (body.filter, body.value, record.flags | flag::PRESENT);

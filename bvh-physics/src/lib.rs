@@ -53,4 +53,5 @@ pub use body::{Body, Change, Event, Filter, Handle, Kind, Pairing};
 pub use bvh_core::storage;
 pub use once::{find_pairs, find_pairs_between, scratch_bytes};
 pub use phase::BroadPhase;
+pub use veto::TooManyVetoes;
 pub use view::{Found, View};

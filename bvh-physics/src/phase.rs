@@ -9,11 +9,13 @@ use bvh_core::{
 use bytemuck::must_cast;
 
 use crate::{
-    arena::{Arena, Bodies, Contents, MAX_BODIES, State, bytes},
+    arena::{Arena, Bodies, Contents, MAX_BODIES, State, bytes, signature},
     body::{Body, Change, Event, Filter, Handle, Kind, Pairing},
     bounds::{Bounds, Xyz},
     edit,
     index::Meeting,
+    validate::{is_signed, validate},
+    veto::TooManyVetoes,
     view::View,
 };
 
@@ -198,7 +200,8 @@ impl<M: Storage, S: Scalar> BroadPhase<M, S> {
         if !(S::ZERO <= margin && margin <= S::MAX) {
             return Err(Error::InvalidShape);
         }
-        self.configure(|state| state.margin = must_cast(margin));
+        let signature = signature::<S>(self.capacity());
+        self.configure(|state| (state.margin, state.signature) = (must_cast(margin), signature));
         Ok(())
     }
 
@@ -219,23 +222,55 @@ impl<M: Storage, S: Scalar> BroadPhase<M, S> {
     /// ends come before the second's begins.
     #[inline]
     pub fn update(&mut self, report: impl FnMut(Event)) {
-        self.update_with(|_| false, report);
+        // With no veto it cannot fail.
+        _ = self.update_asking(|_| false, report);
     }
 
     /// [Updates](Self::update), but first asks `veto` about the values of each pair that would begin. A vetoed
     /// pair has no events and is not listed for as long as it overlaps; see [`Self::set_filter`] to ask again.
     ///
-    /// About a fifth of the `pairs` that the storage was sized for can be vetoed at a time. One more is reported
-    /// in spite of its veto, with its end, so that events still balance.
-    pub fn update_with(&mut self, mut veto: impl FnMut([u32; 2]) -> bool, mut report: impl FnMut(Event)) {
+    /// From the first call on, part of the room for pairs is kept for vetoes.
+    ///
+    /// # Errors
+    /// [`TooManyVetoes`] if more are vetoed at a time than the `pairs` that the storage was sized for.
+    pub fn update_with(
+        &mut self,
+        veto: impl FnMut([u32; 2]) -> bool,
+        report: impl FnMut(Event),
+    ) -> Result<(), TooManyVetoes> {
+        self.make_room_for_vetoes();
+        self.update_asking(veto, report)
+    }
+
+    #[inline(never)]
+    fn make_room_for_vetoes(&mut self) -> Option<()> {
+        let capacity = self.capacity();
+        Arena::<S>::cut(self.storage.bytes_mut(), capacity)?.1.claim().then_some(())?;
+        let (mut arena, mut vetoes) = Arena::<S>::cut(self.storage.bytes_mut(), capacity)?;
+        vetoes.clear();
+        arena.bodies.forget_cache();
+        Some(())
+    }
+
+    #[inline(always)]
+    fn update_asking(
+        &mut self,
+        mut veto: impl FnMut([u32; 2]) -> bool,
+        mut report: impl FnMut(Event),
+    ) -> Result<(), TooManyVetoes> {
         let capacity = self.capacity();
         let Some((mut arena, mut vetoes)) = Arena::<S>::cut(self.storage.bytes_mut(), capacity) else {
-            return;
+            return Ok(());
         };
+        let (mut overridden, mut most) = (0, 0);
         arena.update(&mut |batch| {
             for pair in batch {
                 let was_told = pair.was_pair & !vetoes.remove(pair.slots);
-                let is_told = pair.is_pair && !(veto(pair.values) && vetoes.insert(pair.slots));
+                let mut is_told = pair.is_pair && !veto(pair.values);
+                if pair.is_pair && !is_told && !vetoes.insert(pair.slots) {
+                    (is_told, overridden) = (true, overridden + 1);
+                    most = most.max(vetoes.len().saturating_add(overridden));
+                }
                 if was_told != is_told {
                     report(Event {
                         change: if is_told { Change::Begin } else { Change::End },
@@ -244,6 +279,8 @@ impl<M: Storage, S: Scalar> BroadPhase<M, S> {
                 }
             }
         });
+        let needed = most.max(vetoes.len().saturating_add(overridden));
+        if overridden == 0 { Ok(()) } else { Err(TooManyVetoes { needed }) }
     }
 
     /// Hands `visit` the values of each pair that has begun and not ended. Edits since the last update do not
@@ -276,18 +313,23 @@ impl<M: Storage, S: Scalar> BroadPhase<M, S> {
     /// Goes back to a [snapshot](Self::snapshot) of a broad phase with the same capacities and scalar. Handles
     /// are valid again as they were then.
     ///
-    /// Damaged bytes give wrong answers, but no panic and no hang; [`Self::validate`] looks for damage.
+    /// It [validates](Self::validate) the snapshot first, where that lies. One that does not start at a multiple of
+    /// four bytes can only be checked once it has been copied, so if that is damaged, the broad phase is left empty.
     ///
     /// # Errors
-    /// [`Error::InvalidSnapshot`] if the length is not right.
+    /// [`Error::InvalidSnapshot`] if it is of another capacity, scalar or byte order, or breaks a rule.
     pub fn restore(&mut self, snapshot: &[u8]) -> Result<(), Error> {
-        if snapshot.len() != self.snapshot().len() {
+        let (capacity, is_aligned) = (self.capacity(), snapshot.as_ptr().cast::<u32>().is_aligned());
+        if snapshot.len() != self.snapshot().len()
+            || !is_signed::<S>(snapshot, capacity)
+            || (is_aligned && validate::<S>(snapshot, capacity).is_err())
+        {
             return Err(Error::InvalidSnapshot);
         }
         self.storage.bytes_mut().iter_mut().zip(snapshot).for_each(|(byte, saved)| *byte = *saved);
-        let capacity = self.capacity();
-        if let Some((mut arena, _)) = Arena::<S>::cut(self.storage.bytes_mut(), capacity) {
-            arena.index.mend();
+        if !is_aligned && self.validate().is_err() {
+            self.storage.bytes_mut().fill(0);
+            return Err(Error::InvalidSnapshot);
         }
         Ok(())
     }
@@ -297,7 +339,7 @@ impl<M: Storage, S: Scalar> BroadPhase<M, S> {
     /// # Errors
     /// The first [`Flaw`] found.
     pub fn validate(&self) -> Result<(), Flaw> {
-        self.contents().ok_or(Flaw::BadLink)?.validate()
+        validate::<S>(self.storage.bytes(), self.capacity())
     }
 
     #[inline(always)]

@@ -1,11 +1,28 @@
 //! Checking a broad phase's state against its rules.
 
+use core::mem::offset_of;
+
 use bvh_core::{Flaw, Scalar};
 
-use crate::{arena::Contents, bounds::Packed, record::flag};
+use crate::{
+    arena::{Contents, State, signature},
+    bounds::Packed,
+    record::flag,
+};
+
+/// Whether the broad phase in `bytes`, which may be at any address, is of this scalar, byte order and capacity.
+pub(crate) fn is_signed<S: Scalar>(bytes: &[u8], capacity: usize) -> bool {
+    let stored = bytes.get(offset_of!(State, signature)..).and_then(<[u8]>::first_chunk);
+    stored.is_some_and(|&stored| [0, signature::<S>(capacity)].contains(&u16::from_ne_bytes(stored)))
+}
+
+/// Checks the broad phase in `bytes`, trusting none of them.
+pub(crate) fn validate<S: Scalar>(bytes: &[u8], capacity: usize) -> Result<(), Flaw> {
+    Contents::<S>::cut(bytes, capacity).ok_or(Flaw::BadLink)?.validate()
+}
 
 impl<S: Scalar> Contents<'_, S> {
-    pub(crate) fn validate(&self) -> Result<(), Flaw> {
+    fn validate(&self) -> Result<(), Flaw> {
         let in_index = self.index.validate()?;
         let (mut placed, mut present, mut pending) = (0, 0, 0);
         for (slot, (record, guard)) in self.records.iter().zip(self.guards).enumerate() {

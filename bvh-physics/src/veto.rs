@@ -1,31 +1,122 @@
 //! The pairs that the caller has vetoed and that still overlap, so that their ends go unreported too.
 
-/// A hash set with linear probing. An entry is two slots, the lower first, so zeros are no entry.
-pub(crate) struct Vetoes<'a> {
-    pub(crate) len: &'a mut u32,
-    pub(crate) table: &'a mut [[u32; 2]],
+use core::fmt;
+
+use bvh_core::storage::take_mut;
+use bytemuck::{Pod, Zeroable};
+
+/// Room is made for so many pairs at a time, with one more entry to keep searches short.
+pub(crate) const BLOCK: usize = 8;
+
+/// More pairs were vetoed at a time than the broad phase has room for. The update is complete, but it has reported the
+/// begins of those that did not fit, and their ends will follow.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct TooManyVetoes {
+    /// The `pairs` that would have been enough.
+    pub needed: usize,
 }
 
-const VACANT: [u32; 2] = [0; 2];
+impl fmt::Display for TooManyVetoes {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "some vetoed pairs were reported: the vetoes need room for {} pairs", self.needed)
+    }
+}
 
-impl Vetoes<'_> {
+impl core::error::Error for TooManyVetoes {}
+
+/// The bytes that name one of so many bodies, which are also the halfwords of an entry.
+const fn width(bodies: usize) -> usize {
+    1 + (bodies > 1 << 8) as usize + (bodies > 1 << 16) as usize
+}
+
+/// The bytes for a [`BLOCK`].
+pub(crate) const fn block_bytes(bodies: usize) -> usize {
+    (BLOCK + 1) * width(bodies) * size_of::<u16>()
+}
+
+/// Zero until the set has its table, and from then on one more than its length.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(transparent)]
+pub(crate) struct Tally(u32);
+
+impl Tally {
     #[inline(always)]
-    fn home(&self, [a, b]: [u32; 2]) -> usize {
-        let hash = (a.wrapping_mul(0x85eb_ca6b).rotate_left(15) ^ b).wrapping_mul(0x9e37_79b9);
-        ((u64::from(hash) * self.table.len() as u64) >> 32) as usize
+    pub(crate) fn has_table(self) -> bool {
+        self.0 != 0
+    }
+}
+
+/// A hash set with linear probing.
+pub(crate) struct Vetoes<'a> {
+    tally: &'a mut Tally,
+    table: &'a mut [u16],
+    width: usize,
+    entries: usize,
+}
+
+/// Two slots with their bytes interleaved, the lower slot first. They differ, so zeros are no entry.
+type Entry = [u16; 3];
+
+const VACANT: Entry = [0; 3];
+
+impl<'a> Vetoes<'a> {
+    #[inline(always)]
+    pub(crate) fn cut(
+        mut memory: &'a mut [u8],
+        tally: &'a mut Tally,
+        bodies: usize,
+        blocks: usize,
+    ) -> Option<Self> {
+        let (width, entries) = (width(bodies), blocks * (BLOCK + 1));
+        Some(Self { tally, table: take_mut(&mut memory, entries * width)?, width, entries })
+    }
+
+    /// Claims room for the table from the next cut on. Gives whether it had none; it must then be cleared.
+    pub(crate) fn claim(&mut self) -> bool {
+        let is_new = !self.tally.has_table();
+        self.tally.0 += u32::from(is_new);
+        is_new
+    }
+
+    pub(crate) fn clear(&mut self) {
+        self.table.fill(0);
+    }
+
+    #[inline(always)]
+    pub(crate) fn len(&self) -> usize {
+        self.tally.0.saturating_sub(1) as usize
+    }
+
+    fn get(&self, at: usize) -> Entry {
+        let mut entry = VACANT;
+        let stored = self.table.iter().skip(at * self.width).take(self.width);
+        entry.iter_mut().zip(stored).for_each(|(part, stored)| *part = *stored);
+        entry
+    }
+
+    fn set(&mut self, at: usize, entry: Entry) {
+        let stored = self.table.iter_mut().skip(at * self.width).take(self.width);
+        stored.zip(entry).for_each(|(stored, part)| *stored = part);
+    }
+
+    fn home(&self, entry: Entry) -> usize {
+        let mix = |hash: u32, part: u16| (hash.rotate_left(15) ^ u32::from(part)).wrapping_mul(0x9e37_79b9);
+        ((u64::from(entry.into_iter().fold(0, mix)) * self.entries as u64) >> 32) as usize
     }
 
     #[inline(always)]
     fn after(&self, at: usize) -> usize {
-        if at + 1 < self.table.len() { at + 1 } else { 0 }
+        if at + 1 < self.entries { at + 1 } else { 0 }
     }
 
     /// The pair's entry, and where that is or would go.
-    fn find(&self, [a, b]: [u32; 2]) -> Option<([u32; 2], usize)> {
-        let entry = [a.min(b), a.max(b)];
+    fn find(&self, [a, b]: [u32; 2]) -> Option<(Entry, usize)> {
+        let (low, high) = (a.min(b).to_le_bytes(), a.max(b).to_le_bytes());
+        let entry = core::array::from_fn(|byte| u16::from_le_bytes([low[byte], high[byte]]));
         let mut at = self.home(entry);
-        for _ in 0..self.table.len() {
-            if [entry, VACANT].contains(self.table.get(at)?) {
+        for _ in 0..self.entries {
+            if [entry, VACANT].contains(&self.get(at)) {
                 return Some((entry, at));
             }
             at = self.after(at);
@@ -35,37 +126,38 @@ impl Vetoes<'_> {
 
     #[inline(always)]
     pub(crate) fn contains(&self, pair: [u32; 2]) -> bool {
-        *self.len != 0 && self.find(pair).is_some_and(|(entry, at)| self.table.get(at) == Some(&entry))
+        self.len() != 0 && self.find(pair).is_some_and(|(entry, at)| self.get(at) == entry)
     }
 
     /// Adds a pair that is not there; false if there is no room.
     pub(crate) fn insert(&mut self, pair: [u32; 2]) -> bool {
-        let has_room = (*self.len as usize) < self.table.len() - self.table.len() / 8;
-        let Some((entry, at)) = self.find(pair).filter(|_| has_room) else { return false };
-        *self.len += 1;
-        self.table.get_mut(at).map(|vacancy| *vacancy = entry).is_some()
+        let has_room = self.len() < self.entries / (BLOCK + 1) * BLOCK;
+        let Some((entry, at)) = has_room.then(|| self.find(pair)).flatten() else { return false };
+        self.tally.0 += 1;
+        self.set(at, entry);
+        true
     }
 
     /// Whether the pair was there.
     #[inline(always)]
     pub(crate) fn remove(&mut self, pair: [u32; 2]) -> bool {
-        *self.len != 0 && self.take_out(pair).is_some()
+        self.len() != 0 && self.take_out(pair).is_some()
     }
 
     /// Closes the gap with the later entries that may move back to it.
     fn take_out(&mut self, pair: [u32; 2]) -> Option<()> {
-        let (entry, mut gap) = self.find(pair)?;
-        *self.table.get_mut(gap).filter(|found| **found == entry)? = VACANT;
-        *self.len -= 1;
+        let (_, mut gap) = self.find(pair).filter(|&(entry, at)| self.get(at) == entry)?;
+        self.tally.0 -= 1;
         let mut at = gap;
-        for _ in 0..self.table.len() {
+        for _ in 1..self.entries {
             at = self.after(at);
-            let Some(&entry) = self.table.get(at).filter(|&&entry| entry != VACANT) else { break };
+            let Some(entry) = Some(self.get(at)).filter(|&entry| entry != VACANT) else { break };
             if at.wrapping_sub(self.home(entry)) >= at.wrapping_sub(gap) {
-                *self.table.get_mut(gap)? = core::mem::replace(self.table.get_mut(at)?, VACANT);
+                self.set(gap, entry);
                 gap = at;
             }
         }
+        self.set(gap, VACANT);
         Some(())
     }
 }

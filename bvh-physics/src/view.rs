@@ -53,7 +53,7 @@ impl<'a, S: Scalar> View<'a, S> {
                 watch: (),
             };
         };
-        let pending = if state.pending_flags & u32::from(flag::ESCAPED) == 0 { &[] } else { pending };
+        let pending = if state.pending_flags & flag::ESCAPED == 0 { &[] } else { pending };
         Self { tree: index.tree, index, records, guards, pending, filter: None, watch: () }
     }
 }

@@ -5,11 +5,18 @@ use core::ops::ControlFlow;
 use bvh_core::Scalar;
 use bytemuck::{Zeroable, must_cast};
 
-use super::{Head, Index, LANES, Place, Point, pack::divide};
+use super::{
+    Head, Index, LANES, Place, Point,
+    pack::{divide, set_far_apart},
+};
 use crate::bounds::{Bounds, Packed, difference, scaled, sum};
 
 /// An item looks for a cluster this many times, four times as far each time, before it starts its own.
 const ATTEMPTS: usize = 8;
+/// A cluster dwarfs an item if joining it costs this many doublings of the item's side...
+const DWARFED: i32 = 6;
+/// ...and the item then looks this many times more.
+const PATIENCE: usize = 4;
 
 impl Head {
     #[inline(always)]
@@ -61,8 +68,8 @@ impl<S: Scalar> Index<'_, S> {
     #[inline(never)]
     fn closest(&self, bounds: &Bounds<S>) -> Option<usize> {
         let (mut region, mut reach) = (*bounds, bounds.size().greatest());
-        for _ in 0..ATTEMPTS {
-            let mut best = None;
+        let mut best = None;
+        for attempt in 0..ATTEMPTS {
             self.tree.view().overlapping(&region.to_aabb(), |item| {
                 let cluster = Bounds::of(&item.bounds);
                 let size = cluster.size().min(Bounds::empty().min);
@@ -71,19 +78,20 @@ impl<S: Scalar> Index<'_, S> {
                 best = best.filter(|best| *best < candidate).or(Some(candidate));
                 ControlFlow::<()>::Continue(())
             });
-            if let Some((_, number)) = best {
-                return Some(number);
+            // A cluster that dwarfs the item is a last resort, since one of its own size may be just beside it.
+            if best.is_some_and(|(cost, _)| scaled(cost, -DWARFED) <= reach || attempt >= PATIENCE) {
+                break;
             }
-            // A point has no size to go by.
+            // A point has no size to go by, and any box must grow by more than its coordinates' rounding.
             let farthest = region.max.greatest().greater(difference(S::ZERO, region.min.least()));
-            reach = reach.greater(scaled(farthest, -12));
+            reach = reach.greater(scaled(farthest, if reach == S::ZERO { -16 } else { -22 }));
             region = region.grown(reach);
             reach = sum(sum(reach, reach), sum(reach, reach));
         }
-        None
+        best.map(|(_, number)| number)
     }
 
-    /// Moves half of a full cluster to a new one, and gives the one that is nearer to `newcomer`.
+    /// Moves part of a full cluster to a new one, and gives the one that is nearer to `newcomer`.
     fn split(&mut self, number: usize, newcomer: &Bounds<S>) -> Option<usize> {
         let sibling = self.start_cluster(newcomer)?;
         self.share(number, sibling)?;
@@ -103,8 +111,8 @@ impl<S: Scalar> Index<'_, S> {
         for (lane, point) in points.iter_mut().enumerate() {
             *point = Point::new(lane, &self.clusters.get(number)?.bounds(lane).get::<S>());
         }
-        divide::<S>(&mut points, LANES / 2, 0);
-        for point in &points[LANES / 2..] {
+        let cut = set_far_apart::<S>(&mut points).unwrap_or_else(|| divide::<S>(&mut points, LANES / 2, 0));
+        for point in points.iter().skip(cut) {
             let (cluster, lane) = (self.clusters.get_mut(number)?, point.item as usize % LANES);
             let (item, bounds) = (cluster.items[lane], cluster.bounds(lane));
             cluster.set_bounds(lane, &Bounds::<S>::empty().pack());

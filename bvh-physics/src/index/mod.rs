@@ -99,7 +99,7 @@ impl<'a, S: Scalar> Index<'a, S> {
     #[inline(always)]
     pub(crate) fn cut(memory: &mut &'a mut [u8], clusters: usize, items: usize) -> Option<Self> {
         Some(Self {
-            tree: Tree::over(Lent::resume(take_mut(memory, tree_bytes(clusters))?, clusters)),
+            tree: Tree::over_trusted(Lent::resume(take_mut(memory, tree_bytes(clusters))?, clusters)),
             clusters: take_mut(memory, clusters)?,
             heads: take_mut(memory, clusters)?,
             places: take_mut(memory, items)?,
@@ -135,13 +135,6 @@ impl<'a, S: Scalar> Index<'a, S> {
     #[inline(always)]
     pub(crate) fn cluster_side(&self, item: usize) -> Option<u32> {
         Some(self.heads.get(self.places.get(item)?.cluster())?.side)
-    }
-
-    /// Makes the tree safe to use after its bytes came from elsewhere. A damaged one is emptied.
-    pub(crate) fn mend(&mut self) {
-        if self.tree.validate().is_err() {
-            self.reset();
-        }
     }
 
     /// Empties the tree, whatever its bytes are.

@@ -1,7 +1,8 @@
 //! Changing all items at once: grouping them afresh, and fitting the tree to them.
 //!
 //! Clusters come from cutting the items' centres at a quantile, again and again. That takes comparisons only, so
-//! neither the size of the world nor a far outlier matters.
+//! the size of the world does not matter. Items that lie far from the bulk of a run are set apart first, or each would
+//! stretch a cluster across the gap.
 
 use core::ops::Range;
 
@@ -15,12 +16,15 @@ use crate::bounds::{Bounds, Xyz, scaled};
 const FILL: usize = 14;
 /// A longer run is cut anywhere near its middle; a shorter one so that its clusters come out full.
 const SHORT_RUN: usize = 16 * FILL;
-/// Each cut of a long run leaves at most five eighths, and four more cuts finish a short one.
+/// The first part of a long run is at most five eighths of it, and four more cuts finish a short one.
 const MOST_WAITING: usize = 28;
 /// The points that an axis or a pivot is chosen from.
 const SAMPLES: usize = 8;
 /// A cut that is not found in this many passes is made anywhere, which costs speed but no answer.
 const MOST_PASSES: usize = 24;
+
+/// An item is far from the bulk of a run beyond its longest side times two to this power.
+const FAR: i32 = 2;
 
 /// An item and its centre.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -36,15 +40,28 @@ impl Point {
         Self { centre: must_cast(bounds.centre().to_array()), item: item as u32 }
     }
 
+    /// The centre, as a box.
+    #[inline(always)]
+    fn bounds<S: Scalar>(&self) -> Bounds<S> {
+        let centre = Xyz::load(must_cast_ref::<_, [u32; 4]>(self));
+        Bounds { min: centre, max: centre }
+    }
+
     #[inline(always)]
     fn along<S: Scalar>(&self, axis: usize) -> S {
         must_cast(self.centre[axis.min(2)])
     }
 }
 
-/// The most clusters that packing so many `items` takes. The worst is a short run of three eighths of the longest.
-pub(crate) const fn packed_clusters(items: usize) -> usize {
+/// The most clusters that cutting so many `items` at quantiles takes. The worst is a short run of three eighths of the
+/// longest.
+const fn even_clusters(items: usize) -> usize {
     items / 12 + 1
+}
+
+/// The most clusters that packing so many `items` takes. Some are for setting far ones apart.
+pub(crate) const fn packed_clusters(items: usize) -> usize {
+    even_clusters(items) + items / 128
 }
 
 impl<S: Scalar> Index<'_, S> {
@@ -65,7 +82,17 @@ impl<S: Scalar> Index<'_, S> {
         // Lengths of runs, each with the clusters that it is to become if that is settled.
         let mut waiting = [(0_u32, 0_u32); MOST_WAITING];
         let (mut depth, mut len, mut parts) = (0_usize, points.len(), 0);
+        let end = next + packed_clusters(len);
         while len != 0 {
+            // Each run that waits may end in a cluster that is not full.
+            if parts == 0
+                && next + even_clusters(points.len()) + depth < end
+                && let Some(cut) = set_far_apart::<S>(points.get_mut(..len)?)
+            {
+                *waiting.get_mut(depth)? = ((len - cut) as u32, 0);
+                (depth, len) = (depth + 1, cut);
+                continue;
+            }
             if parts == 0 && len <= SHORT_RUN {
                 parts = len.div_ceil(FILL);
             }
@@ -148,13 +175,10 @@ pub(super) fn divide<S: Scalar>(points: &mut [Point], target: usize, tolerance: 
     let (mut start, mut end) = (0, points.len());
     for _ in 0..MOST_PASSES {
         let Some(run) = points.get_mut(start..end).filter(|run| !run.is_empty()) else { break };
-        let mut samples = [Point::zeroed(); SAMPLES];
-        for (step, sample) in samples.iter_mut().enumerate() {
-            *sample = run.get((2 * step + 1) * run.len() / (2 * SAMPLES)).copied().unwrap_or(*sample);
-        }
+        let samples = sample(run);
         let axis = *axis.get_or_insert_with(|| longest_axis::<S>(&samples));
         let rank = target.saturating_sub(start) * SAMPLES / run.len();
-        let pivot = ranked(samples.map(|sample| sample.along::<S>(axis)), rank);
+        let pivot = sorted(samples.map(|sample| sample.along::<S>(axis)))[rank.min(SAMPLES - 1)];
         let mut cut = start + partition(run, |point| point.along::<S>(axis) < pivot);
         if cut == start {
             // Points that are equal to the pivot can go to either side.
@@ -168,26 +192,53 @@ pub(super) fn divide<S: Scalar>(points: &mut [Point], target: usize, tolerance: 
     target
 }
 
+/// If some `points` lie far from the bulk, parts the two with the fewer first, and gives the cut.
+#[inline(never)]
+pub(super) fn set_far_apart<S: Scalar>(points: &mut [Point]) -> Option<usize> {
+    (points.len() >= LANES).then_some(())?;
+    let samples = sample(points);
+    let (mut min, mut max) = ([S::ZERO; 3], [S::ZERO; 3]);
+    for axis in 0..3 {
+        let values = sorted(samples.map(|sample| sample.along::<S>(axis)));
+        (min[axis], max[axis]) = (values[2], values[SAMPLES - 3]);
+    }
+    let bulk = Bounds { min: Xyz::new(min), max: Xyz::new(max) };
+    let near = bulk.grown(scaled(bulk.size().greatest().lesser(scaled(S::MAX, -FAR)), FAR));
+    (!near.contains(&around(points))).then_some(())?;
+    let are_few = 2 * points.iter().filter(|point| near.contains(&point.bounds())).count() < points.len();
+    Some(partition(points, |point| near.contains(&point.bounds()) == are_few)).filter(|&cut| cut > 0)
+}
+
+#[inline(always)]
+fn sample(run: &[Point]) -> [Point; SAMPLES] {
+    let mut samples = [Point::zeroed(); SAMPLES];
+    for (step, sample) in samples.iter_mut().enumerate() {
+        *sample = run.get((2 * step + 1) * run.len() / (2 * SAMPLES)).copied().unwrap_or(*sample);
+    }
+    samples
+}
+
+#[inline(always)]
+fn around<S: Scalar>(points: &[Point]) -> Bounds<S> {
+    points.iter().fold(Bounds::empty(), |around, point| around.union(&point.bounds()))
+}
+
 #[inline(always)]
 fn longest_axis<S: Scalar>(samples: &[Point; SAMPLES]) -> usize {
-    let around = samples.iter().fold(Bounds::<S>::empty(), |around, sample| {
-        let centre = Xyz::load(must_cast_ref::<_, [u32; 4]>(sample));
-        around.union(&Bounds { min: centre, max: centre })
-    });
-    let [x, y, z] = around.size().to_array();
+    let [x, y, z] = around::<S>(samples).size().to_array();
     if z > x.greater(y) { 2 } else { usize::from(y > x) }
 }
 
-/// The value with `rank` others below it, by Batcher's network.
+/// By Batcher's network.
 #[inline(always)]
-fn ranked<S: Scalar>(mut values: [S; SAMPLES], rank: usize) -> S {
+fn sorted<S: Scalar>(mut values: [S; SAMPLES]) -> [S; SAMPLES] {
     macro_rules! order {
         ($($a:literal $b:literal),*) => {
             $((values[$a], values[$b]) = (values[$a].lesser(values[$b]), values[$a].greater(values[$b]));)*
         };
     }
     order!(0 1, 2 3, 4 5, 6 7, 0 2, 1 3, 4 6, 5 7, 1 2, 5 6, 0 4, 1 5, 2 6, 3 7, 2 4, 3 5, 1 2, 3 4, 5 6);
-    values[rank.min(SAMPLES - 1)]
+    values
 }
 
 /// Moves the points that `goes_first` picks to the front, with no branch on them, and counts them.

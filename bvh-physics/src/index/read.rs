@@ -14,6 +14,7 @@ use bvh_core::vector::baseline;
 #[derive(Clone, Copy)]
 pub(crate) struct Reader<'a, S: Scalar> {
     pub(crate) tree: TreeView<'a, S>,
+    tree_bytes: &'a [u8],
     clusters: &'a [Cluster],
     heads: &'a [Head],
     places: &'a [Place],
@@ -23,8 +24,10 @@ impl<'a, S: Scalar> Reader<'a, S> {
     /// Cuts what [`Index::cut`](super::Index::cut) cuts.
     #[inline(always)]
     pub(crate) fn cut(memory: &mut &'a [u8], clusters: usize, items: usize) -> Option<Self> {
+        let tree_bytes = take(memory, tree_bytes(clusters))?;
         Some(Self {
-            tree: TreeView::over(take(memory, tree_bytes(clusters))?, clusters),
+            tree: TreeView::over_trusted(tree_bytes, clusters),
+            tree_bytes,
             clusters: take(memory, clusters)?,
             heads: take(memory, clusters)?,
             places: take(memory, items)?,
@@ -32,7 +35,7 @@ impl<'a, S: Scalar> Reader<'a, S> {
     }
 
     pub(crate) fn empty() -> Self {
-        Self { tree: TreeView::over(&[], 0), clusters: &[], heads: &[], places: &[] }
+        Self { tree: TreeView::over_trusted(&[], 0), tree_bytes: &[], clusters: &[], heads: &[], places: &[] }
     }
 
     /// The items of a cluster whose boxes overlap `region`.
@@ -59,7 +62,7 @@ impl<'a, S: Scalar> Reader<'a, S> {
 
     /// Checks the tree and that it encloses each cluster, and counts the items.
     pub(crate) fn validate(&self) -> Result<usize, Flaw> {
-        self.tree.validate()?;
+        TreeView::<S>::over(self.tree_bytes, self.clusters.len())?;
         let mut items = 0;
         for (number, (head, cluster)) in self.heads.iter().zip(self.clusters).enumerate() {
             let item = self.tree.item_at(number);

@@ -31,13 +31,22 @@ const REVIEW_PERIOD: usize = 64;
 const PACKING_COST: u32 = 5;
 /// A guard reaches ahead by about its cluster's side over two to this power.
 const ROOM: i32 = 2;
-const MOST_THRIFT: u32 = 6;
+const MOST_THRIFT: u16 = 6;
 
 impl State {
     /// Each body that has moved out of its guard is taken to add a few pairs to the cache.
     fn pace(&self) -> Pace {
         let pairs = self.cached.saturating_add(self.pending.saturating_sub(self.changed).saturating_mul(4));
         if pairs / 2 < self.bodies { Pace::Quiet } else { Pace::Lively }
+    }
+
+    /// Clusters that were grown a body at a time are looser than packed ones, so each doubling calls for a packing.
+    fn has_outgrown_packing(&self) -> bool {
+        self.body_bits() > self.upkeep.packed_bits && self.bodies <= !self.upkeep.inverted_budget
+    }
+
+    fn body_bits(&self) -> u16 {
+        (u32::BITS - self.bodies.leading_zeros()) as u16
     }
 }
 
@@ -46,17 +55,18 @@ impl<S: Scalar> Arena<'_, S> {
         let reports = &mut Reports::new(listener);
         self.review();
         let state = *self.bodies.state;
-        if state.pending_flags & u32::from(flag::UNCACHED) != 0 {
+        if state.pending_flags & flag::UNCACHED != 0 {
             self.seek_ends(reports);
         }
         let is_crowd = state.pending > state.slots / CROWD;
-        let has_clusters = is_crowd || self.refile_pending(state.pace()).is_some();
-        let refound = if is_crowd || !has_clusters { Refound::All } else { Refound::OfPendingBodies };
+        let must_pack =
+            state.has_outgrown_packing() || !(is_crowd || self.refile_pending(state.pace()).is_some());
+        let refound = if is_crowd || must_pack { Refound::All } else { Refound::OfPendingBodies };
         if state.pending != 0 || state.has_moved != 0 {
             self.bodies.judge_cached::<S>(self.cache, refound, reports);
         }
         let all_fit = match refound {
-            Refound::All => self.refile_all(state.pace(), !has_clusters, reports),
+            Refound::All => self.refile_all(state.pace(), must_pack, reports),
             Refound::OfPendingBodies => self.search(reports).1,
         };
         reports.flush();
@@ -185,11 +195,12 @@ impl<S: Scalar> Arena<'_, S> {
         let rate = tests.saturating_mul(16) / searchers.max(1);
         if must_pack {
             (upkeep.fresh_rate, upkeep.waste) = (rate, 0);
+            upkeep.packed_bits = upkeep.packed_bits.max(state.body_bits());
         }
         upkeep.waste =
             upkeep.waste.saturating_add(rate.saturating_sub(upkeep.fresh_rate).saturating_mul(searchers) / 8);
         upkeep.thrift =
-            (upkeep.thrift.min(MOST_THRIFT) + u32::from(!all_fit)).saturating_sub(u32::from(is_roomy));
+            (upkeep.thrift.min(MOST_THRIFT) + u16::from(!all_fit)).saturating_sub(u16::from(is_roomy));
         all_fit
     }
 
@@ -239,7 +250,7 @@ impl<S: Scalar> Arena<'_, S> {
         let Bodies { state, records, pending, .. } = &mut self.bodies;
         let listed = if state.changed == 0 && all_fit { 0 } else { state.pending as usize };
         (state.pending, state.changed, state.has_moved) = (0, 0, 0);
-        state.pending_flags = if all_fit { 0 } else { flag::UNCACHED.into() };
+        state.pending_flags = if all_fit { 0 } else { flag::UNCACHED };
         state.frame = state.frame.wrapping_add(1);
         if state.frame == 0 {
             // No old move may seem to be in a frame to come.

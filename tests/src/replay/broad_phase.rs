@@ -37,8 +37,8 @@ pub fn broad_phase_edits<S: Scalar>(choices: &mut Choices<'_>) -> u64 {
     run.operations.into()
 }
 
-/// Restores a snapshot with some words overwritten, and uses it. Only a panic or a hang is a fault. Returns whether
-/// validation noticed the damage.
+/// Restores a snapshot with some words overwritten, and uses it. It must be refused with nothing changed,
+/// or cause no panic or hang. Returns whether it was refused.
 pub fn damaged_snapshot<S: Scalar>(choices: &mut Choices<'_>) -> bool {
     let mut run = Run::<S>::new(choices);
     (0..choices.byte()).for_each(|_| run.operate(choices));
@@ -52,8 +52,9 @@ pub fn damaged_snapshot<S: Scalar>(choices: &mut Choices<'_>) -> bool {
         let options = [choices.word(), choices.byte().into(), u32::MAX, u32::from_ne_bytes(words[other])];
         words[at] = options[choices.below(4)].to_ne_bytes();
     }
-    assert_eq!(phase.restore(&snapshot), Ok(()));
-    let is_noticed = phase.validate().is_err();
+    let before = phase.snapshot().to_vec();
+    let is_noticed = phase.restore(&snapshot).is_err();
+    assert!(phase.validate().is_ok() && phase.snapshot() == if is_noticed { before } else { snapshot });
     for value in 0..60 {
         let (handle, body) =
             choices.among(&model.bodies).unwrap_or((Handle::default(), Body::new(Aabb::empty(), 0)));
@@ -73,7 +74,7 @@ pub fn damaged_snapshot<S: Scalar>(choices: &mut Choices<'_>) -> bool {
                     view.bodies().count(),
                 );
             }
-            _ => phase.update_with(|[a, b]| (a ^ b) % 4 == 0, drop),
+            _ => _ = phase.update_with(|[a, b]| (a ^ b) % 4 == 0, drop),
         }
     }
     is_noticed

@@ -4,6 +4,7 @@ mod cases;
 mod one_shot;
 mod rollback;
 mod settings;
+mod vetoes;
 mod world;
 
 use bvh_core::{I16F16, Scalar};
@@ -30,12 +31,4 @@ fn random_runs_match_brute_force_on_every_storage_and_scalar() {
 fn events_stay_exact_with_no_room_for_pairs() {
     on_the_heap::<f32>(250, 0, 6, 60);
     on_the_heap::<I16F16>(80, 0, 7, 60);
-}
-
-#[test]
-fn vetoed_pairs_have_no_events() {
-    let mut phase = BroadPhase::<_, f32>::with_capacity(120, 3000);
-    let mut world = World::new(&mut phase, 8);
-    world.has_vetoes = true;
-    world.run(100);
 }

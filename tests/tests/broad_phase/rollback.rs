@@ -3,7 +3,10 @@
 use std::ops::Range;
 
 use bvh_cli::suite::{Workload, WorkloadKind};
-use bvh_core::{I16F16, Scalar, storage::Storage};
+use bvh_core::{
+    Error, I16F16, Scalar,
+    storage::{Heap, Storage},
+};
 use bvh_physics::{Body, BroadPhase, Handle, bytes};
 
 use crate::world::converted;
@@ -58,4 +61,32 @@ fn a_snapshot_replays_alike_on_every_target_and_level() {
     bvh_tests::on_every_level(|level| {
         assert_eq!([replayed::<f32>(), replayed::<I16F16>()], [HASH; 2], "{level:?}")
     });
+}
+
+#[test]
+fn a_foreign_or_damaged_snapshot_is_refused_and_changes_nothing() {
+    fn played<S: Scalar>(bodies: usize, pairs: usize) -> BroadPhase<Heap, S> {
+        let mut phase = BroadPhase::with_capacity(bodies, pairs);
+        play(&mut phase, &mut Vec::new(), 0..3);
+        phase
+    }
+    let mut phase = played::<f32>(200, 904);
+    let own = phase.snapshot().to_vec();
+    let swapped: Vec<u8> = own.chunks(2).flat_map(|pair| [pair[1], pair[0]]).collect();
+    let mut damaged = own.clone();
+    damaged[64..192].fill(0x7f);
+    for foreign in [played::<I16F16>(200, 904).snapshot(), &swapped, &damaged] {
+        assert_eq!(phase.restore(foreign), Err(Error::InvalidSnapshot));
+        assert!(phase.snapshot() == own);
+    }
+    // With no body in it, the margin is all that has a scalar.
+    let mut empty = BroadPhase::<_, I16F16>::with_capacity(200, 904);
+    empty.set_margin(I16F16::ONE).unwrap();
+    assert_eq!(phase.restore(empty.snapshot()), Err(Error::InvalidSnapshot));
+
+    let misaligned = |bytes: &[u8]| [&[0], bytes].concat();
+    assert_eq!(phase.restore(&misaligned(&damaged)[1..]), Err(Error::InvalidSnapshot));
+    assert_eq!((phase.len(), phase.validate()), (0, Ok(())));
+    assert_eq!(phase.restore(&misaligned(&own)[1..]), Ok(()));
+    assert!(phase.snapshot() == own);
 }

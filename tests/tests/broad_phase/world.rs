@@ -53,6 +53,7 @@ pub struct World<'a, M, S> {
     next_value: u32,
     room: f32,
     pub has_vetoes: bool,
+    pub asks_veto: bool,
     pub events: Vec<Event>,
 }
 
@@ -60,7 +61,17 @@ impl<'a, M: Storage, S: Scalar> World<'a, M, S> {
     pub fn new(phase: &'a mut BroadPhase<M, S>, seed: u64) -> Self {
         let room = (phase.capacity().isqrt().isqrt() + 1) as f32;
         let (random, pairs) = (Random::new(seed), Pairs::new());
-        Self { phase, random, actors: vec![], pairs, next_value: 0, room, has_vetoes: false, events: vec![] }
+        Self {
+            phase,
+            random,
+            actors: vec![],
+            pairs,
+            next_value: 0,
+            room,
+            has_vetoes: false,
+            asks_veto: false,
+            events: vec![],
+        }
     }
 
     /// On a lattice of quarters, so that many boxes just touch.
@@ -172,10 +183,15 @@ impl<'a, M: Storage, S: Scalar> World<'a, M, S> {
         let joints: std::collections::HashMap<_, _> =
             self.actors.iter().map(|actor| (actor.value, actor.joint)).collect();
         let veto = |[a, b]: [u32; 2]| self.has_vetoes && (joints[&a] + joints[&b]) % 5 == 0;
-        self.phase.update_with(veto, |event| {
+        let report = |event| {
             follow(&mut self.pairs, event);
             self.events.push(event);
-        });
+        };
+        if self.asks_veto {
+            self.phase.update_with(veto, report).unwrap()
+        } else {
+            self.phase.update(report)
+        }
         let mut expected = bvh_tests::oracle::pairs(&self.bodies());
         expected.retain(|&pair| !veto(pair));
         assert!(self.pairs == expected, "{:?}", self.pairs.symmetric_difference(&expected));

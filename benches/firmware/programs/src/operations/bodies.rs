@@ -30,7 +30,7 @@ pub(super) fn run<S: Scalar>(machine: &mut Machine) -> Option<()> {
             phase.set_bounds(handle, &cube((at + frame) % BOXES)).ok()?;
         }
         let veto = |_| black_box(false);
-        measure(machine, "edit broad phase update", || phase.update_with(veto, |event| _ = go_on(event)))?;
+        measure(machine, "edit broad phase update", || phase.update_with(veto, |event| _ = go_on(event)))?.ok()?;
     }
     let ([first, second, ..], bounds, ray) = (handles, cube(21), ray());
     measure(machine, "edit remove body", || phase.remove(first))?.ok()?;

@@ -1,0 +1,236 @@
+//! Things that lie far apart, or differ hugely in size, take about the work that they would side by side.
+
+use std::ops::ControlFlow;
+
+use bvh_cli::suite::Random;
+use bvh_core::{
+    Aabb, I16F16, Mesh, MeshTree, Meter, Number, Ray, Scalar, Scene, Tree, TreeView, Vec3, Visits,
+    build::BuildOptions, glam::Affine3, scene::Instance, storage::Heap,
+};
+use bvh_physics::{Body, BroadPhase};
+
+const GO_ON: ControlFlow<()> = ControlFlow::Continue(());
+const ITEMS: usize = 20_000;
+/// One item in this many is asked about.
+const SAMPLING: usize = 37;
+
+/// Unit boxes in `count` clusters of equal density, which `place` moves by their numbers.
+fn islands(count: usize, place: impl Fn(usize) -> Vec3) -> Vec<Aabb> {
+    let (mut random, each) = (Random::new(1), ITEMS / count);
+    let room = Vec3::splat(2.5 * (each as f32).cbrt());
+    let corner = |item| random.point(Vec3::ZERO, room) + place(item / each);
+    (0..ITEMS).map(corner).map(|min| Aabb::new(min, min + 1.0)).collect()
+}
+
+fn two_islands(gap: f32) -> Vec<Aabb> {
+    islands(2, |island| Vec3::X * gap * island as f32)
+}
+
+fn many_islands(gap: f32) -> Vec<Aabb> {
+    islands(50, |island| Random::new(island as u64).point(Vec3::ZERO, Vec3::splat(gap)))
+}
+
+/// A tenth lie in one layer at `y`.
+fn parked(y: f32) -> Vec<Aabb> {
+    let mut boxes = two_islands(100.0);
+    boxes.iter_mut().step_by(10).for_each(|bounds| (bounds.min.y, bounds.max.y) = (y, y + 1.0));
+    boxes
+}
+
+/// Sides from 10⁻³ up through so many powers of ten, each within a hundred sides of the origin.
+fn many_sizes(decades: f32) -> Vec<Aabb> {
+    let mut random = Random::new(2);
+    let next = |_| {
+        let side = 1e-3 * 10_f32.powf(random.between(0.0, decades));
+        let min = random.point(Vec3::splat(-100.0), Vec3::splat(100.0)) * side;
+        Aabb::new(min, min + side)
+    };
+    (0..ITEMS).map(next).collect()
+}
+
+/// Each case with the multiple of an ordinary scene's work that it may take, that scene, and its own.
+fn cases() -> [(&'static str, f64, Vec<Aabb>, Vec<Aabb>); 6] {
+    [
+        ("10 km", 2.0, two_islands(1e3), two_islands(1e4)),
+        ("100 km", 2.0, two_islands(1e3), two_islands(1e5)),
+        ("1,000 km", 2.0, two_islands(1e3), two_islands(1e6)),
+        ("parked", 2.0, parked(-1e3), parked(-1e9)),
+        ("many islands", 2.5, many_islands(1e3), many_islands(1e6)),
+        // The way to a small box leads through the middle of each larger scale.
+        ("many sizes", 7.0, many_sizes(1.0), many_sizes(9.0)),
+    ]
+}
+
+/// From the middle of a box, five of its sides along a level direction.
+fn short_ray(bounds: &Aabb) -> Ray {
+    let side = bounds.max.x - bounds.min.x;
+    Ray::new((bounds.min + bounds.max) / 2.0, Vec3::new(0.8, 0.0, 0.6) * side).between(0.0, 5.0)
+}
+
+fn assert_within(most: f64, name: &str, [ordinary, far]: [Vec<Visits>; 2]) {
+    for (query, (ordinary, far)) in ordinary.iter().zip(far).enumerate() {
+        let steps = |visits: &Visits| (visits.nodes + visits.items) as f64;
+        let ratio = (steps(&far) / steps(ordinary)).max(far.items as f64 / ordinary.items as f64);
+        assert!(ratio <= most, "{name}, query {query}: {far:?} against {ordinary:?}");
+    }
+}
+
+/// The work of overlaps, rays, nearest items and all pairs.
+fn work(tree: &Tree<Heap>, boxes: &[Aabb]) -> Vec<Visits> {
+    assert_eq!(tree.validate(), Ok(()));
+    for bounds in boxes.iter().step_by(20 * SAMPLING) {
+        let mut count = 0;
+        tree.view().overlapping(bounds, |_| ControlFlow::<()>::Continue(count += 1));
+        assert_eq!(count, boxes.iter().filter(|other| other.overlaps(bounds)).count());
+    }
+    let each = |query: &dyn Fn(TreeView<'_, f32, &Meter>, &Aabb)| {
+        let sample = boxes.iter().step_by(SAMPLING);
+        Meter::count(|meter| sample.for_each(|bounds| query(tree.view().metered(meter), bounds))).1
+    };
+    vec![
+        each(&|view, bounds| _ = view.overlapping(bounds, |_| GO_ON)),
+        each(&|view, bounds| _ = view.all_hits(&short_ray(bounds), |_, _| GO_ON)),
+        each(&|view, bounds| _ = view.nearest(bounds.max, f32::INFINITY)),
+        Meter::count(|meter| tree.view().metered(meter).pairs(|_, _| GO_ON)).1,
+    ]
+}
+
+fn inserted(boxes: &[Aabb]) -> Tree<Heap> {
+    let mut tree = Tree::with_capacity(boxes.len());
+    boxes.iter().for_each(|bounds| _ = tree.insert(bounds, 0).unwrap());
+    tree
+}
+
+#[test]
+fn a_tree_keeps_its_precision_however_its_items_got_there() {
+    let start = islands(1, |_| Vec3::ZERO);
+    let built = |boxes: &[Aabb]| Tree::from_boxes(boxes).unwrap();
+    let moved = |boxes: &[Aabb]| {
+        let mut tree = built(&start);
+        for (index, bounds) in boxes.iter().enumerate() {
+            tree.update(tree.view().item_at(index).unwrap().handle, bounds).unwrap();
+        }
+        tree
+    };
+    let refitted = |boxes: &[Aabb]| {
+        let mut tree = built(&start);
+        (0..3).for_each(|_| tree.refit(boxes).unwrap());
+        tree
+    };
+    let compacted = |boxes: &[Aabb]| {
+        let mut tree = inserted(boxes);
+        tree.compact();
+        tree
+    };
+    type Way<'a> = (&'a str, &'a dyn Fn(&[Aabb]) -> Tree<Heap>);
+    let ways: [Way<'_>; 5] = [
+        ("built", &built),
+        ("inserted", &inserted),
+        ("moved", &moved),
+        ("refitted", &refitted),
+        ("compacted", &compacted),
+    ];
+    for (name, most, ordinary, far) in cases() {
+        for (way, make) in ways {
+            assert_within(
+                most,
+                &format!("{name}, {way}"),
+                [&ordinary, &far].map(|boxes| work(&make(boxes), boxes)),
+            );
+        }
+    }
+}
+
+#[test]
+fn two_trees_meet_on_their_finer_grids() {
+    let visits = [1e3, 1e6].map(|gap| {
+        let boxes = two_islands(gap);
+        let probes: Vec<_> = boxes.iter().step_by(SAMPLING).chain(&boxes[..3]).copied().collect();
+        let (all, few) = (Tree::from_boxes(&boxes).unwrap(), Tree::from_boxes(&probes).unwrap());
+        let expected: usize = probes.iter().map(|a| boxes.iter().filter(|b| a.overlaps(b)).count()).sum();
+        let meet = |(first, second): (&Tree<Heap>, &Tree<Heap>)| {
+            let mut count = 0;
+            let visit = |_: &_, _: &_| ControlFlow::<()>::Continue(count += 1);
+            let visits =
+                Meter::count(|meter| first.view().metered(meter).pairs_with(&second.view(), visit)).1;
+            assert_eq!(count, expected);
+            visits
+        };
+        [(&all, &few), (&few, &all)].map(meet).to_vec()
+    });
+    assert_within(2.0, "two trees", visits);
+}
+
+#[test]
+fn small_things_at_both_ends_of_the_fixed_range_stay_apart() {
+    fn visits<S: Scalar>(gap: f32) -> Vec<Visits> {
+        let place =
+            |point: Vec3, side: f32| (point / 64.0 + side * gap).to_array().map(|x| S::from_f32(x).unwrap());
+        let boxes = islands(1, |_| Vec3::ZERO).into_iter().zip([-1.0, 1.0].into_iter().cycle());
+        let boxes: Vec<_> =
+            boxes.map(|(it, side)| Aabb::new(place(it.min, side), place(it.max, side))).collect();
+        let (tree, sample) = (Tree::from_boxes(&boxes).unwrap(), boxes.iter().step_by(SAMPLING));
+        vec![
+            Meter::count(|meter| {
+                sample.for_each(|it| _ = tree.view().metered(meter).overlapping(it, |_| GO_ON))
+            })
+            .1,
+        ]
+    }
+    assert_within(2.0, "Q16.16", [2.0, I16F16::MAX.to_f32() - 9.0].map(visits::<I16F16>));
+}
+
+#[test]
+fn a_scene_keeps_its_precision() {
+    let vertices = [[0.0, 0.0, 0.0], [1.0, 1.0, 0.0], [1.0, 0.0, 1.0], [0.0, 1.0, 1.0]];
+    let mesh = Mesh::new(&vertices, &[[0_u16, 1, 2], [0, 3, 1], [0, 2, 3], [1, 3, 2]]).unwrap();
+    let tree = MeshTree::from_mesh(&mesh, &BuildOptions::default()).unwrap();
+    let meshes = [tree.view(&mesh).unwrap()];
+    let visits = |boxes: &Vec<Aabb>| {
+        let mut scene = Scene::with_capacity(boxes.len());
+        for bounds in boxes {
+            let scale = Affine3::from_scale(Vec3::splat(bounds.max.x - bounds.min.x));
+            scene.insert(&meshes, &Instance::new(0, Affine3::from_translation(bounds.min) * scale)).unwrap();
+        }
+        let (view, sample) = (scene.view(&meshes).unwrap(), || boxes.iter().step_by(SAMPLING));
+        vec![
+            Meter::count(|meter| sample().for_each(|it| _ = view.metered(meter).overlapping(it, |_| GO_ON)))
+                .1,
+            Meter::count(|meter| sample().for_each(|it| _ = view.metered(meter).closest_hit(&short_ray(it))))
+                .1,
+        ]
+    };
+    for (name, most, ordinary, far) in cases() {
+        assert_within(most, name, [&ordinary, &far].map(visits));
+    }
+}
+
+#[test]
+fn a_broad_phase_keeps_its_precision() {
+    let visits = |boxes: &Vec<Aabb>, at_a_time: usize| {
+        let mut phase = BroadPhase::with_capacity(boxes.len(), 8 * boxes.len());
+        for some in boxes.chunks(at_a_time) {
+            some.iter().for_each(|bounds| _ = phase.insert(&Body::new(*bounds, 0)).unwrap());
+            phase.update(drop);
+        }
+        assert_eq!(phase.validate(), Ok(()));
+        let (view, sample) = (phase.view(), || boxes.iter().step_by(SAMPLING));
+        vec![
+            Meter::count(|meter| sample().for_each(|it| _ = view.metered(meter).overlapping(it, |_| GO_ON)))
+                .1,
+            Meter::count(|meter| {
+                sample().for_each(|it| _ = view.metered(meter).all_hits(&short_ray(it), |_, _| GO_ON))
+            })
+            .1,
+        ]
+    };
+    for (name, most, ordinary, far) in cases() {
+        for at_a_time in [ITEMS, 50] {
+            assert_within(
+                most,
+                &format!("{name}, {at_a_time}"),
+                [&ordinary, &far].map(|boxes| visits(boxes, at_a_time)),
+            );
+        }
+    }
+}
