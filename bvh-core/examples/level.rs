@@ -16,7 +16,7 @@ const SOLID: u32 = 1;
 const DRAWN: u32 = 2;
 
 const RADIUS: f32 = 0.3;
-/// The gap that the character keeps from what it touches.
+/// The gap that the character keeps from what it touches, so that rounding never turns a slide into an approach.
 const SKIN: f32 = 0.001;
 
 const OPTIONS: BuildOptions = BuildOptions::FAST_TRACE;
@@ -36,17 +36,17 @@ const CUBE: [[u16; 3]; 12] = [
 ];
 
 /// Moves a character by `step`, sliding along what is in its way.
-fn slide(level: &SceneView<'_>, mut feet: Vec3, mut step: Vec3) -> Vec3 {
+fn slide(level: &SceneView<'_>, mut feet: Vec3, mut step: Vec3) -> Result<Vec3, Error> {
     for _ in 0..4 {
         let body = Capsule::new(feet + Vec3::Y * RADIUS, feet + Vec3::Y * (1.8 - RADIUS), RADIUS);
-        let Some(contact) = level.sweep_where(&body, step, 1.0, |contact| contact.normal.dot(step) < 0.0)
+        let Some(contact) = level.sweep_where(&body, step, 1.0, |contact| contact.normal.dot(step) < 0.0)?
         else {
-            return feet + step;
+            return Ok(feet + step);
         };
         feet += step * contact.t + contact.normal * (contact.depth + SKIN);
         step = (step * (1.0 - contact.t)).reject_from_normalized(contact.normal);
     }
-    feet
+    Ok(feet)
 }
 
 fn main() -> Result<(), Error> {
@@ -74,7 +74,7 @@ fn main() -> Result<(), Error> {
 
     let mut feet = Vec3::new(0.0, 1.0, 0.0);
     for frame in 1..=180 {
-        feet = slide(&level.masked(SOLID), feet, Vec3::new(0.08, -0.1, 0.0));
+        feet = slide(&level.masked(SOLID), feet, Vec3::new(0.08, -0.1, 0.0))?;
         if frame % 30 == 0 {
             let eye = camera::rh::view::look_to_mat4(feet + Vec3::Y * 1.7, Vec3::X, Vec3::Y);
             let lens = camera::rh::proj::directx::perspective(1.0, 1.6, 0.1, 100.0);

@@ -27,11 +27,13 @@ pub enum Error {
     /// A transform is not finite, is singular, or is so skewed that an axis lies within 2⁻¹³ radians of the plane of
     /// the other two.
     InvalidTransform,
-    /// A query's shape is NaN, out of range or has a negative size.
+    /// A query's shape is NaN or infinite, or has a negative size.
     InvalidShape,
+    /// A sweep's direction is NaN or infinite, or its `tmax` is NaN or negative.
+    InvalidMotion,
     /// A build setting is outside its documented range.
     InvalidOptions,
-    /// The mesh is not the one that the tree was built on.
+    /// The mesh is not the one that the tree was last built or refitted on.
     WrongMesh,
     /// A snapshot is of another capacity, scalar or byte order, or is damaged.
     InvalidSnapshot,
@@ -71,9 +73,10 @@ impl fmt::Display for Error {
                 f.write_str("the stride is not from 3 to 65,535, or does not fit the data")
             }
             Self::InvalidTransform => f.write_str("the transform is singular, nearly so, or not finite"),
-            Self::InvalidShape => f.write_str("the shape is NaN, out of range or has a negative size"),
+            Self::InvalidShape => f.write_str("the shape is not finite or has a negative size"),
+            Self::InvalidMotion => f.write_str("the direction is not finite, or tmax is NaN or negative"),
             Self::InvalidOptions => f.write_str("a build setting is outside its range"),
-            Self::WrongMesh => f.write_str("the mesh is not the one that the tree was built on"),
+            Self::WrongMesh => f.write_str("the mesh is not the one that the tree was last fitted to"),
             Self::InvalidSnapshot => {
                 f.write_str("the snapshot is of another capacity, scalar or byte order, or is damaged")
             }

@@ -64,7 +64,7 @@ mod parallel;
 
 pub use error::{Error, Flaw};
 pub use fixed::types::I16F16;
-pub use geometry::{Aabb, Hit, Ray};
+pub use geometry::{Aabb, Hit, Passage, Ray};
 pub use glam::{self, Vec3};
 pub use heapless;
 pub use mesh::{Mesh, MeshTree, MeshView};

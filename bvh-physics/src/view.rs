@@ -143,30 +143,37 @@ impl<'a, S: Scalar, W: Watch> View<'a, S, W> {
 
     /// The first body that `moving` touches as it [sweeps](Aabb::sweep), and the `t` of that. Ties go to the lowest
     /// index.
+    ///
+    /// # Errors
+    /// [`Error::InvalidShape`] or [`Error::InvalidMotion`].
     pub fn sweep(
         &self,
         moving: &Aabb<S>,
         direction: impl Point<Scalar = S>,
         tmax: S,
-    ) -> Option<(Found<S>, S)> {
+    ) -> Result<Option<(Found<S>, S)>, Error> {
         self.sweep_with(moving, direction, tmax, |_, entry| Some(entry))
     }
 
     /// [`Self::sweep`] for the caller's own shapes, with `hit` as in [`Self::closest_hit_with`].
+    ///
+    /// # Errors
+    /// As [`Self::sweep`].
     pub fn sweep_with(
         &self,
         moving: &Aabb<S>,
         direction: impl Point<Scalar = S>,
         tmax: S,
         hit: impl FnMut(&Found<S>, S) -> Option<S>,
-    ) -> Option<(Found<S>, S)> {
-        let entry = |bounds: &Aabb<S>, tmax| moving.sweep(direction, tmax, bounds);
+    ) -> Result<Option<(Found<S>, S)>, Error> {
+        // Invalid input enters no box, and the tree's sweep then names the fault.
+        let entry = |bounds: &Aabb<S>, tmax| moving.sweep(direction, tmax, bounds).unwrap_or(None);
         let mut first = First { best: None, tmax, entry, hit };
         first.among(self.escaped());
         self.tree.sweep_with(moving, direction, first.tmax, |cluster, _| {
             first.among(self.within(cluster.handle.index(), &cluster.bounds))
-        });
-        Some((first.best?, first.tmax))
+        })?;
+        Ok(first.best.map(|best| (best, first.tmax)))
     }
 
     /// The body in `slot`, if it passes the filter and has just the `wanted` ones of `flags`.

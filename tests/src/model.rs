@@ -21,6 +21,16 @@ impl Model {
         Self { vertices: mesh.vertices().collect(), triangles: mesh.triangles().collect() }
     }
 
+    /// So many by so many welded unit quads at y = 0, facing up.
+    pub fn floor(side: u32) -> Self {
+        let row = side + 1;
+        let quad = |at: u32| [[at, at + row, at + 1], [at + 1, at + row, at + row + 1]];
+        Self {
+            vertices: (0..row * row).map(|at| Vec3::new((at % row) as f32, 0.0, (at / row) as f32)).collect(),
+            triangles: (0..side * side).flat_map(|at| quad(at + at / side)).collect(),
+        }
+    }
+
     /// Triangles that share no vertices.
     pub fn from_corners(corners: impl IntoIterator<Item = [[f32; 3]; 3]>) -> Self {
         let vertices: Vec<Vec3> = corners.into_iter().flatten().map(Vec3::from).collect();

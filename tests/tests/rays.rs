@@ -202,7 +202,8 @@ fn invalid_rays_miss_without_a_walk_and_spoil_no_others() {
         [Vec3::ZERO, Vec3::NAN, Vec3::new(f32::NAN, 0.0, 1.0), Vec3::new(0.0, 0.0, f32::INFINITY)];
     let mut bad = directions.map(|direction| Ray { direction, ..good }).to_vec();
     bad.extend(
-        [Vec3::new(1.0, f32::NAN, 0.0), Vec3::new(1.0, 1.0, -1e30)].map(|origin| Ray { origin, ..good }),
+        [Vec3::new(1.0, f32::NAN, 0.0), Vec3::new(1.0, 1.0, f32::NEG_INFINITY)]
+            .map(|origin| Ray { origin, ..good }),
     );
     bad.extend([good.between(f32::NAN, 9.0), good.between(0.0, f32::NAN), good.between(4.0, 2.0)]);
     let mesh = model.mesh();

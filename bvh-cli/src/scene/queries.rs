@@ -131,7 +131,7 @@ macro_rules! queries {
                     CountedQuery::BoxOverlap => self.0.overlapping(&sphere.bounds(), |_| tally()),
                     CountedQuery::SphereOverlap => self.0.overlapping(&sphere, |_| tally()),
                     CountedQuery::SphereSweep => {
-                        return self.0.sweep(&sphere, ray.direction, ray.tmax).is_some().into();
+                        return matches!(self.0.sweep(&sphere, ray.direction, ray.tmax), Ok(Some(_))).into();
                     }
                     CountedQuery::EightNearest => {
                         let mut found = heapless::Vec::<_, 8>::new();

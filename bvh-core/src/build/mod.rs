@@ -18,7 +18,9 @@ mod group;
 mod nodes;
 
 pub(crate) use group::{by_length, group, regroup};
-pub(crate) use nodes::{Piece, Region, Top, build_boxes, emit, fit, join_pieces, ratio, worst_case_nodes};
+pub(crate) use nodes::{
+    Fitted, Piece, Region, Top, build_boxes, emit, fit, join_pieces, ratio, worst_case_nodes,
+};
 pub use options::{BuildOptions, Builder, Layout};
 pub(crate) use reference::{Reference, SUBGRID_SIDE, blurs, common, partition, union};
 pub(crate) use run::{Gap, Run, UNSPLIT};

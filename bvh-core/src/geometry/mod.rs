@@ -4,7 +4,7 @@ mod aabb;
 mod ray;
 
 pub use aabb::Aabb;
-pub use ray::{Hit, Ray};
+pub use ray::{Hit, Passage, Ray};
 
 /// A triangle's three corners, each as three coordinates.
 pub(crate) type Corners<S> = [[S; 3]; 3];

@@ -32,14 +32,13 @@ impl<S: Number> Ray<S> {
         Self { tmin, tmax, ..self }
     }
 
-    /// Whether the ray can hit anything: its origin is within [`Number::LIMIT`], its direction is finite and not
-    /// zero, and `tmin <= tmax`. Any other ray misses at once.
+    /// Whether the ray can hit anything: its origin and its direction are finite, the direction is not zero, and
+    /// `tmin <= tmax`. Any other ray misses at once.
     #[inline(always)]
     pub fn is_valid(&self) -> bool {
         let ([ox, oy, oz], [dx, dy, dz]) = (self.origin.into(), self.direction.into());
-        let finite = |value: S| (S::MIN <= value) & (value <= S::MAX);
-        (ox.is_within_limit() & oy.is_within_limit() & oz.is_within_limit())
-            & (finite(dx) & finite(dy) & finite(dz))
+        (ox.is_finite() & oy.is_finite() & oz.is_finite())
+            & (dx.is_finite() & dy.is_finite() & dz.is_finite())
             & ((dx != S::ZERO) | (dy != S::ZERO) | (dz != S::ZERO))
             & (self.tmin <= self.tmax)
     }
@@ -61,8 +60,18 @@ mod plain_data {
     unsafe impl bytemuck::Pod for super::Ray {}
 }
 
-/// Where a ray meets a triangle.
-#[derive(Clone, Copy, Debug, PartialEq)]
+/// Whether a ray goes through a surface where it meets it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub enum Passage {
+    /// It comes out on the other side. A ray from inside a closed mesh has an odd number of these.
+    Crossing,
+    /// It only meets an edge or a corner, and stays on its side.
+    Touch,
+}
+
+/// Where a ray meets a triangle. Two are equal whether or not their [`passage`](Self::passage) is known.
+#[derive(Clone, Copy, Debug)]
 pub struct Hit<S: Number = f32> {
     /// How far along the ray, in units of its direction.
     pub t: S,
@@ -72,6 +81,15 @@ pub struct Hit<S: Number = f32> {
     pub u: S,
     /// The weight of its third corner; the first has `1 - u - v`.
     pub v: S,
+    /// Known for the hits of `all_hits`, which looks at the triangles around each.
+    pub passage: Option<Passage>,
     /// A positive multiple of the normal; most callers never pay for the square root.
     pub(crate) perpendicular: [S; 3],
+}
+
+impl<S: Number> PartialEq for Hit<S> {
+    fn eq(&self, other: &Self) -> bool {
+        let place = |hit: &Self| (hit.t, hit.triangle, hit.u, hit.v, hit.perpendicular);
+        place(self) == place(other)
+    }
 }

@@ -3,7 +3,7 @@
 use core::fmt;
 
 use super::ImageError;
-use crate::{build::Layout, grid::Grid, node::Node, number::Number};
+use crate::{build::Layout, grid::Grid, node::Node, number::Number, number::mix};
 
 /// The first bytes of every image.
 pub const MAGIC: [u8; 4] = *b"\x89BVH";
@@ -184,8 +184,6 @@ fn choose<T: Copy>(code: u8, choices: [T; 2]) -> Result<T, ImageError> {
 /// Each step is one to one, so a change within any one word always shows.
 fn checksum(words: &[[u8; 4]]) -> [u8; 4] {
     let others = words.iter().take(CHECKSUM_WORD).chain(words.iter().skip(CHECKSUM_WORD + 1));
-    let step = |sum: u32, word: &[u8; 4]| {
-        (sum ^ u32::from_le_bytes(*word)).wrapping_mul(0x9e37_79b1).rotate_left(15)
-    };
+    let step = |sum: u32, word: &[u8; 4]| mix(sum, u32::from_le_bytes(*word));
     others.fold(0, step).to_le_bytes()
 }

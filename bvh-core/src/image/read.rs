@@ -3,7 +3,7 @@
 use super::{ByteOrder, ImageError, Info, ScalarKind, header::HEADER_BYTES};
 use crate::{
     build::Layout,
-    mesh::{Mesh, MeshView, Triangles},
+    mesh::{Buffers, MeshView, Triangles},
     node::Link,
     number::Number,
     storage::take,
@@ -55,10 +55,11 @@ fn borrow<'a, S: Number>(image: &'a [u8], info: &Info) -> Option<MeshView<'a, S>
         Layout::Fast if coordinates.is_empty() => Triangles::Packed(words),
         Layout::Fast => return None,
         Layout::Compact => {
+            coordinates.iter().all(|value| value.is_within_limit()).then_some(())?;
             let mesh = if info.has_short_indices() {
-                Mesh::strided(coordinates, 3, take::<u16>(rest, info.indices() as usize)?, 3)
+                Buffers::new((coordinates, 3), (take::<u16>(rest, info.indices() as usize)?, 3), drop)
             } else {
-                Mesh::strided(coordinates, 3, take::<u32>(rest, info.indices() as usize)?, 3)
+                Buffers::new((coordinates, 3), (take::<u32>(rest, info.indices() as usize)?, 3), drop)
             };
             Triangles::Indexed(bytemuck::must_cast_slice(words), mesh.ok()?)
         }

@@ -9,7 +9,7 @@ use crate::{
     build::Layout,
     error::Error,
     grid::Grid,
-    mesh::{Mesh, MeshView, Triangles},
+    mesh::{Buffers, MeshView, Triangles},
     node::Node,
     number::Number,
 };
@@ -51,7 +51,7 @@ pub fn set_byte_order(image: &mut [u8], order: ByteOrder) -> Result<(), ImageErr
 }
 
 /// The leaves' words, and the mesh if they need one.
-fn parts<'a, S: Number>(view: &MeshView<'a, S>) -> (&'a [u32], Option<Mesh<'a, S>>) {
+fn parts<'a, S: Number>(view: &MeshView<'a, S>) -> (&'a [u32], Option<Buffers<'a, S>>) {
     match view.triangles {
         Triangles::Packed(words) => (words, None),
         Triangles::Indexed(tags, mesh) => (bytemuck::must_cast_slice(tags), Some(mesh)),

@@ -2,7 +2,7 @@
 
 use super::{
     Key, Lanes, Probe, RayProbe,
-    slab::{LONGEST_RUN, PAD_ACROSS, PAD_PER_CELL, PAD_PER_DISTANCE, STRETCH},
+    slab::{LONGEST_RUN, PAD_ACROSS, PAD_PER_CELL, PAD_PER_DISTANCE, STRETCH, within_limit},
 };
 use crate::{
     geometry::Ray,
@@ -33,6 +33,7 @@ pub struct LaneSlab<const OPEN: bool> {
 impl<const OPEN: bool> RayProbe<f32> for LaneSlab<OPEN> {
     #[inline(always)]
     fn new(ray: &Ray, reach: [f32; 3]) -> Self {
+        let (ray, reach) = within_limit(ray, reach);
         let direction = ray.direction.to_array();
         let speed = direction[0].abs().greater(direction[1].abs()).greater(direction[2].abs());
         let run = each_axis(|axis| (speed / direction[axis]).lesser(LONGEST_RUN).greater(-LONGEST_RUN));

@@ -2,12 +2,14 @@
 
 pub(crate) mod fixed;
 mod lane_slab;
+mod near_miss;
 mod overlap;
 pub(crate) mod slab;
 pub(crate) mod triangle;
 
 use core::cmp::Ordering;
 
+pub(crate) use near_miss::{Lookout, NearMisses};
 pub(crate) use overlap::{BoxProbe, overlapping_lanes, overlapping_pairs};
 
 use crate::{
@@ -98,7 +100,7 @@ pub trait RayMath: Number {
 impl<S: RayMath> Hit<S> {
     #[inline(always)]
     pub(crate) fn new(triangle: u32, corners: &Corners<S>, Crossing { t, u, v }: Crossing<S>) -> Self {
-        Self { t, triangle, u, v, perpendicular: S::perpendicular(corners) }
+        Self { t, triangle, u, v, passage: None, perpendicular: S::perpendicular(corners) }
     }
 
     /// The triangle's unit normal, on the side from which its corners run anticlockwise.

@@ -75,7 +75,7 @@ pub struct Slab<I: Simd, const OPEN: bool> {
 }
 
 impl<I: Simd, const OPEN: bool> Slab<I, OPEN> {
-    /// `ray` is valid.
+    /// `ray` is [ordinary](is_ordinary).
     #[inline(always)]
     pub(crate) fn on(simd: I, ray: &Ray) -> Self {
         let [origin, direction] = each!(half in [0, 1] => f32x4::load_array_ref(simd, &ray.quads()[half]));
@@ -93,6 +93,12 @@ impl<I: Simd, const OPEN: bool> Slab<I, OPEN> {
         };
         slab.set_tmax(ray.tmax);
         slab
+    }
+
+    /// The same with node boxes grown by `reach` on each side.
+    #[inline(always)]
+    pub(crate) fn reaching(self, [x, y, z]: [f32; 3]) -> Self {
+        Self { reach: Some(f32x4::load_array(self.run.simd, [x, y, z, z])), ..self }
     }
 
     #[inline(always)]
@@ -174,9 +180,10 @@ impl<I: Simd, const OPEN: bool> Probe for Slab<I, OPEN> {
 
 impl<const OPEN: bool> RayProbe<f32> for Slab<Baseline, OPEN> {
     #[inline(always)]
-    fn new(ray: &Ray, [x, y, z]: [f32; 3]) -> Self {
-        let reach = ([x, y, z] != [0.0; 3]).then(|| f32x4::load_array(baseline(), [x, y, z, z]));
-        Self { reach, ..Self::on(baseline(), ray) }
+    fn new(ray: &Ray, reach: [f32; 3]) -> Self {
+        let (ray, reach) = within_limit(ray, reach);
+        let slab = Self::on(baseline(), &ray);
+        if reach == [0.0; 3] { slab } else { slab.reaching(reach) }
     }
 
     #[inline(always)]
@@ -185,9 +192,20 @@ impl<const OPEN: bool> RayProbe<f32> for Slab<Baseline, OPEN> {
     }
 }
 
-/// [`Ray::is_valid`], in vectors.
+/// `ray` and its `reach`, or if its origin is too far out for this test, a stand-in that culls nothing. From there the
+/// padding would be as large as any mesh.
 #[inline(always)]
-pub(crate) fn is_valid<I: Simd>(simd: I, ray: &Ray) -> bool {
+pub(super) fn within_limit(ray: &Ray, reach: [f32; 3]) -> (Ray, [f32; 3]) {
+    if ray.origin.to_array().into_iter().all(f32::is_within_limit) {
+        return (*ray, reach);
+    }
+    core::hint::cold_path();
+    (Ray { origin: glam::Vec3::ZERO, tmin: f32::NEG_INFINITY, ..*ray }, [f32::MAX; 3])
+}
+
+/// Whether `ray` is valid and its origin is within the limit, as [`Slab::on`] needs.
+#[inline(always)]
+pub(crate) fn is_ordinary<I: Simd>(simd: I, ray: &Ray) -> bool {
     const LIMITS: [f32; 8] = [f32::LIMIT, f32::LIMIT, f32::LIMIT, 0.0, f32::MAX, f32::MAX, f32::MAX, 0.0];
     let [origin, direction] = each!(half in [0, 1] => f32x4::load_array_ref(simd, &ray.quads()[half]).abs());
     let within = origin.combine(direction).simd_le(f32x8::load_array(simd, LIMITS)).to_bitmask();

@@ -13,7 +13,7 @@ use super::Crossing;
 use crate::{
     geometry::{Corners, Ray},
     number::{Number, power_of_two},
-    vector::HAS_VECTORS,
+    vector::{HAS_VECTORS, each},
 };
 
 /// Weights are trusted while the products that cancel in them are under 32 times their sum. Slivers and
@@ -47,7 +47,7 @@ pub(crate) struct Aim<T> {
 
 impl<T: Real> Aim<T> {
     #[inline(always)]
-    fn project(&self, [x, y, z]: [T; 3]) -> [T; 3] {
+    pub(crate) fn project(&self, [x, y, z]: [T; 3]) -> [T; 3] {
         let z = z - self.origin[2];
         [x - self.origin[0] - self.slope[0] * z, y - self.origin[1] - self.slope[1] * z, z]
     }
@@ -97,6 +97,19 @@ impl<T: Real> Sighting<T> {
         let edges = [products[0] - c[1] * b[0], products[1] - a[1] * c[0], products[2] - b[1] * a[0]];
         Self { corners, weights: Weights { depths: [a[2], b[2], c[2]], products, edges } }
     }
+
+    /// The lanes where the ray passes more than `width` outside an edge, in x or in y. Moving it by that changes an edge
+    /// function by at most as much times the sides of the triangle's box.
+    #[inline(always)]
+    pub(crate) fn outside_by<I: Simd>(&self, width: T) -> T::Mask
+    where
+        T: SimdFloat<I, Element = f32>,
+    {
+        let [a, b, c] = self.corners;
+        let [x, y] =
+            each!(axis in [0, 1] => a[axis].max(b[axis]).max(c[axis]) - a[axis].min(b[axis]).min(c[axis]));
+        self.weights.beyond((x + y) * width)
+    }
 }
 
 impl<T: Real> Weights<T> {
@@ -118,9 +131,38 @@ impl<T: Real> Weights<T> {
     where
         T: SimdFloat<I, Element = f32>,
     {
+        let [least, greatest] = self.extremes();
+        least.simd_lt(0.0) & greatest.simd_gt(0.0)
+    }
+
+    /// [`Self::outside`], where an edge function counts as zero up to `band`.
+    #[inline(always)]
+    pub(crate) fn beyond<I: Simd>(&self, band: T) -> T::Mask
+    where
+        T: SimdFloat<I, Element = f32>,
+    {
+        let [least, greatest] = self.extremes();
+        least.simd_lt(-band) & greatest.simd_gt(band)
+    }
+
+    /// The lanes where the ray passes on or outside an edge.
+    #[inline(always)]
+    pub(crate) fn not_within<I: Simd>(&self) -> T::Mask
+    where
+        T: SimdFloat<I, Element = f32>,
+    {
+        let [least, greatest] = self.extremes();
+        least.simd_le(0.0) & greatest.simd_ge(0.0)
+    }
+
+    /// The least and the greatest edge function.
+    #[inline(always)]
+    fn extremes<I: Simd>(&self) -> [T; 2]
+    where
+        T: SimdFloat<I, Element = f32>,
+    {
         let [a, b, c] = self.edges;
-        let zero = T::splat(a.token(), 0.0);
-        a.min(b).min(c).simd_lt(zero) & a.max(b).max(c).simd_gt(zero)
+        [a.min(b).min(c), a.max(b).max(c)]
     }
 
     /// A bit for each lane that is not [outside](Self::outside).
@@ -156,6 +198,13 @@ impl<T: Real + PartialOrd + Default> Weights<T> {
 }
 
 impl Weights<f32> {
+    /// Whether the ray is inside every edge, and on none.
+    #[inline(always)]
+    pub(super) fn is_well_inside(&self) -> bool {
+        let [a, b, c] = self.edges;
+        (a > 0.0 && b > 0.0 && c > 0.0) || (a < 0.0 && b < 0.0 && c < 0.0)
+    }
+
     #[inline(always)]
     fn is_trusted(&self) -> bool {
         let ([a, b, c], area) = (self.products, self.area().abs());
@@ -164,10 +213,31 @@ impl Weights<f32> {
 }
 
 impl Sighting<f32> {
+    /// The opposite of [`Self::outside_by`], with each edge's own length and so a little stricter.
+    #[inline(always)]
+    pub(super) fn is_within(&self, width: f32) -> bool {
+        let [a, b, c] = each!(corner in [0, 1, 2] => {
+            let (from, to) = (self.corners[(corner + 1) % 3], self.corners[(corner + 2) % 3]);
+            (self.weights.edges[corner], ((to[0] - from[0]).abs() + (to[1] - from[1]).abs()) * width)
+        });
+        !((-a.0 > a.1 || -b.0 > b.1 || -c.0 > c.1) && (a.0 > a.1 || b.0 > b.1 || c.0 > c.1))
+    }
+
     /// The weights, with edge functions whose signs are exact.
     #[inline]
     pub(crate) fn exact(&self) -> Weights<f64> {
         Sighting::new(self.corners.map(|corner| corner.map(f64::from))).weights
+    }
+
+    /// Whether the ray would pass through the triangle if it moved by ε along its own x and ε² along its y.
+    pub(crate) fn is_hit_when_nudged(&self) -> bool {
+        let weights = self.exact().edges;
+        let [a, b, c] = each!(corner in [0, 1, 2] => {
+            let (from, to) = (self.corners[(corner + 1) % 3], self.corners[(corner + 2) % 3]);
+            let terms = [weights[corner].partial_cmp(&0.0), to[1].partial_cmp(&from[1]), from[0].partial_cmp(&to[0])];
+            terms.into_iter().flatten().find(|order| order.is_ne())
+        });
+        a.is_some() && a == b && b == c
     }
 
     #[cold]
@@ -242,6 +312,13 @@ impl Shear {
     #[inline(always)]
     pub(crate) fn sight(&self, [a, b, c]: &Corners<f32>) -> Sighting<f32> {
         self.aim.sight(Self::along(self.axes, [a, b, c]))
+    }
+
+    /// How far a point moves in the ray's x or y if it moves by up to `reach` along each world axis.
+    #[inline(always)]
+    pub(crate) fn width(&self, reach: &[f32; 4]) -> f32 {
+        let [x, y, z] = each!(along in [0, 1, 2] => reach[self.axes[along] as usize]);
+        (x + self.aim.slope[0].abs() * z).greater(y + self.aim.slope[1].abs() * z)
     }
 
     /// Where the ray's whole line crosses a triangle. This defines the answer; the vector kernels match it.

@@ -2,13 +2,13 @@
 
 use fearless_simd::{f32x4, f32x8, prelude::*};
 
-use super::{Mesh, Tag, source::Indices};
+use super::{Buffers, Tag, buffers::Indices};
 use crate::{node::MAX_LEAF, quads::columns, vector::each};
 
 /// A leaf's worth of triangles: for each corner, four vectors that each hold that of triangle `i` and of `i + 4`.
 pub(super) struct Gathered<I: Simd>([[f32x8<I>; 4]; 3]);
 
-impl Mesh<'_> {
+impl Buffers<'_> {
     /// A vertex, and anything in the fourth lane.
     #[inline(always)]
     fn wide_vertex<I: Simd>(&self, simd: I, index: u32) -> Option<f32x4<I>> {
@@ -63,7 +63,7 @@ impl<I: Simd> Gathered<I> {
         [a[0], b[0], c[0], a[1], b[1], c[1], a[2], b[2], c[2]]
     }
 
-    /// [`Mesh::extremes`] of them all.
+    /// [`Buffers::extremes`] of them all.
     #[inline(always)]
     pub(super) fn extremes(&self) -> [f32x4<I>; 2] {
         let [a, b, c] = self.0;

@@ -7,7 +7,7 @@ use super::triangles::{PACKED_PADDING, Tag, Triangles, packed_rows, tag_at};
 use crate::{
     geometry::{Corners, Hit, Ray},
     kernel::{
-        Crossing,
+        Crossing, Lookout,
         triangle::{Axis, Real, Shear, Weights},
     },
     node::{Leaf, Link, MAX_LEAF},
@@ -154,6 +154,21 @@ impl Nearest {
             Some((tag, corners)) => A::from_hit(Hit::new(tag.triangle(), &corners, Crossing { t, u, v })),
             None => A::MISS,
         }
+    }
+}
+
+/// Shows `lookout` some `lanes` of `leaf`.
+#[cold]
+#[inline(never)]
+pub(super) fn note_near_misses(
+    triangles: &Triangles<'_, f32>,
+    leaf: Leaf,
+    lanes: u32,
+    (line, ray): (&Shear, &Ray),
+    lookout: &mut impl Lookout<f32>,
+) {
+    for (_, corners) in set_bits(lanes).filter_map(|lane| triangles.get(leaf, lane)) {
+        lookout.note(line, &corners, ray.tmin, ray.tmax);
     }
 }
 

@@ -7,12 +7,12 @@ use fearless_simd::{f32x8, prelude::*};
 use super::{
     MeshView, Triangles, batch,
     by_lane::{any_hit_by_lane, closest_hit_by_lane},
-    leaf::{Answer, Meeting, Nearest, load, used_lanes},
+    leaf::{Answer, Meeting, Nearest, load, note_near_misses, used_lanes},
 };
 use crate::{
     geometry::{Hit, Ray},
     kernel::{
-        Crossing, RayMath,
+        Crossing, Lookout, NearMisses, RayMath,
         slab::{self, Slab},
         triangle::Shear,
     },
@@ -38,12 +38,12 @@ impl<S: MeshRays> MeshView<'_, S> {
 impl<S: MeshRays> MeshView<'_, S, &Meter> {
     /// The nearest hit, as without a meter.
     pub fn closest_hit(&self, ray: &Ray<S>) -> Option<Hit<S>> {
-        closest_hit_by_lane(self, ray)
+        closest_hit_by_lane(self, ray, ())
     }
 
     /// Whether the ray hits anything, as without a meter.
     pub fn any_hit(&self, ray: &Ray<S>) -> bool {
-        any_hit_by_lane(self, ray)
+        any_hit_by_lane(self, ray, ())
     }
 }
 
@@ -51,12 +51,12 @@ impl<S: MeshRays> MeshView<'_, S, &Meter> {
 pub trait MeshRays: RayMath {
     #[inline]
     fn closest_hit(view: &MeshView<'_, Self>, ray: &Ray<Self>) -> Option<Hit<Self>> {
-        closest_hit_by_lane(view, ray)
+        closest_hit_by_lane(view, ray, ())
     }
 
     #[inline]
     fn any_hit(view: &MeshView<'_, Self>, ray: &Ray<Self>) -> bool {
-        any_hit_by_lane(view, ray)
+        any_hit_by_lane(view, ray, ())
     }
 
     /// `hits` is as long as `rays`.
@@ -83,63 +83,93 @@ impl MeshRays for fixed::types::I16F16 {}
 
 impl MeshRays for f32 {
     fn closest_hit(view: &MeshView<'_>, ray: &Ray) -> Option<Hit> {
-        dispatch!(simd => trace(simd, view, ray), plain => closest_hit_by_lane(view, ray))
+        dispatch!(simd => trace(simd, view, ray, ()), plain => closest_hit_by_lane(view, ray, ()))
     }
 
     fn any_hit(view: &MeshView<'_>, ray: &Ray) -> bool {
-        dispatch!(simd => trace(simd, view, ray), plain => any_hit_by_lane(view, ray))
+        dispatch!(simd => trace(simd, view, ray, ()), plain => any_hit_by_lane(view, ray, ()))
     }
 
     fn closest_hits(view: &MeshView<'_>, rays: &[Ray], hits: &mut [Option<Hit>], scratch: &mut [u8]) {
-        batch::trace(view, rays, hits, scratch)
+        batch::trace(view, rays, hits, &mut [], scratch)
             .unwrap_or_else(|| one_at_a_time(view, rays, hits, Self::closest_hit));
     }
 
     fn any_hits(view: &MeshView<'_>, rays: &[Ray], hits: &mut [bool], scratch: &mut [u8]) {
-        batch::trace(view, rays, hits, scratch)
+        batch::trace(view, rays, hits, &mut [], scratch)
             .unwrap_or_else(|| one_at_a_time(view, rays, hits, Self::any_hit));
     }
 }
 
+/// Rays that note their near misses, for the meshes of a scene. These are not generic, so they are compiled once.
+impl MeshView<'_> {
+    pub(crate) fn closest_hit_noting(&self, ray: &Ray, notes: &mut NearMisses) -> Option<Hit> {
+        dispatch!(simd => trace(simd, self, ray, notes), plain => closest_hit_by_lane(self, ray, notes))
+    }
+
+    pub(crate) fn any_hit_noting(&self, ray: &Ray, notes: &mut NearMisses) -> bool {
+        dispatch!(simd => trace(simd, self, ray, notes), plain => any_hit_by_lane(self, ray, notes))
+    }
+}
+
+/// For a ray that is not [ordinary](slab::is_ordinary).
+#[cold]
+#[inline(never)]
+pub(super) fn trace_by_lane<A: Answer>(view: &MeshView<'_>, ray: &Ray, lookout: impl Lookout<f32>) -> A {
+    closest_hit_by_lane(view, ray, lookout).map_or(A::MISS, A::from_hit)
+}
+
 #[inline(always)]
-fn trace<I: Simd, A: Answer>(simd: I, view: &MeshView<'_>, ray: &Ray) -> A {
+fn trace<I: Simd, A: Answer>(simd: I, view: &MeshView<'_>, ray: &Ray, lookout: impl Lookout<f32>) -> A {
     // Matched once, so that the walk is compiled for each layout.
     match view.triangles {
-        _ if !slab::is_valid(simd, ray) => A::MISS,
-        Triangles::Packed(words) => trace_in(simd, &view.hierarchy, &Triangles::Packed(words), ray),
+        _ if !slab::is_ordinary(simd, ray) => trace_by_lane(view, ray, lookout),
+        Triangles::Packed(words) => trace_in(simd, &view.hierarchy, &Triangles::Packed(words), ray, lookout),
         Triangles::Indexed(tags, mesh) => simd.vectorize(
             #[inline(always)]
-            || trace_in(simd, &view.hierarchy, &Triangles::Indexed(tags, mesh), ray),
+            || trace_in(simd, &view.hierarchy, &Triangles::Indexed(tags, mesh), ray, lookout),
         ),
     }
 }
 
 #[inline(always)]
-fn trace_in<I: Simd, A: Answer>(
+fn trace_in<I: Simd, A: Answer, L: Lookout<f32>>(
     simd: I,
     hierarchy: &Hierarchy<'_>,
     triangles: &Triangles<'_, f32>,
     ray: &Ray,
+    mut lookout: L,
 ) -> A {
-    let (mut nearest, mut shear) = (Nearest::within(ray.tmax), None);
+    let (mut nearest, mut shear, probe) = (Nearest::within(ray.tmax), None, Slab::<I, false>::on(simd, ray));
     let blocked = hierarchy.walk(
-        &mut Slab::<I, false>::on(simd, ray),
+        &mut if L::IS_KEPT { probe.reaching(lookout.reach()) } else { probe },
         (),
         #[inline(always)]
         |probe, leaf, _| {
             // Many rays never reach a leaf.
-            let Shear { axes, aim } = *shear.get_or_insert_with(
+            let (line @ Shear { axes, aim }, width) = *shear.get_or_insert_with(
                 #[inline(always)]
-                || Shear::new(ray),
+                || {
+                    let line = Shear::new(ray);
+                    (line, lookout.width(&line))
+                },
             );
             let aim = aim.splat::<I, f32x8<I>>(simd);
             let Some(corners) = load(simd, triangles, leaf, axes) else {
                 return ControlFlow::Continue(());
             };
-            let weights = aim.sight(corners).weights;
-            let inside = weights.inside() & used_lanes(leaf);
+            let sighting = aim.sight(corners);
+            let weights = sighting.weights;
+            let outside =
+                if L::IS_KEPT { sighting.outside_by(f32x8::splat(simd, width)) } else { weights.outside() };
+            let mut inside = !outside.to_bitmask() as u32 & used_lanes(leaf);
             if inside == 0 {
                 return ControlFlow::Continue(());
+            }
+            let on_rim = inside & weights.not_within().to_bitmask() as u32;
+            if L::IS_KEPT && on_rim != 0 {
+                note_near_misses(&{ *triangles }, leaf, on_rim, (&{ line }, ray), &mut lookout);
+                inside &= weights.inside();
             }
             let limits = each!(t in [ray.tmin, nearest.t] => f32x8::splat(simd, t));
             let Meeting { crossing: Crossing { t, u, v }, hits, doubtful } =

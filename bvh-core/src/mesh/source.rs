@@ -1,56 +1,28 @@
-//! The caller's vertices and indices.
+//! The caller's vertices and indices, checked.
 
-use core::any::TypeId;
-
-use bytemuck::Pod;
-
+use super::{
+    Buffers, Index,
+    buffers::{MAX_TRIANGLES, triples},
+    fingerprint::{Fingerprint, VertexHash},
+};
 use crate::{
     error::Error,
-    geometry::{Aabb, Corners},
-    node::INDEX_LIMIT,
+    geometry::Aabb,
     number::{Number, Point},
     vector::HAS_VECTORS,
 };
 
-/// A type that vertex indices are stored in: `u16` or `u32`.
-pub trait Index: Pod + Ord + Into<u32> {
-    #[doc(hidden)]
-    fn erase(indices: &[Self]) -> Indices<'_>;
-}
-
-#[derive(Clone, Copy)]
-pub enum Indices<'a> {
-    Short(&'a [u16]),
-    Long(&'a [u32]),
-}
-
-impl Index for u16 {
-    fn erase(indices: &[Self]) -> Indices<'_> {
-        Indices::Short(indices)
-    }
-}
-
-impl Index for u32 {
-    fn erase(indices: &[Self]) -> Indices<'_> {
-        Indices::Long(indices)
-    }
-}
-
 /// Borrowed triangles, checked: every index names a vertex, and every vertex is within [`Number::LIMIT`].
 #[derive(Clone, Copy)]
 pub struct Mesh<'a, S: Number = f32> {
-    pub(crate) coordinates: &'a [S],
-    /// Strides are narrow, so that no product with one wraps on a 64-bit target and one comparison checks it.
-    vertex_stride: u16,
-    pub(crate) indices: Indices<'a>,
-    triangle_stride: u16,
-    triangles: usize,
+    pub(crate) buffers: Buffers<'a, S>,
     bounds: Aabb<S>,
+    pub(super) fingerprint: Fingerprint,
 }
 
 impl<'a, S: Number> Mesh<'a, S> {
     /// The most triangles in a mesh.
-    pub const MAX_TRIANGLES: usize = INDEX_LIMIT / 2;
+    pub const MAX_TRIANGLES: usize = MAX_TRIANGLES;
 
     /// Checks `vertices` and `triangles`, in one pass over each. Triangles keep their positions as their numbers.
     ///
@@ -77,24 +49,10 @@ impl<'a, S: Number> Mesh<'a, S> {
         indices: &'a [I],
         triangle_stride: usize,
     ) -> Result<Self, Error> {
-        let vertices = records(coordinates.len(), vertex_stride)?;
-        let triangles = records(indices.len(), triangle_stride)?;
-        if triangles > Self::MAX_TRIANGLES {
-            return Err(Error::Full { capacity: Self::MAX_TRIANGLES });
-        }
-        let bounds = checked_bounds(coordinates, vertex_stride)?;
-        let stray = |&[a, b, c]: &[I; 3]| a.max(b).max(c).into() as usize >= vertices;
-        if let Some(triangle) = triples(indices, triangle_stride).position(stray) {
-            return Err(Error::IndexOutOfRange { triangle: triangle as u32 });
-        }
-        Ok(Self {
-            coordinates,
-            vertex_stride: vertex_stride as u16,
-            indices: I::erase(indices),
-            triangle_stride: triangle_stride as u16,
-            triangles,
-            bounds,
-        })
+        let mut fingerprint = Fingerprint::default();
+        let note = |triangle| fingerprint.add_triangle(triangle);
+        let buffers = Buffers::new((coordinates, vertex_stride), (indices, triangle_stride), note)?;
+        Self { buffers, bounds: Aabb::empty(), fingerprint }.with_coordinates(coordinates)
     }
 
     /// The same triangles over other `vertices`, laid out like the first. It checks only those, which suits a mesh
@@ -111,21 +69,24 @@ impl<'a, S: Number> Mesh<'a, S> {
     /// # Errors
     /// As [`Self::with_vertices`].
     pub fn with_coordinates(&self, coordinates: &'a [S]) -> Result<Self, Error> {
-        if coordinates.len() != self.coordinates.len() {
+        if coordinates.len() != self.buffers.coordinates.len() {
             return Err(Error::WrongMesh);
         }
-        Ok(Self { coordinates, bounds: checked_bounds(coordinates, self.vertex_stride.into())?, ..*self })
+        let (bounds, vertices) = survey(coordinates, self.buffers.vertex_stride.into())?;
+        let mut mesh = Self { bounds, ..*self };
+        (mesh.buffers.coordinates, mesh.fingerprint.vertices) = (coordinates, vertices);
+        Ok(mesh)
     }
 
     /// The number of triangles.
     #[inline]
     pub fn len(&self) -> usize {
-        self.triangles
+        self.buffers.triangles
     }
 
     /// Whether there are no triangles.
     pub fn is_empty(&self) -> bool {
-        self.triangles == 0
+        self.len() == 0
     }
 
     /// The box around all vertices; [`Aabb::empty`] if there are none.
@@ -136,50 +97,14 @@ impl<'a, S: Number> Mesh<'a, S> {
     /// A triangle's corners; `None` past the last.
     #[inline]
     pub fn triangle(&self, triangle: u32) -> Option<[S::Vector; 3]> {
-        let [a, b, c] = self.corners(triangle).filter(|_| (triangle as usize) < self.triangles)?;
+        let [a, b, c] = self.buffers.corners(triangle).filter(|_| (triangle as usize) < self.len())?;
         Some([a.into(), b.into(), c.into()])
-    }
-
-    #[inline(always)]
-    pub(crate) fn vertex_indices(&self, triangle: u32) -> Option<[u32; 3]> {
-        let start = (triangle as usize).wrapping_mul(self.triangle_stride.into());
-        Some(match self.indices {
-            Indices::Short(indices) => {
-                let &[a, b, c] = triple(indices, start)?;
-                [a.into(), b.into(), c.into()]
-            }
-            Indices::Long(indices) => *triple(indices, start)?,
-        })
-    }
-
-    #[inline(always)]
-    pub(crate) fn vertex_start(&self, index: u32) -> usize {
-        (index as usize).wrapping_mul(self.vertex_stride.into())
-    }
-
-    #[inline(always)]
-    pub(crate) fn vertex(&self, index: u32) -> Option<&'a [S; 3]> {
-        triple(self.coordinates, self.vertex_start(index))
-    }
-
-    /// The same mesh, if its scalar is `f32` and the target has vectors for it.
-    #[inline(always)]
-    pub(crate) fn for_vectors(&self) -> Option<Mesh<'a>> {
-        (HAS_VECTORS && TypeId::of::<S>() == TypeId::of::<f32>()).then_some(())?;
-        let Self { vertex_stride, indices, triangle_stride, triangles, .. } = *self;
-        let coordinates = bytemuck::try_cast_slice(self.coordinates).ok()?;
-        Some(Mesh { coordinates, vertex_stride, indices, triangle_stride, triangles, bounds: Aabb::empty() })
-    }
-
-    #[inline(always)]
-    pub(crate) fn corners(&self, triangle: u32) -> Option<Corners<S>> {
-        let [a, b, c] = self.vertex_indices(triangle)?;
-        Some([*self.vertex(a)?, *self.vertex(b)?, *self.vertex(c)?])
     }
 }
 
-fn checked_bounds<S: Number>(coordinates: &[S], stride: usize) -> Result<Aabb<S>, Error> {
-    let (mut bounds, mut done) = (Aabb::empty(), 0);
+/// Checks the vertices, and gives their box and their hash.
+fn survey<S: Number>(coordinates: &[S], stride: usize) -> Result<(Aabb<S>, u32), Error> {
+    let (mut bounds, mut hash, mut done) = (Aabb::empty(), VertexHash::default(), 0);
     if HAS_VECTORS && stride == 3 {
         // Four vertices fill three vectors, whose lanes keep their axes from one group to the next.
         let groups = coordinates.as_chunks::<12>().0;
@@ -189,6 +114,7 @@ fn checked_bounds<S: Number>(coordinates: &[S], stride: usize) -> Result<Aabb<S>
                 (least[lane], greatest[lane]) =
                     (least[lane].lesser(group[lane]), greatest[lane].greater(group[lane]));
                 valid[lane] &= u32::from(group[lane].is_within_limit()).wrapping_neg();
+                hash.add(lane, group[lane]);
             }
         }
         if !valid.contains(&0) {
@@ -203,24 +129,9 @@ fn checked_bounds<S: Number>(coordinates: &[S], stride: usize) -> Result<Aabb<S>
             return Err(Error::InvalidVertex { vertex: vertex as u32 });
         }
         bounds = bounds.union(&Aabb::new([x, y, z], [x, y, z]));
+        for (axis, value) in [x, y, z].into_iter().enumerate() {
+            hash.add(vertex % 4 * 3 + axis, value);
+        }
     }
-    Ok(bounds)
-}
-
-fn records(len: usize, stride: usize) -> Result<usize, Error> {
-    if !(3..=u16::MAX.into()).contains(&stride) || matches!(len % stride, 1 | 2) {
-        Err(Error::InvalidStride)
-    } else {
-        Ok(len.div_ceil(stride))
-    }
-}
-
-#[inline(always)]
-fn triple<T>(values: &[T], start: usize) -> Option<&[T; 3]> {
-    values.get(start..start.wrapping_add(3))?.first_chunk()
-}
-
-#[inline(always)]
-fn triples<T>(values: &[T], stride: usize) -> impl Iterator<Item = &[T; 3]> {
-    values.chunks(stride.max(3)).filter_map(<[T]>::first_chunk)
+    Ok((bounds, hash.finish()))
 }

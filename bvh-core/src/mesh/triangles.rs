@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::Mesh;
+use super::Buffers;
 use crate::{
     geometry::Corners,
     node::{Leaf, MAX_LEAF},
@@ -48,7 +48,7 @@ pub(crate) enum Triangles<'a, S: Number> {
     /// then y, then z, then the tags. No lane is padded: vectors read on into the next row and mask it off.
     Packed(&'a [u32]),
     /// A tag for each position. With no tags, the mesh itself is in the tree's order.
-    Indexed(&'a [Tag], Mesh<'a, S>),
+    Indexed(&'a [Tag], Buffers<'a, S>),
 }
 
 impl<S: Number> Triangles<'_, S> {
@@ -56,7 +56,7 @@ impl<S: Number> Triangles<'_, S> {
     pub(crate) fn len(&self) -> usize {
         match self {
             Self::Packed(words) => words.len().saturating_sub(PACKED_PADDING) / PACKED_WORDS,
-            Self::Indexed([], mesh) => mesh.len(),
+            Self::Indexed([], mesh) => mesh.triangles,
             Self::Indexed(tags, _) => tags.len(),
         }
     }

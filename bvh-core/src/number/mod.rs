@@ -26,7 +26,7 @@ pub trait Number: Cells + Pod + PartialOrd + Default + Debug + Send + Sync {
     const MAX: Self;
     /// The distance that means "no limit".
     const UNLIMITED: Self;
-    /// The greatest magnitude of a vertex's or a ray origin's coordinate.
+    /// The greatest magnitude of a vertex's coordinate. Boxes and queries may lie anywhere.
     const LIMIT: Self;
 
     /// The nearest value; `None` if that is out of range. Infinity gives [`Self::UNLIMITED`].
@@ -40,6 +40,12 @@ pub trait Number: Cells + Pod + PartialOrd + Default + Debug + Send + Sync {
 
     /// Whether the magnitude is at most [`Self::LIMIT`]; false for NaN.
     fn is_within_limit(self) -> bool;
+
+    /// Whether it is neither infinite nor NaN.
+    #[inline(always)]
+    fn is_finite(self) -> bool {
+        (Self::MIN <= self) & (self <= Self::MAX)
+    }
 
     /// The lesser of two values that are not NaN.
     #[inline(always)]
@@ -86,4 +92,10 @@ impl<S: Number> Point for [S; 3] {
 
 impl Point for glam::Vec3 {
     type Scalar = f32;
+}
+
+/// One step of a hash. It is one to one in each argument. The image format rests on it.
+#[inline(always)]
+pub(crate) fn mix(hash: u32, word: u32) -> u32 {
+    (hash ^ word).wrapping_mul(0x9e37_79b1).rotate_left(15)
 }

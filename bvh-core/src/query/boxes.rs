@@ -4,6 +4,7 @@ use core::{array::from_fn, ops::ControlFlow};
 
 use super::{GO_ON, QueryMath, sweep::centre_ray};
 use crate::{
+    error::Error,
     geometry::{Aabb, Ray},
     kernel::RayProbe,
     number::{Number, Point},
@@ -21,7 +22,7 @@ impl<S: Number> Aabb<S> {
 
     /// What two boxes that overlap have in common.
     #[inline(always)]
-    pub(super) fn intersection(&self, other: &Self) -> Self {
+    pub(crate) fn intersection(&self, other: &Self) -> Self {
         Self::new(other.clamp(self.min.into()), other.clamp(self.max.into()))
     }
 }
@@ -40,10 +41,18 @@ impl<S: QueryMath> Aabb<S> {
     }
 
     /// The least `t` from zero to `tmax` at which this box, moved by `t` times `direction`, touches `target`.
+    ///
+    /// # Errors
+    /// [`Error::InvalidShape`] or [`Error::InvalidMotion`]. `target` may be endless.
     #[inline]
-    pub fn sweep(&self, direction: impl Point<Scalar = S>, tmax: S, target: &Self) -> Option<S> {
-        let ray = centre_ray([S::ZERO; 3], direction.into(), tmax).filter(|_| self.is_valid())?;
-        S::box_entry(self, &ray, target)
+    pub fn sweep(
+        &self,
+        direction: impl Point<Scalar = S>,
+        tmax: S,
+        target: &Self,
+    ) -> Result<Option<S>, Error> {
+        (self.is_valid() && target.overlaps(target)).then_some(()).ok_or(Error::InvalidShape)?;
+        Ok(S::box_entry(self, &centre_ray([S::ZERO; 3], direction.into(), tmax)?, target))
     }
 
     /// A centre, and how far the box reaches from it.
@@ -59,9 +68,9 @@ impl<S: QueryMath> Aabb<S> {
 
     /// The ray of its centre as it moves, and how far it reaches from that.
     #[inline]
-    fn path(&self, direction: [S; 3], tmax: S) -> Option<(Ray<S>, [S; 3])> {
-        let (centre, reach) = self.is_valid().then(|| self.centre_and_reach())?;
-        Some((centre_ray(centre, direction, tmax)?, reach))
+    fn path(&self, direction: [S; 3], tmax: S) -> Result<(Ray<S>, [S; 3]), Error> {
+        let (centre, reach) = self.is_valid().then(|| self.centre_and_reach()).ok_or(Error::InvalidShape)?;
+        Ok((centre_ray(centre, direction, tmax)?, reach))
     }
 }
 
@@ -97,7 +106,10 @@ impl<S: QueryMath, W: Watch> TreeView<'_, S, W> {
     }
 
     /// The first item that passes `accept` and whose box `moving` touches as it [sweeps](Aabb::sweep), and the `t`
-    /// of that. Ties go to the lowest index. The centre of `moving` must be within [`Number::LIMIT`].
+    /// of that. Ties go to the lowest index.
+    ///
+    /// # Errors
+    /// [`Error::InvalidShape`] or [`Error::InvalidMotion`].
     #[inline]
     pub fn sweep_where(
         &self,
@@ -105,14 +117,18 @@ impl<S: QueryMath, W: Watch> TreeView<'_, S, W> {
         direction: impl Point<Scalar = S>,
         tmax: S,
         mut accept: impl FnMut(&Item<S>) -> bool,
-    ) -> Option<(Item<S>, S)> {
-        self.sweep_with(moving, direction, tmax, |item, tmax| {
-            moving.sweep(direction, tmax, &item.bounds).filter(|_| accept(item))
-        })
+    ) -> Result<Option<(Item<S>, S)>, Error> {
+        let (ray, reach) = moving.path(direction.into(), tmax)?;
+        Ok(self.first_along(ray, reach, |item, ray| {
+            S::box_entry(moving, ray, &item.bounds).filter(|_| accept(item))
+        }))
     }
 
     /// [`Self::sweep_where`] for the caller's own shapes. `hit` gives the time, up to the `tmax` so far, at which
     /// what is in `moving` touches what an item stands for. It may be asked about near misses too.
+    ///
+    /// # Errors
+    /// As [`Self::sweep_where`].
     #[inline]
     pub fn sweep_with(
         &self,
@@ -120,12 +136,15 @@ impl<S: QueryMath, W: Watch> TreeView<'_, S, W> {
         direction: impl Point<Scalar = S>,
         tmax: S,
         mut hit: impl FnMut(&Item<S>, S) -> Option<S>,
-    ) -> Option<(Item<S>, S)> {
+    ) -> Result<Option<(Item<S>, S)>, Error> {
         let (ray, reach) = moving.path(direction.into(), tmax)?;
-        self.first_along(ray, reach, |item, ray| hit(item, ray.tmax))
+        Ok(self.first_along(ray, reach, |item, ray| hit(item, ray.tmax)))
     }
 
     /// Hands `visit` each item that [`Self::sweep_where`] might give, with its `t`, until it breaks.
+    ///
+    /// # Errors
+    /// As [`Self::sweep_where`].
     #[inline]
     pub fn sweep_all<B>(
         &self,
@@ -133,9 +152,9 @@ impl<S: QueryMath, W: Watch> TreeView<'_, S, W> {
         direction: impl Point<Scalar = S>,
         tmax: S,
         visit: impl FnMut(&Item<S>, S) -> ControlFlow<B>,
-    ) -> Option<B> {
+    ) -> Result<Option<B>, Error> {
         let (ray, reach) = moving.path(direction.into(), tmax)?;
-        self.all_along(moving, &ray, reach, visit)
+        Ok(self.all_along(moving, &ray, reach, visit))
     }
 
     #[inline(always)]

@@ -14,7 +14,7 @@ use crate::{
 };
 
 #[inline(always)]
-pub(super) fn every_lane(leaf: Leaf) -> u32 {
+pub(crate) fn every_lane(leaf: Leaf) -> u32 {
     (1 << leaf.count.min(MAX_LEAF)) - 1
 }
 
@@ -32,7 +32,7 @@ impl<S: Number, W: Watch> MeshView<'_, S, W> {
     /// Hands `visit` each triangle in the `lanes` of the leaves that `probe` wants, once. A triangle that spatial
     /// splits put in several leaves must be among the lanes of all or none of them.
     #[inline(always)]
-    pub(super) fn enumerate<P: Probe + Clone, B>(
+    pub(crate) fn enumerate<P: Probe + Clone, B>(
         &self,
         probe: &P,
         lanes: impl Fn(Leaf, Key) -> u32,

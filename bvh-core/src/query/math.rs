@@ -1,7 +1,7 @@
 //! What each scalar does its own way.
 
 use super::{
-    Contact, GO_ON, Passage, Path,
+    Contact, GO_ON, Incidence, Path,
     lanes::{every_lane, lanes_where},
 };
 use crate::{
@@ -15,20 +15,23 @@ use crate::{
 
 /// A point as a probe: it wants the children within a distance, nearest first.
 pub trait DistanceProbe<S: QueryMath>: Probe {
-    /// `point` is within the scalar's limit.
+    /// `point` is finite.
     fn new(point: [S; 3], limit: S::Squared) -> Self;
 
     /// Drops what lies beyond `limit`. What lies at it stays, and so does what has the same [`QueryMath::root`].
     fn shorten(&mut self, limit: S::Squared);
 }
 
-/// The arithmetic of volume, distance and sweep queries. Corners, query points and sphere centres are within the
-/// scalar's limit, and shapes are valid; boxes may reach to the ends of the scalar's range.
+/// The arithmetic of volume, distance and sweep queries. Corners are within the scalar's limit, and shapes are
+/// valid; those and boxes may lie anywhere in its range.
 pub trait QueryMath: RayMath {
     /// A squared distance, wide enough never to overflow.
     type Squared: Copy + PartialOrd + core::fmt::Debug + Send + Sync;
     /// For meshes, and for trees whose items may lie off the grid.
     type DistanceProbe: DistanceProbe<Self>;
+
+    /// The slope up to which two directions count as one: 2⁻¹².
+    const FLAT: Self;
 
     /// The square of a length that is not negative. That of `UNLIMITED` is below no distance's.
     fn square(length: Self) -> Self::Squared;
@@ -44,6 +47,12 @@ pub trait QueryMath: RayMath {
 
     /// An integer that sorts as `self` does.
     fn sort_key(self) -> i32;
+
+    /// The product, rounded either way. In Q16.16 it is held within range.
+    fn product(a: Self, b: Self) -> Self;
+
+    /// A few times the rounding of coordinates up to this `magnitude`.
+    fn rounding(magnitude: Self) -> Self;
 
     /// The triangle's closest point to `point`, and its squared distance. Triangles that have it on a shared edge
     /// or corner give the same distance. The triangle may have no area.
@@ -65,12 +74,21 @@ pub trait QueryMath: RayMath {
         corners: &Corners<Self>,
     ) -> Option<Contact<Self>>;
 
-    /// Exactly how `ray` passes through a triangle that [`RayMath::cross`] says it hits.
-    fn passage(ray: &Ray<Self>, corners: &Corners<Self>) -> Passage;
+    /// Exactly how `line` meets a triangle that [`RayMath::cross`] says it hits.
+    fn incidence(line: &Self::Line, corners: &Corners<Self>) -> Incidence;
 
-    /// Bit `i` is clear if `line` surely misses `leaf`'s lane `i`.
+    /// Whether `line` would hit a triangle if it were moved aside by too little to measure, the same way for all
+    /// triangles. It then meets no edge: Edelsbrunner and Mücke's simulation of simplicity (1990).
+    fn is_hit_when_nudged(line: &Self::Line, corners: &Corners<Self>) -> bool;
+
+    /// Bit `i` is clear if `line` surely misses `leaf`'s lane `i`, by more than `width`.
     #[inline(always)]
-    fn lanes_on_line(_line: &Self::Line, _view: &MeshView<'_, Self, impl Watch>, leaf: Leaf) -> u32 {
+    fn lanes_on_line(
+        _line: &Self::Line,
+        _width: Self,
+        _view: &MeshView<'_, Self, impl Watch>,
+        leaf: Leaf,
+    ) -> u32 {
         every_lane(leaf)
     }
 

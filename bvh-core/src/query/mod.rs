@@ -7,7 +7,8 @@
 //!   returns the value that `visit` broke with.
 //! - One that finds the best thing has a `_where` form with a filter, and gives ties to the lowest number. A filter
 //!   may be asked about things that then lose, and about one thing twice.
-//! - A shape, point or ray that is not valid finds nothing.
+//! - A shape, point or ray that is not valid finds nothing, but a sweep with one is an [`Error`](crate::Error): a way
+//!   that is reported clear is clear.
 //! - On a `metered` view, [`Meter::limit`](crate::Meter::limit) puts a budget on any of them.
 
 mod boxes;
@@ -15,6 +16,7 @@ mod custom;
 mod fixed;
 pub(crate) mod float;
 mod hits;
+mod inner_edges;
 mod lanes;
 mod math;
 mod mesh_pairs;
@@ -27,7 +29,8 @@ mod volume;
 use core::ops::ControlFlow;
 
 pub use hits::Faces;
-pub(crate) use hits::Passage;
+pub(crate) use hits::Incidence;
+pub(crate) use lanes::every_lane;
 pub(crate) use math::{DistanceProbe, QueryMath};
 pub(crate) use mesh_pairs::against_mesh;
 pub use nearest::Nearest;

@@ -7,7 +7,7 @@ use crate::{
     geometry::Corners,
     mesh::MeshView,
     number::Point,
-    shape::is_in_range,
+    shape::is_finite,
     tree::{Item, TreeView},
     walk::Watch,
 };
@@ -113,7 +113,7 @@ impl<S: QueryMath, W: Watch> TreeView<'_, S, W> {
 
 #[inline(always)]
 fn squared_limit<S: QueryMath>(point: [S; 3], limit: S) -> Option<S::Squared> {
-    (is_in_range(point) && limit >= S::ZERO).then(|| S::square(limit))
+    (is_finite(point) && limit >= S::ZERO).then(|| S::square(limit))
 }
 
 #[inline(always)]

@@ -1,7 +1,12 @@
 //! Triangles to search, whether of one mesh or of a scene's instances.
 
-use super::{Path, QueryMath};
-use crate::{geometry::Corners, mesh::MeshView, walk::Watch};
+use super::{GO_ON, Path, QueryMath};
+use crate::{
+    geometry::{Aabb, Corners},
+    kernel::BoxProbe,
+    mesh::MeshView,
+    walk::Watch,
+};
 
 /// Lets the nearest point and the first contact be chosen the same way on one level and on two.
 pub(crate) trait Surface<S: QueryMath> {
@@ -24,6 +29,9 @@ pub(crate) trait Surface<S: QueryMath> {
 
     /// As [`QueryMath::search_along`].
     fn search_along(&self, path: &Path<S>, offer: impl FnMut(Self::Owner, u32, &Corners<S>) -> S);
+
+    /// Shows `visit` at least the triangles that touch `bounds`. One may come more than once.
+    fn search_box(&self, bounds: &Aabb<S>, visit: &mut dyn FnMut(&Corners<S>));
 }
 
 impl<S: QueryMath, W: Watch> Surface<S> for MeshView<'_, S, W> {
@@ -55,5 +63,13 @@ impl<S: QueryMath, W: Watch> Surface<S> for MeshView<'_, S, W> {
     #[inline(always)]
     fn search_along(&self, path: &Path<S>, mut offer: impl FnMut((), u32, &Corners<S>) -> S) {
         S::search_along(self, path, |triangle, corners| offer((), triangle, corners));
+    }
+
+    #[inline(never)]
+    fn search_box(&self, bounds: &Aabb<S>, visit: &mut dyn FnMut(&Corners<S>)) {
+        self.search(&mut BoxProbe::new(bounds), |_, _, corners| {
+            visit(corners);
+            GO_ON
+        });
     }
 }

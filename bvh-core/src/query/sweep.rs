@@ -5,12 +5,14 @@ use glam::Vec3;
 use super::{
     QueryMath, Surface,
     float::{Cuboid, Motion, Round},
+    inner_edges::{height, smooth},
 };
 use crate::{
+    error::Error,
     geometry::{Aabb, Corners, Ray},
     mesh::MeshView,
     number::{Number, Point},
-    shape::{Capsule, OrientedBox, Sphere, is_in_range},
+    shape::{Capsule, OrientedBox, Sphere},
     walk::Watch,
 };
 
@@ -23,9 +25,10 @@ pub struct Contact<S: Number = f32> {
     pub triangle: u32,
     /// A point of the triangle that the shape touches.
     pub point: S::Vector,
-    /// The unit direction that leads the shape away from the triangle.
+    /// The unit direction that leads the shape away from the surface. On an edge that the surface goes on from, flat or
+    /// falling away, it is a face's normal.
     pub normal: S::Vector,
-    /// How far along the normal the shape must go to be clear of this triangle; zero unless it starts in contact.
+    /// How far along the normal the shape must go to be clear; zero unless it starts in contact.
     pub depth: S,
     /// Whether the shape touched the triangle before it moved. Then `t` is zero.
     pub starts_in_contact: bool,
@@ -39,9 +42,15 @@ impl<S: Number, B: Body<S>> Sweep<S> for B {}
 
 /// What walks need of a [`Sweep`], which it seals.
 pub trait Body<S: Number> {
+    /// Whether it can meet a triangle's rim along that triangle's own normal while it reaches over the rim's neighbour.
+    const HAS_EDGES: bool = false;
+
     /// A centre, and the half sides of a box and the radius of a ball around it that hold the shape but for their
     /// own rounding; `None` if the shape is not valid.
     fn hull(&self) -> Option<([S; 3], [S; 3], S)>;
+
+    /// How far it must go along the unit `normal` to be wholly beyond `point`.
+    fn depth(&self, normal: [S; 3], point: [S; 3]) -> S;
 
     /// As [`QueryMath::sweep_sphere`].
     fn contact(&self, direction: [S; 3], tmax: S, corners: &Corners<S>) -> Option<Contact<S>>;
@@ -56,32 +65,40 @@ pub struct Path<S: Number> {
     pub(crate) radius: S,
 }
 
-/// The ray of a centre that moves from `t` = 0 to `tmax`, if that is valid. One that stands still gets any
+/// The ray of a centre that moves from `t` = 0 to `tmax`. One that stands still gets any
 /// direction and no time.
 #[inline]
-pub(super) fn centre_ray<S: Number>(centre: [S; 3], direction: [S; 3], tmax: S) -> Option<Ray<S>> {
+pub(super) fn centre_ray<S: Number>(centre: [S; 3], direction: [S; 3], tmax: S) -> Result<Ray<S>, Error> {
     let ray = match direction == [S::ZERO; 3] && tmax >= S::ZERO {
         true => Ray::new(centre, [S::ONE, S::ZERO, S::ZERO]).between(S::ZERO, S::ZERO),
         false => Ray::new(centre, direction).between(S::ZERO, tmax),
     };
-    ray.is_valid().then_some(ray)
+    ray.is_valid().then_some(ray).ok_or(Error::InvalidMotion)
 }
 
 impl<S: QueryMath, W: Watch> MeshView<'_, S, W> {
-    /// Moves `shape` by `t` times `direction`, for `t` from zero to `tmax`, and gives its first contact; of
-    /// those whose `t` rounds alike, that with the lowest-numbered triangle. `direction` may have any length, even zero.
+    /// Moves `shape` by `t` times `direction`, for `t` from zero to `tmax`, and gives its first contact. `direction` may
+    /// have any length, even zero.
+    ///
+    /// A shape that starts in contact gets its deepest contact. Other ties go to the lowest-numbered triangle.
+    ///
+    /// # Errors
+    /// [`Error::InvalidShape`] or [`Error::InvalidMotion`].
     #[inline]
     pub fn sweep(
         &self,
         shape: &impl Sweep<S>,
         direction: impl Point<Scalar = S>,
         tmax: S,
-    ) -> Option<Contact<S>> {
-        self.sweep_where(shape, direction, tmax, |_| true)
+    ) -> Result<Option<Contact<S>>, Error> {
+        sweep(self, shape, direction.into(), tmax, None::<fn(&_) -> _>)
     }
 
-    /// [`Self::sweep`] among the contacts that pass `accept`. A character that rests on the ground passes over
-    /// those that it starts in and is not moving into.
+    /// [`Self::sweep`] among the contacts that pass `accept`. A character that rests on the ground passes over those
+    /// whose normals it is not moving against. It needs no skin: the inner edges of a flat floor have the floor's normal.
+    ///
+    /// # Errors
+    /// As [`Self::sweep`].
     #[inline]
     pub fn sweep_where(
         &self,
@@ -89,42 +106,60 @@ impl<S: QueryMath, W: Watch> MeshView<'_, S, W> {
         direction: impl Point<Scalar = S>,
         tmax: S,
         accept: impl FnMut(&Contact<S>) -> bool,
-    ) -> Option<Contact<S>> {
-        sweep(self, shape, direction.into(), tmax, accept)
+    ) -> Result<Option<Contact<S>>, Error> {
+        sweep(self, shape, direction.into(), tmax, Some(accept))
     }
 }
 
 #[inline(always)]
-pub(crate) fn sweep<S: QueryMath, T: Surface<S>>(
+pub(crate) fn sweep<S: QueryMath, T: Surface<S>, B: Sweep<S>>(
     surface: &T,
-    shape: &impl Sweep<S>,
+    shape: &B,
     direction: [S; 3],
     tmax: S,
-    mut accept: impl FnMut(&T::Owned<Contact<S>>) -> bool,
-) -> Option<T::Owned<Contact<S>>> {
-    let (centre, reach, radius) = shape.hull()?;
-    let ray = centre_ray(centre, direction, tmax)?;
-    let (mut tmax, mut best) = (ray.tmax, None::<T::Owned<Contact<S>>>);
-    surface.search_along(&Path { ray, reach, radius }, |owner, triangle, corners| {
-        let wins_ties =
-            best.as_ref().map(T::split).is_none_or(|(its, rival)| (owner, triangle) < (its, rival.triangle));
-        if (wins_ties || tmax > S::ZERO)
-            && let Some(contact) = shape.contact(ray.direction.into(), tmax, corners)
-            && (wins_ties || contact.t < tmax)
-            && let owned = T::join(owner, Contact { triangle, ..contact })
-            && accept(&owned)
-        {
-            (tmax, best) = (contact.t, Some(owned));
+    mut accept: Option<impl FnMut(&T::Owned<Contact<S>>) -> bool>,
+) -> Result<Option<T::Owned<Contact<S>>>, Error> {
+    let (centre, reach, radius) = shape.hull().ok_or(Error::InvalidShape)?;
+    let path = Path { ray: centre_ray(centre, direction, tmax)?, reach, radius };
+    let (mut tmax, mut best_depth, mut best) = (path.ray.tmax, S::MIN, None::<T::Owned<Contact<S>>>);
+    surface.search_along(&path, |owner, triangle, corners| {
+        let wins = |t: S, depth: S| {
+            let rank = |(its, rival): (_, &Contact<S>)| {
+                (t, best_depth, owner, triangle) < (tmax, depth, its, rival.triangle)
+            };
+            best.as_ref().map(T::split).is_none_or(rank)
+        };
+        let Some(mut contact) = shape.contact(path.ray.direction.into(), tmax, corners) else { return tmax };
+        let mut depth = if contact.starts_in_contact { contact.depth } else { S::MIN };
+        if wins(contact.t, depth) {
+            // Unless a filter has passed it over, the surface before an inner edge has been touched first. Only a box can
+            // meet that edge like a wall from a hair above the surface.
+            let may_touch_more = accept.is_some() || contact.starts_in_contact;
+            if may_touch_more || B::HAS_EDGES {
+                smooth(surface, shape, &path, corners, may_touch_more, (&mut contact, &mut depth));
+            }
+            if wins(contact.t, depth)
+                && let owned = T::join(owner, Contact { triangle, ..contact })
+                && accept.as_mut().is_none_or(|accept| accept(&owned))
+            {
+                (tmax, best_depth, best) = (contact.t, depth, Some(owned));
+            }
         }
         tmax
     });
-    best
+    Ok(best)
 }
 
 impl<S: QueryMath> Body<S> for Sphere<S> {
     #[inline]
     fn hull(&self) -> Option<([S; 3], [S; 3], S)> {
-        self.is_valid().then(|| (self.centre.into(), [self.radius; 3], self.radius))
+        (self.is_valid() && self.radius.is_finite())
+            .then(|| (self.centre.into(), [self.radius; 3], self.radius))
+    }
+
+    #[inline]
+    fn depth(&self, normal: [S; 3], point: [S; 3]) -> S {
+        self.radius.saturating_add(height(&normal, &self.centre.into(), &point))
     }
 
     #[inline]
@@ -141,7 +176,13 @@ impl Body<f32> for Capsule {
     fn hull(&self) -> Option<([f32; 3], [f32; 3], f32)> {
         let (centre, reach) = Aabb::around(self.ends).centre_and_reach();
         let reach = Vec3::from(reach);
-        self.is_valid().then(|| (centre, (reach + self.radius).into(), length(reach) + self.radius))
+        let is_valid = self.is_valid() && self.radius.is_finite();
+        is_valid.then(|| (centre, (reach + self.radius).into(), length(reach) + self.radius))
+    }
+
+    fn depth(&self, normal: [f32; 3], point: [f32; 3]) -> f32 {
+        let [a, b] = self.ends.map(|end| Sphere::new(end, self.radius).depth(normal, point));
+        a.greater(b)
     }
 
     fn contact(&self, direction: [f32; 3], tmax: f32, corners: &Corners<f32>) -> Option<Contact> {
@@ -150,10 +191,15 @@ impl Body<f32> for Capsule {
 }
 
 impl Body<f32> for Aabb {
+    const HAS_EDGES: bool = true;
+
     fn hull(&self) -> Option<([f32; 3], [f32; 3], f32)> {
         let (centre, reach) = self.centre_and_reach();
-        (self.is_valid() && self.corners().into_iter().all(is_in_range))
-            .then(|| (centre, reach, length(reach.into())))
+        self.is_valid().then(|| (centre, reach, length(reach.into())))
+    }
+
+    fn depth(&self, normal: [f32; 3], point: [f32; 3]) -> f32 {
+        Cuboid::upright(self).depth(normal, point)
     }
 
     fn contact(&self, direction: [f32; 3], tmax: f32, corners: &Corners<f32>) -> Option<Contact> {
@@ -162,8 +208,14 @@ impl Body<f32> for Aabb {
 }
 
 impl Body<f32> for OrientedBox {
+    const HAS_EDGES: bool = true;
+
     fn hull(&self) -> Option<([f32; 3], [f32; 3], f32)> {
         self.is_valid().then(|| (self.centre.into(), self.reach().into(), length(self.half_size)))
+    }
+
+    fn depth(&self, normal: [f32; 3], point: [f32; 3]) -> f32 {
+        Cuboid::turned(self).depth(normal, point)
     }
 
     fn contact(&self, direction: [f32; 3], tmax: f32, corners: &Corners<f32>) -> Option<Contact> {

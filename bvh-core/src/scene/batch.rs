@@ -5,12 +5,16 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::{Placed, SceneView};
+use super::{
+    Placed, SceneView,
+    seams::{Doubt, Passing},
+};
 use crate::{
     error::Error,
     geometry::{Hit, Ray},
-    kernel::{Key, Probe, RayMath, RayProbe},
-    mesh::{self, MeshRays, MeshView},
+    kernel::{Key, NearMisses, Probe, RayMath, RayProbe},
+    mesh::{self, MeshView},
+    query::Faces,
     storage::{ALIGN, aligned, take_mut},
     vector::HAS_VECTORS,
 };
@@ -44,8 +48,10 @@ struct Route {
 #[repr(C)]
 struct Room {
     routes: [Route; CHUNK],
+    doubts: [Doubt; CHUNK],
     /// One mesh's rays in a round, and their positions in the chunk.
     local: [Ray; CHUNK],
+    notes: [NearMisses; CHUNK],
     members: [u16; CHUNK],
     /// The rays that are still open.
     open: [u16; CHUNK],
@@ -62,15 +68,38 @@ trait Answer: Copy {
     /// The instances on a ray's way, on average, up to which batches pay.
     const MOST_LISTED: u32;
 
-    fn trace(mesh: &MeshView<'_>, rays: &[Ray], answers: &mut [Self::Local], scratch: &mut [u8]);
+    fn trace(
+        mesh: &MeshView<'_>,
+        rays: &[Ray],
+        answers: &mut [Self::Local],
+        notes: &mut [NearMisses],
+        scratch: &mut [u8],
+    );
 
     /// What is left of `ray` that could change the answer.
     fn rest(&self, ray: &Ray) -> Option<Ray>;
 
     fn offer(&mut self, scene: &SceneView<'_>, instance: usize, local: &Self::Local);
 
+    /// The `t` of a hit on one mesh, if that is wanted.
+    fn t_of(local: &Self::Local) -> Option<f32>;
+
+    /// Takes a hit in a gap, if that comes first.
+    fn set(&mut self, scene: &SceneView<'_>, instance: usize, hit: &Hit);
+
+    /// Looks for a gap between instances, once they have all been traced.
+    #[inline(always)]
+    fn close_gaps(&mut self, scene: &SceneView<'_>, ray: &Ray, doubt: Doubt) {
+        if let Some(rest) = self.rest(ray).filter(|rest| doubt.reaches(rest.tmax))
+            && let Some((instance, gap)) =
+                Passing::new(scene, ray, Faces::Both).first_gap(doubt, rest.tmax, &mut |_, _| true)
+        {
+            self.set(scene, instance, &gap);
+        }
+    }
+
     /// Goes on alone, through the instances that are not `done`.
-    fn finish(&mut self, scene: &SceneView<'_>, ray: &Ray, done: &[u32]);
+    fn finish(&mut self, scene: &SceneView<'_>, ray: &Ray, done: &[u32], doubt: &mut Doubt);
 }
 
 impl Answer for Option<Placed<Hit>> {
@@ -79,8 +108,14 @@ impl Answer for Option<Placed<Hit>> {
     const LOCAL_MISS: Self::Local = None;
     const MOST_LISTED: u32 = 2;
 
-    fn trace(mesh: &MeshView<'_>, rays: &[Ray], answers: &mut [Self::Local], scratch: &mut [u8]) {
-        f32::closest_hits(mesh, rays, answers, scratch);
+    fn trace(
+        mesh: &MeshView<'_>,
+        rays: &[Ray],
+        answers: &mut [Self::Local],
+        notes: &mut [NearMisses],
+        scratch: &mut [u8],
+    ) {
+        mesh.closest_hits_noting(rays, answers, notes, scratch);
     }
 
     #[inline(always)]
@@ -97,12 +132,23 @@ impl Answer for Option<Placed<Hit>> {
         }
     }
 
-    fn finish(&mut self, scene: &SceneView<'_>, ray: &Ray, done: &[u32]) {
-        let trace = |mesh: &MeshView<'_>, ray: &Ray, instance| {
-            if done.iter().any(|&done| done as usize == instance) { None } else { mesh.closest_hit(ray) }
+    fn finish(&mut self, scene: &SceneView<'_>, ray: &Ray, done: &[u32], doubt: &mut Doubt) {
+        let trace = |mesh: &MeshView<'_>, ray: &Ray, notes: &mut _, instance| {
+            if done.contains(&(instance as u32)) { None } else { mesh.closest_hit_noting(ray, notes) }
         };
-        if let Some((instance, hit)) = scene.first_hit(ray, trace) {
+        if let Some((instance, hit)) = scene.first_hit(ray, doubt, trace) {
             self.offer(scene, instance, &Some(hit));
+        }
+    }
+
+    #[inline(always)]
+    fn t_of(local: &Self::Local) -> Option<f32> {
+        local.as_ref().map(|hit| hit.t)
+    }
+
+    fn set(&mut self, scene: &SceneView<'_>, instance: usize, hit: &Hit) {
+        if self.is_none_or(|best| hit.t < best.t) {
+            *self = scene.place_hit(instance, hit);
         }
     }
 }
@@ -113,8 +159,14 @@ impl Answer for bool {
     const LOCAL_MISS: Self::Local = false;
     const MOST_LISTED: u32 = 5;
 
-    fn trace(mesh: &MeshView<'_>, rays: &[Ray], answers: &mut [bool], scratch: &mut [u8]) {
-        f32::any_hits(mesh, rays, answers, scratch);
+    fn trace(
+        mesh: &MeshView<'_>,
+        rays: &[Ray],
+        answers: &mut [bool],
+        notes: &mut [NearMisses],
+        scratch: &mut [u8],
+    ) {
+        mesh.any_hits_noting(rays, answers, notes, scratch);
     }
 
     #[inline(always)]
@@ -127,11 +179,20 @@ impl Answer for bool {
         *self |= local;
     }
 
-    fn finish(&mut self, scene: &SceneView<'_>, ray: &Ray, done: &[u32]) {
-        let trace = |mesh: &MeshView<'_>, ray: &Ray, instance| {
-            (!done.contains(&(instance as u32)) && mesh.any_hit(ray)).then_some(())
+    fn finish(&mut self, scene: &SceneView<'_>, ray: &Ray, done: &[u32], doubt: &mut Doubt) {
+        let trace = |mesh: &MeshView<'_>, ray: &Ray, notes: &mut _, instance| {
+            (!done.contains(&(instance as u32)) && mesh.any_hit_noting(ray, notes)).then_some(())
         };
-        *self = scene.along(ray, trace).is_some();
+        *self = scene.along(ray, doubt, trace).is_some();
+    }
+
+    #[inline(always)]
+    fn t_of(_: &bool) -> Option<f32> {
+        None
+    }
+
+    fn set(&mut self, _: &SceneView<'_>, _: usize, _: &Hit) {
+        *self = true;
     }
 }
 
@@ -169,7 +230,11 @@ impl SceneView<'_> {
                 Some(room) if !self.is_crowded::<A>(rays) => {
                     _ = self.trace_chunk(rays, answers, room, scratch)
                 }
-                _ => rays.iter().zip(answers).for_each(|(ray, answer)| answer.finish(self, ray, &[])),
+                _ => rays.iter().zip(answers).for_each(|(ray, answer)| {
+                    let mut doubt = Doubt::NONE;
+                    answer.finish(self, ray, &[], &mut doubt);
+                    answer.close_gaps(self, ray, doubt);
+                }),
             }
         }
         Ok(())
@@ -196,7 +261,7 @@ impl SceneView<'_> {
         let mut open = 0;
         for (at, (ray, route)) in rays.iter().zip(&mut room.routes).enumerate() {
             self.plan(ray, route);
-            room.open[open % CHUNK] = at as u16;
+            (room.open[open % CHUNK], room.doubts[at % CHUNK]) = (at as u16, Doubt::NONE);
             open += usize::from(route.len != 0);
         }
         let mut found = [A::LOCAL_MISS; CHUNK];
@@ -212,18 +277,31 @@ impl SceneView<'_> {
             for mut first in buckets {
                 while first != END {
                     let (mesh, count) = self.gather(&mut first, rays, answers, room)?;
-                    A::trace(mesh, room.local.get(..count)?, found.get_mut(..count)?, scratch);
-                    for (&member, local) in room.members.iter().zip(&found).take(count) {
+                    A::trace(
+                        mesh,
+                        room.local.get(..count)?,
+                        found.get_mut(..count)?,
+                        room.notes.get_mut(..count)?,
+                        scratch,
+                    );
+                    for ((&member, local), notes) in
+                        room.members.iter().zip(&found).zip(&room.notes).take(count)
+                    {
                         let at = usize::from(member) % CHUNK;
                         let (route, answer) = (&mut room.routes[at], answers.get_mut(at)?);
                         answer.offer(self, route.instance(), local);
-                        let Some(rest) = answer.rest(rays.get(at)?) else { continue };
+                        let (ray, doubt) = (rays.get(at)?, &mut room.doubts[at]);
+                        doubt.add(notes, A::t_of(local));
+                        let Some(rest) = answer.rest(ray) else { continue };
                         if route.advance(&rest) {
                             room.open[open % CHUNK] = member;
                             open += 1;
-                        } else if route.len as usize > ROUNDS {
-                            answer.finish(self, &rest, &route.instances);
+                            continue;
                         }
+                        if route.len as usize > ROUNDS {
+                            answer.finish(self, &rest, &route.instances, doubt);
+                        }
+                        answer.close_gaps(self, ray, *doubt);
                     }
                 }
             }
@@ -265,6 +343,7 @@ impl SceneView<'_> {
                 let rest = answers.get(at)?.rest(rays.get(at)?)?;
                 (room.local[count % CHUNK], room.members[count % CHUNK]) =
                     (record.placement.ray_to_local(&rest), member);
+                room.notes[count % CHUNK] = record.placement.near_misses(rest.origin);
                 count += 1;
             } else {
                 *room.chain.get_mut(usize::from(last_left)).unwrap_or(first) = member;

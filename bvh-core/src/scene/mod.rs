@@ -26,6 +26,7 @@ mod instance;
 mod queries;
 mod rays;
 mod record;
+mod seams;
 mod view;
 
 pub use batch::BATCH_SCRATCH_BYTES;

@@ -10,7 +10,7 @@ use super::{Placed, SceneView};
 use crate::{
     error::Error,
     geometry::{Aabb, Corners},
-    kernel::{RayMath, RayProbe},
+    kernel::{BoxProbe, RayMath, RayProbe},
     mesh::MeshView,
     number::Point,
     query::{
@@ -93,25 +93,32 @@ impl<W: Watch> SceneView<'_, W> {
         query::k_nearest(self, point.into(), limit, found, |owner, triangle| accept(owner.with(triangle)));
     }
 
-    /// As [`MeshView::sweep`]. The shape keeps its form, whatever the instances' scales.
+    /// As [`MeshView::sweep`]. The shape keeps its form, whatever the instances' scales. Edges where instances meet
+    /// are inner edges too.
+    ///
+    /// # Errors
+    /// As [`MeshView::sweep`].
     pub fn sweep(
         &self,
         shape: &impl Sweep,
         direction: impl Point<Scalar = f32>,
         tmax: f32,
-    ) -> Option<Placed<Contact>> {
-        self.sweep_where(shape, direction, tmax, |_| true)
+    ) -> Result<Option<Placed<Contact>>, Error> {
+        query::sweep(self, shape, direction.into(), tmax, None::<fn(&_) -> _>)
     }
 
     /// As [`MeshView::sweep_where`].
+    ///
+    /// # Errors
+    /// As [`MeshView::sweep`].
     pub fn sweep_where(
         &self,
         shape: &impl Sweep,
         direction: impl Point<Scalar = f32>,
         tmax: f32,
         accept: impl FnMut(&Placed<Contact>) -> bool,
-    ) -> Option<Placed<Contact>> {
-        query::sweep(self, shape, direction.into(), tmax, accept)
+    ) -> Result<Option<Placed<Contact>>, Error> {
+        query::sweep(self, shape, direction.into(), tmax, Some(accept))
     }
 
     /// As [`MeshView::traverse`]. `enter` gets boxes in the world, on both levels.
@@ -202,6 +209,17 @@ impl<W: Watch> Surface<f32> for SceneView<'_, W> {
                     tmax
                 });
                 probe.shorten(tmax);
+            }
+            GO_ON
+        });
+    }
+
+    #[inline(never)]
+    fn search_box(&self, bounds: &Aabb, visit: &mut dyn FnMut(&Corners<f32>)) {
+        self.tree.search(&mut BoxProbe::new(bounds), |_, item, _| {
+            if let Some((mesh, placement)) = self.open_watched(item.handle.index()) {
+                let local = placement.box_to_local(&bounds.intersection(&item.bounds));
+                mesh.search_box(&local, &mut |corners| visit(&placement.corners_to_world(corners)));
             }
             GO_ON
         });

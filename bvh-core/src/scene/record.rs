@@ -18,10 +18,10 @@ use crate::{
 pub(super) struct Record {
     pub(super) mesh: u32,
     pub(super) mask: u32,
+    pub(super) placement: Placement,
     /// The mesh's [`fingerprint`] when the instance's box was worked out.
     fingerprint: [u32; 2],
-    pub(super) placement: Placement,
-    unused: [u32; 3],
+    unused: [u32; 2],
 }
 
 const _: () = assert!(size_of::<Record>() == 128);
@@ -37,7 +37,7 @@ impl Record {
         let Instance { mesh, mask, .. } = *instance;
         let view = meshes.get(mesh as usize).ok_or(Error::WrongMesh)?;
         let (placement, bounds) = Placement::new(&instance.transform, &view.hierarchy)?;
-        Ok((Self { mesh, mask, fingerprint: fingerprint(view), placement, unused: [0; 3] }, bounds))
+        Ok((Self { mesh, mask, fingerprint: fingerprint(view), placement, unused: [0; 2] }, bounds))
     }
 
     pub(super) fn instance(&self, value: u32) -> Instance {

@@ -1,6 +1,6 @@
 //! Shapes that queries ask about. They know no tree.
 //!
-//! Every shape is solid and closed, so touching counts. One that is not valid touches nothing.
+//! Every shape is solid and closed, so touching counts. One that is not valid overlaps nothing, and sweeping it is an error.
 
 mod oriented_box;
 mod planes;
@@ -12,13 +12,12 @@ pub use round::{Capsule, Sphere};
 
 use crate::number::Number;
 
-/// Whether every coordinate is within [`Number::LIMIT`].
 #[inline(always)]
-pub(crate) fn is_in_range<S: Number>([x, y, z]: [S; 3]) -> bool {
-    x.is_within_limit() & y.is_within_limit() & z.is_within_limit()
+pub(crate) fn is_finite<S: Number>([x, y, z]: [S; 3]) -> bool {
+    x.is_finite() & y.is_finite() & z.is_finite()
 }
 
 #[inline(always)]
 fn is_length<S: Number>(length: S) -> bool {
-    length.is_within_limit() & (length >= S::ZERO)
+    length.is_finite() & (length >= S::ZERO)
 }

@@ -2,7 +2,7 @@
 
 use glam::{DMat3, DQuat, Quat, Vec3};
 
-use super::{is_in_range, is_length};
+use super::{is_finite, is_length};
 use crate::{geometry::Aabb, number::power_of_two};
 
 /// A box turned about its centre.
@@ -22,10 +22,10 @@ impl OrientedBox {
         Self { centre: centre.into(), half_size: half_size.into(), rotation }
     }
 
-    /// Whether the centre and sizes are within [`Number::LIMIT`](crate::Number::LIMIT), no size is negative, and
+    /// Whether the centre and sizes are finite, no size is negative, and
     /// the rotation is finite and not zero.
     pub fn is_valid(&self) -> bool {
-        is_in_range(self.centre.to_array())
+        is_finite(self.centre.to_array())
             && self.half_size.to_array().into_iter().all(is_length)
             && self.rotation.is_finite()
             && self.rotation.to_array() != [0.0; 4]
@@ -34,7 +34,7 @@ impl OrientedBox {
     /// The box around it.
     pub fn bounds(&self) -> Aabb {
         let reach = self.reach();
-        Aabb::new(self.centre - reach, self.centre + reach)
+        Aabb::new((self.centre - reach).max(Vec3::MIN), (self.centre + reach).min(Vec3::MAX))
     }
 
     /// How far it reaches along each of the world's axes, rounded up.

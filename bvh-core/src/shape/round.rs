@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 
-use super::{is_in_range, is_length};
+use super::is_finite;
 use crate::{
     geometry::Aabb,
     number::{Number, Point},
@@ -24,10 +24,10 @@ impl<S: Number> Sphere<S> {
         Self { centre: centre.into().into(), radius }
     }
 
-    /// Whether the centre and the radius are within [`Number::LIMIT`], and the radius is not negative.
+    /// Whether the centre is finite and the radius is not negative. That may be infinite, for a sphere that holds all.
     #[inline]
     pub fn is_valid(&self) -> bool {
-        is_in_range(self.centre.into()) & is_length(self.radius)
+        is_finite(self.centre.into()) & (self.radius >= S::ZERO)
     }
 
     /// The box around it.

@@ -237,8 +237,8 @@ impl<'a, M: Storage, S: Scalar> World<'a, M, S> {
         };
         assert_eq!(view.closest_hit(&ray), first(&|other| other.entry(&ray)));
         assert_eq!(
-            view.sweep(&bounds, direction, S::UNLIMITED),
-            first(&|other| bounds.sweep(direction, S::UNLIMITED, other))
+            view.sweep(&bounds, direction, S::UNLIMITED).unwrap(),
+            first(&|other| bounds.sweep(direction, S::UNLIMITED, other).unwrap())
         );
     }
 }

@@ -147,3 +147,93 @@ fn the_policy_rebuilds_when_it_pays_and_within_its_budget() {
         assert!(matches!(upkeep, Upkeep::PartialRebuild { triangles: 1..=5000 }), "{upkeep:?}");
     }
 }
+
+#[test]
+fn a_tree_is_not_viewed_with_a_mesh_that_has_changed() {
+    let (floor, down) = (Model::floor(5), Ray::new([0.5, 5.0, 0.25], [0.0, -1.0, 0.0]));
+    let mut changed = vec![floor.mapped(|point| point + 2.0 * Vec3::Y); 5];
+    changed[1..].fill(floor.clone());
+    changed[1].vertices[35].x = 5_f32.next_up();
+    changed[2].vertices.swap(3, 7);
+    changed[3].triangles[7][1] = 0;
+    changed[4].triangles.swap(0, 49);
+    for options in in_both_layouts(BuildOptions::FAST_TRACE) {
+        for model in &changed {
+            let mut tree = built(&floor, &options);
+            assert_eq!(tree.view(&model.mesh()).err(), Some(Error::WrongMesh));
+            assert_eq!(tree.optimize(&model.mesh(), &options, &mut vec![0; 1 << 16]), Err(Error::WrongMesh));
+            tree.refit(&model.mesh()).unwrap();
+            let hit = tree.view(&model.mesh()).unwrap().closest_hit(&down);
+            assert_eq!(hit.map(|hit| hit.t), Some(5.0 - model.vertices[0].y));
+            assert_eq!(tree.view(&floor.mesh()).err(), Some(Error::WrongMesh));
+        }
+        // The same values are the same mesh, however they are laid out.
+        let coordinates: Vec<f32> =
+            floor.vertices.iter().flat_map(|point| point.extend(9.0).to_array()).collect();
+        let indices: Vec<u16> = floor.triangles.as_flattened().iter().map(|&index| index as u16).collect();
+        assert!(built(&floor, &options).view(&Mesh::strided(&coordinates, 4, &indices, 3).unwrap()).is_ok());
+    }
+}
+
+/// A floor of 2 m, and rays straight down at it.
+fn fine_floor() -> (Model, Vec<Ray>) {
+    let mut random = Random::new(3);
+    let ray = |_| Ray::new(random.point(Vec3::new(0.1, 1.0, 0.1), Vec3::new(1.9, 1.0, 1.9)), Vec3::NEG_Y);
+    (Model::floor(120).mapped(|point| point / 60.0), (0..200).map(ray).collect())
+}
+
+#[track_caller]
+fn assert_about_as_fresh(
+    tree: &MeshTree<Heap>,
+    model: &Model,
+    rays: &[Ray],
+    options: &BuildOptions,
+    most: f64,
+) {
+    let (view, fresh) = (tree.view(&model.mesh()).unwrap(), built(model, options));
+    let fresh = fresh.view(&model.mesh()).unwrap();
+    assert_eq!(view.validate(), Ok(()));
+    assert!(rays.iter().all(|ray| view.closest_hit(ray) == fresh.closest_hit(ray)));
+    let (ours, least) = (visits(&view, rays).items, visits(&fresh, rays).items);
+    assert!(ours as f64 <= most * least as f64, "{ours} triangles against {least}: {options:?}");
+}
+
+#[test]
+fn one_far_vertex_costs_a_deforming_mesh_little() {
+    let (floor, rays) = fine_floor();
+    for options in [BuildOptions::FAST_TRACE, BuildOptions::FREQUENT_UPDATE, BuildOptions::SMALL_CHIP] {
+        for distance in [1e3, 1e5, 1e20] {
+            let (mut far, scratch) =
+                (floor.clone(), &mut vec![0; scratch_bytes(floor.triangles.len(), &options)]);
+            far.vertices[0] = Vec3::splat(distance);
+            let mut refitted = built(&floor, &options);
+            refitted.refit(&far.mesh()).unwrap();
+            // The few leaves beside the far vertex's own stay as large as a cell.
+            assert_about_as_fresh(&refitted, &far, &rays, &options, 7.0);
+
+            let mut updated = built(&floor, &options);
+            let policy = Policy::new(10_000);
+            (0..20).for_each(|_| _ = updated.update(&far.mesh(), &options, &policy, scratch).unwrap());
+            assert_about_as_fresh(&updated, &far, &rays, &options, 1.1);
+            assert!(refitted.decay() > 2);
+
+            for tree in [&mut refitted, &mut updated] {
+                tree.refit_moved(&floor.mesh(), 0..1).unwrap();
+                assert_about_as_fresh(tree, &floor, &rays, &options, 1.4);
+            }
+        }
+    }
+}
+
+#[test]
+fn halves_that_fly_apart_keep_their_precision_through_refits_and_partial_rebuilds() {
+    let ((floor, rays), options) = (fine_floor(), BuildOptions::FREQUENT_UPDATE);
+    let both = |gap: f32| joined(&floor, &floor.mapped(|point| point - Vec3::X * gap));
+    let (mut tree, scratch) = (built(&both(3.0), &options), &mut vec![0; 1 << 20]);
+    for gap in [1e5, 5.0, 1e4] {
+        tree.refit(&both(gap).mesh()).unwrap();
+        assert_about_as_fresh(&tree, &both(gap), &rays, &options, 1.5);
+    }
+    assert!(tree.rebuild_decayed(&both(1e4).mesh(), &options, I16F16::ZERO, scratch).unwrap() > 0);
+    assert_about_as_fresh(&tree, &both(1e4), &rays, &options, 4.0);
+}

@@ -130,12 +130,10 @@ fn the_extremes_of_every_input_are_exact() {
 }
 
 #[test]
-fn what_is_out_of_range_is_refused() {
+fn a_vertex_out_of_range_and_a_ray_that_stands_still_are_refused() {
     let beyond = vector([0, LIMIT + 1, 0]);
     let refused = Mesh::new(&[whole([0; 3]), beyond], &[[0_u16, 0, 1]]).err();
     assert_eq!(refused, Some(Error::InvalidVertex { vertex: 1 }));
-    assert!(!Ray::new(beyond, whole([0, -1, 0])).is_valid());
-    assert!(!Ray::new(vector([i32::MIN; 3]), whole([1; 3])).is_valid());
     walls(&[3]).for_each_layout(|view| {
         let still = Ray::new(whole([1, 1, 3]), whole([0; 3]));
         let (hit, visits) = Meter::count(|meter| view.metered(meter).closest_hit(&still));

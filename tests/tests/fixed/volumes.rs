@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 
 use bvh_cli::suite::{MeshKind, Random};
 use bvh_core::{
-    Aabb, I16F16, MeshView, Ray,
+    Aabb, Error, I16F16, MeshView, Ray,
     query::{Contact, Volume},
     shape::Sphere,
 };
@@ -112,7 +112,7 @@ fn squares_do_not_overflow() {
         let nearest = view.nearest(ORIGIN, I16F16::MAX).unwrap();
         assert_eq!((nearest.triangle, nearest.distance), (1, I16F16::from_num(100)));
         assert_eq!(view.nearest(whole([-1024, 0, 0]), I16F16::MAX).unwrap().distance, 1124);
-        assert_eq!(view.nearest(whole([-1025, 0, 0]), I16F16::MAX), None);
+        assert_eq!(view.nearest(whole([-30_000, 0, 0]), I16F16::MAX).unwrap().distance, 30_100);
     });
 }
 
@@ -169,11 +169,12 @@ fn a_sweep_stops_at_the_exact_time_rounded_down() {
         let speed = I16F16::ONE << 4 >> random.below(12);
         let direction = std::array::from_fn(|axis| (aim[axis] - sphere.centre[axis]).saturating_mul(speed));
         let time = first_touch(&sphere, direction, corners);
-        model.for_each_layout(|view| match (view.sweep(&sphere, direction, I16F16::MAX), time) {
+        model.for_each_layout(|view| match (view.sweep(&sphere, direction, I16F16::MAX).unwrap(), time) {
             (Some(contact), Some(time)) => {
                 check_contact(&contact, &sphere, direction, corners, time);
-                assert_eq!(view.sweep(&sphere, direction, contact.t), Some(contact));
-                assert_eq!(view.sweep(&sphere, direction, contact.t - I16F16::DELTA), None);
+                assert_eq!(view.sweep(&sphere, direction, contact.t), Ok(Some(contact)));
+                let earlier = view.sweep(&sphere, direction, contact.t - I16F16::DELTA);
+                assert_eq!(earlier, if contact.t == 0 { Err(Error::InvalidMotion) } else { Ok(None) });
                 *(if time == 0 { &mut resting } else { &mut moving }) += 1;
             }
             // The oracle's times cannot land on a graze that lasts no time, which only a tiny scene has.
@@ -198,12 +199,24 @@ fn a_tree_hides_no_contact() {
             Model::soup([corners]).for_each_layout(|view| {
                 contacts.extend(
                     view.sweep(&sphere, direction, I16F16::MAX)
+                        .unwrap()
                         .map(|contact| Contact { triangle, ..contact }),
                 );
             });
         }
-        let first = contacts.into_iter().min_by_key(|contact| contact.t);
-        model.for_each_layout(|view| assert_eq!(view.sweep(&sphere, direction, I16F16::MAX), first));
+        let first = contacts
+            .into_iter()
+            .min_by_key(|contact| (contact.t, !contact.starts_in_contact, -contact.depth));
+        // In a scene a few bits across, every triangle is every other's neighbour and may lend its normal.
+        let compared = |contact: Contact<I16F16>| {
+            (contact.t, (reach > 100 || !contact.starts_in_contact).then_some(contact))
+        };
+        model.for_each_layout(|view| {
+            assert_eq!(
+                view.sweep(&sphere, direction, I16F16::MAX).unwrap().map(compared),
+                first.map(compared)
+            )
+        });
     });
 }
 
@@ -216,7 +229,8 @@ fn no_sphere_however_small_leaves_a_closed_mesh() {
             for direction in middles.chain(model.vertices.iter().copied()) {
                 let hit = view.closest_hit(&Ray::new(ORIGIN, direction)).unwrap();
                 for radius in [I16F16::ZERO, I16F16::DELTA] {
-                    let contact = view.sweep(&Sphere::new(ORIGIN, radius), direction, I16F16::MAX).unwrap();
+                    let contact =
+                        view.sweep(&Sphere::new(ORIGIN, radius), direction, I16F16::MAX).unwrap().unwrap();
                     assert!(contact.t <= hit.t + I16F16::DELTA && hit.t - contact.t < 0.01);
                 }
             }
@@ -236,13 +250,14 @@ fn whole_numbers_give_whole_answers() {
             ([13, 10, 0], 7, [9, 0, 0]),
             ([-3, 10, -4], 10, [0; 3]),
         ] {
-            let contact = view.sweep(&Sphere::new(whole(start), radius), down, I16F16::from_num(t)).unwrap();
+            let contact =
+                view.sweep(&Sphere::new(whole(start), radius), down, I16F16::from_num(t)).unwrap().unwrap();
             assert_eq!((contact.t, contact.point), (I16F16::from_num(t), whole(point)));
         }
         let mut hovering = whole([1, 5, 1]);
         hovering[1] += I16F16::DELTA;
-        assert_eq!(view.sweep(&Sphere::new(hovering, radius), whole([1, 0, 0]), I16F16::MAX), None);
-        let sunk = view.sweep(&Sphere::new(whole([1, 3, 1]), radius), ORIGIN, I16F16::ONE).unwrap();
+        assert_eq!(view.sweep(&Sphere::new(hovering, radius), whole([1, 0, 0]), I16F16::MAX), Ok(None));
+        let sunk = view.sweep(&Sphere::new(whole([1, 3, 1]), radius), ORIGIN, I16F16::ONE).unwrap().unwrap();
         assert_eq!(
             (sunk.starts_in_contact, sunk.depth, sunk.normal),
             (true, I16F16::from_num(2), whole([0, 1, 0]))

@@ -90,12 +90,13 @@ fn rays_and_moving_boxes_match_brute_force() {
             let (direction, tmax) = motion(&mut world, moving.min);
             let ray = Ray::new(moving.min, direction).between(0.0, tmax);
             let entries: Vec<_> = boxes.iter().map(|bounds| bounds.entry(&ray)).collect();
-            let times: Vec<_> = boxes.iter().map(|bounds| moving.sweep(direction, tmax, bounds)).collect();
+            let times: Vec<_> =
+                boxes.iter().map(|bounds| moving.sweep(direction, tmax, bounds).unwrap()).collect();
             let odd = |values: &[Option<f32>]| {
                 least(values.iter().zip(0..).map(|(t, at)| t.filter(|_| at % 2 == 1)))
             };
             assert_eq!(named(view.closest_hit_where(&ray, is_odd)), odd(&entries));
-            assert_eq!(named(view.sweep_where(&moving, direction, tmax, is_odd)), odd(&times));
+            assert_eq!(named(view.sweep_where(&moving, direction, tmax, is_odd).unwrap()), odd(&times));
             let all = |values: &[Option<f32>]| {
                 Vec::from_iter((0..).zip(values).filter_map(|(at, t)| Some((at, t.as_ref()?.to_bits()))))
             };
@@ -104,7 +105,7 @@ fn rays_and_moving_boxes_match_brute_force() {
                 all(&entries)
             );
             let swept = listed(|note| {
-                view.sweep_all(&moving, direction, tmax, |it, t| note((it.value, t.to_bits())))
+                view.sweep_all(&moving, direction, tmax, |it, t| note((it.value, t.to_bits()))).unwrap()
             });
             assert_eq!(swept, all(&times));
 

@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 
 use bvh_core::{
-    Aabb, Meter, RanOut, Ray, Scene, SceneView, Tree, Vec3,
+    Aabb, Error, Meter, RanOut, Ray, Scene, SceneView, Tree, Vec3,
     build::BuildOptions,
     query::{Faces, Volume},
     scene::Instance,
@@ -94,11 +94,11 @@ fn triangles_with_no_area_keep_their_numbers() {
 }
 
 #[test]
-fn empty_meshes_and_bad_shapes_find_nothing() {
+fn bad_shapes_find_nothing_and_cannot_be_swept() {
     let (nan, everywhere) = (f32::NAN, Sphere::new(Vec3::ZERO, 10.0));
     with_view(&Model::default(), &BuildOptions::default(), |view| {
         assert_eq!((overlaps(view, &everywhere), view.nearest(Vec3::ZERO, f32::INFINITY)), (vec![], None));
-        assert_eq!(view.sweep(&everywhere, Vec3::X, 1.0), None);
+        assert_eq!(view.sweep(&everywhere, Vec3::X, 1.0), Ok(None));
     });
     with_view(&awkward(50), &BuildOptions::default(), |view| {
         let ((), visits) = Meter::count(|meter| {
@@ -108,25 +108,25 @@ fn empty_meshes_and_bad_shapes_find_nothing() {
             {
                 assert_eq!(
                     (view.overlapping(&sphere, |_| GO_ON), view.sweep(&sphere, Vec3::X, 1.0)),
-                    (None, None)
+                    (None, Err(Error::InvalidShape))
                 );
                 assert_eq!(view.nearest(sphere.centre, sphere.radius), None);
                 assert_eq!(
                     view.sweep(&Capsule::new(Vec3::ONE, sphere.centre, sphere.radius), Vec3::X, 1.0),
-                    None
+                    Err(Error::InvalidShape)
                 );
                 assert!(!sphere.touches_box(&everywhere.bounds()));
             }
             for bounds in [Aabb::new([1.0; 3], [0.0; 3]), Aabb::new([0.0; 3], [1.0, nan, 1.0])] {
                 assert_eq!(
                     (view.overlapping(&bounds, |_| GO_ON), view.sweep(&bounds, Vec3::X, 1.0)),
-                    (None, None)
+                    (None, Err(Error::InvalidShape))
                 );
             }
             view.overlapping(&OrientedBox::new(Vec3::ZERO, Vec3::ONE, Quat::from_array([0.0; 4])), |_| GO_ON);
             view.overlapping(&[Plane::new(Vec3::X, nan)][..], |_| GO_ON);
             for (direction, tmax) in [(Vec3::NAN, 1.0), (Vec3::X, -1.0), (Vec3::X, nan), (Vec3::ZERO, nan)] {
-                assert_eq!(view.sweep(&everywhere, direction, tmax), None);
+                assert_eq!(view.sweep(&everywhere, direction, tmax), Err(Error::InvalidMotion));
             }
             view.all_hits(&Ray::new(Vec3::ZERO, Vec3::ZERO), Faces::Both, |_| GO_ON);
         });
@@ -143,7 +143,7 @@ fn a_budget_that_runs_out_is_not_a_miss() {
         &|scene| scene.closest_hit(&ray).is_some(),
         &|scene| scene.any_hit(&ray),
         &|scene| scene.nearest(ray.origin, 10.0).is_some(),
-        &|scene| scene.sweep(&Sphere::new(ray.origin, 0.1), ray.direction, 10.0).is_some(),
+        &|scene| scene.sweep(&Sphere::new(ray.origin, 0.1), ray.direction, 10.0).unwrap().is_some(),
         &|scene| scene.overlapping(&Sphere::new(Vec3::ZERO, 0.3), |_| ControlFlow::Break(())).is_some(),
     ];
     in_scene(&awkward(400), &instances, |scene| {

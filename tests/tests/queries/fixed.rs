@@ -65,10 +65,10 @@ fn meshes_answer_as_in_floats() {
                         Sphere::new(exact(point), radius + I16F16::DELTA * 99),
                         Sphere::new(point, reach.x + 99.0 / 65536.0),
                     );
-                    let contact = fixed.sweep(&ball, exact(direction), I16F16::ONE);
+                    let contact = fixed.sweep(&ball, exact(direction), I16F16::ONE).unwrap();
                     assert_near(
                         contact.map(|it| it.t),
-                        float.sweep(&sphere, direction, 1.0).map(|it| it.t),
+                        float.sweep(&sphere, direction, 1.0).unwrap().map(|it| it.t),
                         (sphere, direction),
                     );
 
@@ -100,8 +100,9 @@ fn trees_of_boxes_answer_as_in_floats() {
         let (moving, direction) = (Aabb::new(point, point + reach), target - point);
         assert_eq!(
             listed(|note| fixed
-                .sweep_all(&converted(&moving), exact(direction), I16F16::ONE, |it, _| note(it.value))),
-            listed(|note| float.sweep_all(&moving, direction, 1.0, |it, _| note(it.value))),
+                .sweep_all(&converted(&moving), exact(direction), I16F16::ONE, |it, _| note(it.value))
+                .unwrap()),
+            listed(|note| float.sweep_all(&moving, direction, 1.0, |it, _| note(it.value)).unwrap()),
         );
         assert_eq!(
             listed(|note| fixed.overlapping(&Sphere::new(exact(point), exact(reach)[0]), |it| note(it.value))),

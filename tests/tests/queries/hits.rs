@@ -1,7 +1,9 @@
 //! All hits, culled faces and vetoes.
 
 use bvh_cli::suite::{MeshKind, Random};
-use bvh_core::{Hit, MeshView, Ray, Vec3, query::Faces};
+use bvh_core::{
+    Hit, I16F16, Mesh, MeshTree, MeshView, Passage, Ray, Scalar, Vec3, build::BuildOptions, query::Faces,
+};
 use bvh_tests::Model;
 
 use crate::world::{GO_ON, World, agreed, awkward};
@@ -75,4 +77,39 @@ fn a_ray_through_a_shared_corner_or_edge_crosses_once() {
             agreed(&model, |view| rays.iter().map(|ray| all_hits(view, ray, Faces::Both).len()).collect());
         assert_eq!(counts.iter().zip(&rays).find(|(count, _)| **count != 1), None);
     }
+}
+
+#[test]
+fn a_hit_says_whether_the_ray_crosses_or_only_touches() {
+    fn check<S: Scalar>() {
+        let scalars = |point: [f32; 3]| point.map(|value| S::from_f32(value).unwrap());
+        let vertices = [[0.0; 3], [2.0, 0.0, 0.0], [0.0, 2.0, 0.0], [0.0, 0.0, 2.0]].map(scalars);
+        let mesh = Mesh::new(&vertices, &[[0_u16, 2, 1], [0, 1, 3], [0, 3, 2], [1, 2, 3]]).unwrap();
+        let tree = MeshTree::from_mesh(&mesh, &BuildOptions::default()).unwrap();
+        let passages = |from: Vec3, way: Vec3| {
+            let mut passages = Vec::new();
+            tree.view(&mesh).unwrap().all_hits(
+                &Ray::new(scalars(from.into()), scalars(way.into())),
+                Faces::Both,
+                |hit| {
+                    passages.extend(hit.passage);
+                    GO_ON
+                },
+            );
+            passages
+        };
+        assert_eq!(passages(Vec3::new(1.0, 1.0, 5.0), Vec3::NEG_Z), [Passage::Touch]);
+        assert_eq!(passages(Vec3::new(0.5, 0.5, 5.0), Vec3::NEG_Z), [Passage::Crossing; 2]);
+        // From a lattice, many rays meet edges and corners, or run along faces.
+        let lattice = |at: i32| Vec3::new((at % 7) as f32, (at / 7 % 7) as f32, (at / 49) as f32) - 3.0;
+        for from in (0..343).map(|at| lattice(at) / 2.0 + 0.5) {
+            let depth = from.min_element().min(2.0 - from.element_sum());
+            for way in (0..343).map(lattice).filter(|&way| way != Vec3::ZERO && depth != 0.0) {
+                let crossings = passages(from, way).into_iter().filter(|&it| it == Passage::Crossing).count();
+                assert_eq!(crossings % 2 == 1, depth > 0.0, "from {from} along {way}");
+            }
+        }
+    }
+    check::<f32>();
+    check::<I16F16>();
 }

@@ -173,7 +173,7 @@ fn queries_stop_when_asked_and_look_at_little() {
                 f32::INFINITY,
             )
         });
-        assert!(work.0.is_some() && work.1.items < 800, "{work:?}");
+        assert!(work.0.unwrap().is_some() && work.1.items < 800, "{work:?}");
     });
 }
 

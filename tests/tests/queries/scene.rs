@@ -96,10 +96,13 @@ fn assert_same_contact<B: Sweep>(
         found.triangle += value;
         found
     };
-    assert_eq!(scene.sweep(&shape, direction, tmax).map(flat), whole.sweep(&shape, direction, tmax));
+    assert_eq!(
+        scene.sweep(&shape, direction, tmax).unwrap().map(flat),
+        whole.sweep(&shape, direction, tmax).unwrap()
+    );
     let later = scene.sweep_where(&shape, direction, tmax, |contact| !contact.starts_in_contact);
     assert_eq!(
-        later.map(flat),
+        later.map(|contact| contact.map(flat)),
         whole.sweep_where(&shape, direction, tmax, |contact| !contact.starts_in_contact)
     );
 }

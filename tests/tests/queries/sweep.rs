@@ -43,34 +43,45 @@ where
         let answers = agreed(&world.model, |view| {
             sweeps
                 .iter()
-                .map(|((direction, tmax), shape)| view.sweep_where(shape, *direction, *tmax, accept))
+                .map(|((direction, tmax), shape)| view.sweep_where(shape, *direction, *tmax, accept).unwrap())
                 .collect()
         });
-        for (((direction, tmax), shape), contact) in sweeps.iter().zip(answers) {
-            let (hull, direction) = (Hull::from(shape), direction.as_dvec3());
+        for (((way, tmax), shape), contact) in sweeps.iter().zip(answers) {
+            let (hull, direction) = (Hull::from(shape), way.as_dvec3());
             let what = format!("{shape:?} along {direction} to {tmax}: {contact:?}");
             let far = f64::from(world.size) * 1e3 / direction.length();
             let t = contact.map_or(f64::from(*tmax).min(far), |contact| contact.t.into());
-            // Nothing is touched on the way, or at the start by a triangle with a lower number.
-            let way = hull.swept(direction * t * (1.0 - 1e-6));
-            let rivals =
-                contact.filter(|contact| contact.starts_in_contact).map_or(u32::MAX, |it| it.triangle);
-            for (_, triangle) in (0..rivals).zip(&world.triangles).filter(|(number, _)| number % 4 < 2) {
-                let least = if hull.radius > 0.0 { -1e-10 } else { 1e-17 } * magnitude(triangle);
-                assert!(
-                    way.least_gap(triangle) > 0.0 || way.gap(triangle) > least,
-                    "{what} passed {triangle:?}"
-                );
+            let accepted = || (0..).zip(&world.triangles).filter(|(number, _)| number % 4 < 2).map(|it| it.1);
+            let alone = |triangle: &[Vec3; 3]| {
+                let model = Model::from_corners([triangle.map(Into::into)]);
+                with_view(&model, &BuildOptions::default(), |view| view.sweep(shape, *way, *tmax).unwrap())
+            };
+            let passed = hull.swept(direction * t * (1.0 - 1e-6));
+            for triangle in accepted().filter(|triangle| passed.least_gap(&triangle[..]) <= 0.0) {
+                if let Some(contact) = contact.filter(|contact| contact.starts_in_contact) {
+                    // It has sunk no deeper into any face.
+                    let rival =
+                        alone(triangle).filter(|it| it.starts_in_contact && is_face(it.normal, triangle));
+                    let slack = (magnitude(triangle) + magnitude(&[contact.point])) as f32 * 2e-6;
+                    let is_deeper = rival.is_some_and(|rival| rival.depth > contact.depth * 1.0001 + slack);
+                    assert!(!is_deeper, "{what} is not {rival:?}");
+                } else {
+                    let least = if hull.radius > 0.0 { -1e-10 } else { 1e-17 } * magnitude(triangle);
+                    assert!(passed.gap(triangle) > least, "{what} passed {triangle:?}");
+                }
             }
             match contact {
                 Some(contact) => {
-                    assert!(contact.t <= *tmax && accept(&contact));
-                    check_contact(
-                        &hull,
-                        direction * t,
-                        &contact,
-                        &world.triangles[contact.triangle as usize],
-                        &what,
+                    let triangle = &world.triangles[contact.triangle as usize];
+                    let own = alone(triangle).unwrap();
+                    check_contact(&hull, direction * t, &own, triangle, &what);
+                    assert!(contact.t <= *tmax && accept(&contact), "{what}");
+                    assert_eq!((contact.t, contact.point), (own.t, own.point), "{what}");
+                    // On an inner edge the normal is that of a face there.
+                    let is_own = contact.normal.abs_diff_eq(own.normal, 1e-5) && contact.depth == own.depth;
+                    assert!(
+                        is_own || neighbours(&world, triangle).any(|other| is_face(contact.normal, other)),
+                        "{what} is not {own:?}"
                     );
                     *(if contact.starts_in_contact { &mut starts } else { &mut hits }) += 1;
                 }
@@ -79,6 +90,20 @@ where
         }
     }
     assert!(hits > 20 && starts > 20 && misses > 20, "{hits} {starts} {misses}");
+}
+
+fn is_face(normal: Vec3, triangle: &[Vec3; 3]) -> bool {
+    let [a, b, c] = triangle.map(Vec3::as_dvec3);
+    (b - a).cross(c - a).normalize().cross(normal.as_dvec3()).length() < 1e-4
+}
+
+/// The triangles that meet one, to within rounding, and itself.
+fn neighbours<'a>(world: &'a World, triangle: &[Vec3; 3]) -> impl Iterator<Item = &'a [Vec3; 3]> {
+    let (hull, slack) = (Hull::of(triangle), magnitude(triangle) * 1e-5);
+    world
+        .triangles
+        .iter()
+        .filter(move |other| hull.least_gap(&other[..]) <= slack && hull.gap(&other[..]) <= slack)
 }
 
 fn check_contact(hull: &Hull, shift: glam::DVec3, contact: &Contact, triangle: &[Vec3; 3], what: &str) {
@@ -93,9 +118,12 @@ fn check_contact(hull: &Hull, shift: glam::DVec3, contact: &Contact, triangle: &
     let lowest = there.points.iter().map(|&point| height(point)).fold(f64::MAX, f64::min) - hull.radius;
     let highest = triangle.iter().map(|corner| height(corner.as_dvec3())).fold(f64::MIN, f64::max);
     let extent = (hull.points[0] - hull.points[hull.points.len() - 1]).length();
+    // A box that meets an edge all but flat takes the face's normal.
+    let snap = if hull.points.len() == 8 && is_face(contact.normal, triangle) { 3e-4 } else { 0.0 };
+    let span = extent + f64::from(triangle[0].distance(triangle[1]) + triangle[0].distance(triangle[2]));
     assert!((normal.length() - 1.0).abs() < 1e-6, "{what}");
     assert!(
-        (lowest + f64::from(contact.depth) - highest).abs() <= tolerance + extent * 4e-7,
+        (lowest + f64::from(contact.depth) - highest).abs() <= tolerance + extent * 4e-7 + span * snap,
         "{what} {triangle:?}"
     );
 }
@@ -130,9 +158,13 @@ fn no_shape_leaves_a_closed_mesh_through_a_corner_or_an_edge() {
     with_view(&model, &BuildOptions::default(), |view| {
         for target in model.corners().flat_map(|[a, b, _]| [a, a.midpoint(b)]) {
             for size in [0.0, 1e-7, 0.1] {
-                assert!(view.sweep(&Sphere::new(Vec3::ZERO, size), target, 1.01).is_some());
-                assert!(view.sweep(&Capsule::new(Vec3::ZERO, target * -size, 0.0), target, 1.01).is_some());
-                assert!(view.sweep(&Aabb::new([-size; 3], [size; 3]), target, 1.01).is_some());
+                assert!(view.sweep(&Sphere::new(Vec3::ZERO, size), target, 1.01).unwrap().is_some());
+                assert!(
+                    view.sweep(&Capsule::new(Vec3::ZERO, target * -size, 0.0), target, 1.01)
+                        .unwrap()
+                        .is_some()
+                );
+                assert!(view.sweep(&Aabb::new([-size; 3], [size; 3]), target, 1.01).unwrap().is_some());
             }
         }
     });
@@ -149,7 +181,8 @@ fn shapes_land_on_a_floor_rest_on_it_and_leave_it() {
         let sweep = |height, direction: Vec3, leaving: bool| {
             let accept = |contact: &Contact| !leaving || contact.normal.dot(direction) < 0.0;
             let contact =
-                agreed(floor, |view| vec![view.sweep_where(&at(height), direction, 10.0, accept)])[0];
+                agreed(floor, |view| vec![view.sweep_where(&at(height), direction, 10.0, accept).unwrap()])
+                    [0];
             contact.map(|it| (it.t, it.triangle, it.normal, it.depth, it.starts_in_contact, it.point.y))
         };
         assert_eq!(sweep(3.0, Vec3::NEG_Y * 2.0, false), Some((1.5, 0, Vec3::Y, 0.0, false, 0.0)));

@@ -107,7 +107,7 @@ fn nearest_points<S: Scalar>(row: &mut Row<'_>, view: &MeshView<'_, S>, terrain:
 fn sweeps<S: Scalar>(row: &mut Row<'_>, view: &MeshView<'_, S>, terrain: &Terrain<'_, S>) {
     for (place, step) in terrain.walkers() {
         let sphere = Sphere::new(place, scalar(0.4));
-        if let Some(contact) = row.time(|| view.sweep(&sphere, step, S::ONE)) {
+        if let Ok(Some(contact)) = row.time(|| view.sweep(&sphere, step, S::ONE)) {
             row.found(1);
             row.answer(&[contact.triangle]);
             row.answer(&[contact.t, contact.depth]);

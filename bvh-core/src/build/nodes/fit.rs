@@ -8,15 +8,26 @@ use crate::{
     vector::{Baseline, baseline, is_plain},
 };
 
+/// The area, in cells, of a node that is too small for its grid.
+const SPECK_AREA: u64 = 256;
+
+/// What lies below the first of some nodes.
+pub(crate) struct Fitted {
+    /// The sum of the areas of all steps: a node or a leaf each.
+    pub(crate) cost: u64,
+    /// The nodes that are too small for the grid.
+    pub(crate) specks: u32,
+}
+
 /// Fits `nodes`, whose links count from `first_node` and only lead to later ones, around the boxes that
-/// `leaf_bounds` gives. Returns the sum of the areas of all steps below the first node: a node or a leaf each.
+/// `leaf_bounds` gives.
 #[inline(always)]
 pub(crate) fn fit(
     nodes: &mut [Node],
     first_node: usize,
     mut leaf_bounds: impl FnMut(Leaf) -> Option<GridBox>,
-) -> Option<u64> {
-    let mut cost = 0_u64;
+) -> Option<Fitted> {
+    let (mut cost, mut specks) = (0_u64, 0);
     for index in (0..nodes.len()).rev() {
         let mut boxes = [GridBox::EMPTY; LANES];
         for (bounds, link) in boxes.iter_mut().zip(nodes.get(index)?.links) {
@@ -26,10 +37,11 @@ pub(crate) fn fit(
                 None => break,
             };
             cost = cost.wrapping_add(bounds.area());
+            specks += u32::from(link.is_node() & (bounds.area() <= SPECK_AREA));
         }
         set_all_bounds(nodes.get_mut(index)?, &boxes);
     }
-    Some(cost)
+    Some(Fitted { cost, specks })
 }
 
 #[inline(always)]

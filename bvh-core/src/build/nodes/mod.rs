@@ -9,7 +9,7 @@ mod plan;
 mod top;
 
 pub(crate) use emit::{emit, worst_case_nodes};
-pub(crate) use fit::fit;
+pub(crate) use fit::{Fitted, fit};
 pub(crate) use piece::{Piece, Region, join_pieces, ratio};
 pub(super) use plan::PLAN_BYTES;
 pub(crate) use top::Top;

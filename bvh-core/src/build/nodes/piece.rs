@@ -30,7 +30,10 @@ pub(crate) struct Piece {
     /// Its subgrid, or [`Link::EMPTY`] for the tree's own grid.
     pub(crate) subgrid: Link,
     /// The levels of nodes that it may have.
-    pub(crate) levels: u32,
+    pub(crate) levels: u16,
+    /// Its nodes that are too small for its grid, up to 255, and those when the tree was built.
+    pub(crate) specks: u8,
+    pub(crate) fresh_specks: u8,
     /// The least and the greatest number of its triangles.
     pub(crate) triangles: [u32; 2],
     /// The steps that a ray through its box is expected to take, as a [`ratio`].

@@ -50,7 +50,7 @@ impl<'a> Top<'a> {
         crew: impl Crew,
     ) -> Option<Self> {
         let mut top = Self { waiting: pieces.len(), slots, pieces, used_slots: 0, used_pieces: 0 };
-        let (len, levels) = (run.len() as u32, options.max_depth() as u32);
+        let (len, levels) = (run.len() as u32, options.max_depth() as u16);
         top.wait(Piece { len, levels, parent: NO_PARENT, ..Piece::zeroed() })?;
         while let Some(&piece) = top.pieces.get(top.waiting) {
             top.waiting += 1;
@@ -58,7 +58,7 @@ impl<'a> Top<'a> {
             let has_room = slot < top.slots.len()
                 && top.waiting - top.used_pieces >= LANES
                 && part.len() >= SUBGRID_ITEMS
-                && part.len() as u64 <= options.most_items(piece.levels - 1);
+                && part.len() as u64 <= options.most_items(u32::from(piece.levels) - 1);
             if has_room && piece.parent != NO_PARENT && is_blurred(part.references) {
                 if let Some(fine) = refine(part.references, piece.grid(top.slots, grid)) {
                     top.add_subgrid(&piece, fine)?;

@@ -1,7 +1,7 @@
 //! Q16.16 rays against nodes and triangles, in integers alone.
 //!
-//! Everything here counts in *bits*, the units of 2⁻¹⁶ that a Q16.16 number is stored in. Vertices and origins
-//! are within 2²⁶ bits of zero, so their differences are within 2²⁷; a direction may be any three `i32`s.
+//! Everything here counts in *bits*, the units of 2⁻¹⁶ that a Q16.16 number is stored in. Vertices are within
+//! 2²⁶ bits of zero, so their differences are within 2²⁷; an origin or a direction may be any three `i32`s.
 
 mod rough;
 mod slab;

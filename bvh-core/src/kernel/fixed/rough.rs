@@ -125,4 +125,10 @@ impl Rough {
         let nearest = halves.div_ceil(2).min(i32::MAX as u32) as i32;
         if factor < 0 { -nearest } else { nearest }
     }
+
+    /// [`Self::multiple`], held to ±2⁴⁰.
+    pub(crate) fn long_multiple(self, factor: i128) -> i64 {
+        let nearest = self.times(Self::of(factor)).shifted(1).floor().min(1 << 41).div_ceil(2) as i64;
+        if factor < 0 { -nearest } else { nearest }
+    }
 }

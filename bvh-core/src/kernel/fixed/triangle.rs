@@ -6,17 +6,23 @@ use core::cmp::Ordering;
 use fixed::types::I16F16;
 
 use super::Rough;
-use super::wide::{bits, cross, difference, full_product, long_dot, product, stretched};
+use super::wide::{bits, cross, difference, each_axis, full_product, long_dot, product, stretched};
 use crate::{
     geometry::{Corners, Ray},
     kernel::Crossing,
 };
 
+/// An origin is taken as a point within this many bits of zero, and the rest of the way.
+const NEAR: i32 = 1 << 27;
+
 /// A ray made ready for triangles.
 pub struct Line {
-    origin: [I16F16; 3],
+    /// The origin is the sum of these two. Each volume is linear in it, and the second is nearly always zero.
+    near: [I16F16; 3],
+    far: [i32; 3],
     direction: [i32; 3],
-    /// The direction at full length, which puts the sign of a product with it in the high word.
+    /// The direction at full length, which puts the sign of a product with it in the high word. It is zero for an origin
+    /// that is far out, so that the quick test passes everything.
     heading: [i32; 3],
     tmax: I16F16,
 }
@@ -27,15 +33,25 @@ struct Plane {
     denominator: i128,
     /// The two edges from the first corner, both reversed if the ray meets the triangle's back.
     edges: [[i32; 3]; 2],
-    /// From the first corner to the origin.
+    /// From the first corner to the near part of the origin.
     offset: [i32; 3],
+    is_front: bool,
 }
 
 impl Line {
     #[inline(always)]
     pub(super) fn new(ray: &Ray<I16F16>) -> Self {
-        let direction = bits(ray.direction);
-        Self { origin: ray.origin, direction, heading: stretched(direction), tmax: ray.tmax }
+        let (origin, direction) = (bits(ray.origin), bits(ray.direction));
+        let near = each_axis(|axis| origin[axis].clamp(-NEAR, NEAR));
+        let far = each_axis(|axis| origin[axis] - near[axis]);
+        let heading = if is_zero(&far) { stretched(direction) } else { [0; 3] };
+        Self {
+            near: each_axis(|axis| I16F16::from_bits(near[axis])),
+            far,
+            direction,
+            heading,
+            tmax: ray.tmax,
+        }
     }
 
     /// Where the line crosses a triangle, up to exactly the ray's `tmax`. `t` is rounded down, and held to
@@ -52,8 +68,8 @@ impl Line {
     #[inline(always)]
     fn passes_by(&self, [a, b, c]: &Corners<I16F16>, i: usize, j: usize) -> bool {
         let side = |corner: &[I16F16; 3]| {
-            let along = corner[i].to_bits() - self.origin[i].to_bits();
-            let against = self.origin[j].to_bits() - corner[j].to_bits();
+            let along = corner[i].to_bits() - self.near[i].to_bits();
+            let against = self.near[j].to_bits() - corner[j].to_bits();
             ((product(along, self.heading[j]) + product(against, self.heading[i])) >> 32) as i32
         };
         let (a, b, c) = (side(a), side(b), side(c));
@@ -62,26 +78,54 @@ impl Line {
 
     #[inline(always)]
     fn plane(&self, &[a, b, c]: &Corners<I16F16>) -> Plane {
-        let (edges, offset) = ([difference(b, a), difference(c, a)], difference(self.origin, a));
+        let (edges, offset) = ([difference(b, a), difference(c, a)], difference(self.near, a));
         let normal = cross(edges[0], edges[1]);
-        let (height, climb) = (long_dot(normal, offset), long_dot(normal, self.direction));
+        let (mut height, climb) = (long_dot(normal, offset), long_dot(normal, self.direction));
+        if !is_zero(&self.far) {
+            height += volume(&edges[0], &edges[1], &self.far);
+        }
         if climb < 0 {
-            Plane { numerator: height, denominator: -climb, edges, offset }
+            Plane { numerator: height, denominator: -climb, edges, offset, is_front: true }
         } else {
             let edges = [difference(a, b), difference(a, c)];
-            Plane { numerator: -height, denominator: climb, edges, offset }
+            Plane { numerator: -height, denominator: climb, edges, offset, is_front: false }
         }
+    }
+
+    /// The volume between an edge and the line, which has this `moment` about the edge's start.
+    #[inline(always)]
+    fn weight(&self, moment: [i64; 3], edge: &[i32; 3]) -> i128 {
+        long_dot(moment, *edge)
+            - if is_zero(&self.far) { 0 } else { volume(edge, &self.direction, &self.far) }
+    }
+
+    /// Whether the line meets a triangle's front, and its corners' weights, whose sum is not negative.
+    pub(crate) fn weights(&self, corners: &Corners<I16F16>) -> (bool, [i128; 3]) {
+        let Plane { denominator, edges, offset, is_front, .. } = self.plane(corners);
+        let moment = cross(offset, self.direction);
+        let (u, v) = (self.weight(moment, &edges[1]), -self.weight(moment, &edges[0]));
+        (is_front, [denominator - u - v, u, v])
+    }
+
+    /// Whether the line would pass through a triangle if its origin moved by ε along x, ε² along y and ε³ along z.
+    pub(crate) fn is_hit_when_nudged(&self, corners: &Corners<I16F16>) -> bool {
+        let (is_front, weights) = self.weights(corners);
+        (0..3).all(|corner| {
+            let edge = difference(corners[(corner + 2) % 3], corners[(corner + 1) % 3]);
+            let rate = cross(edge, self.direction).into_iter().find(|&rate| rate != 0);
+            weights[corner] > 0 || (weights[corner] == 0 && rate.is_some_and(|rate| (rate > 0) == is_front))
+        })
     }
 
     #[inline(never)]
     fn cross_exactly(&self, corners: &Corners<I16F16>) -> Option<Crossing<I16F16>> {
-        let Plane { numerator, denominator, edges, offset } = self.plane(corners);
+        let Plane { numerator, denominator, edges, offset, .. } = self.plane(corners);
         let moment = cross(offset, self.direction);
-        let u = long_dot(moment, edges[1]);
+        let u = self.weight(moment, &edges[1]);
         if u < 0 || u > denominator {
             return None;
         }
-        let v = -long_dot(moment, edges[0]);
+        let v = -self.weight(moment, &edges[0]);
         if v < 0 || u + v > denominator || denominator == 0 {
             return None;
         }
@@ -118,4 +162,16 @@ impl Line {
         let Plane { numerator, denominator, .. } = self.plane(corners);
         (numerator, denominator)
     }
+}
+
+#[inline(always)]
+fn is_zero([x, y, z]: &[i32; 3]) -> bool {
+    x | y | z == 0
+}
+
+/// `(edge × b) · c`.
+#[cold]
+#[inline(never)]
+fn volume(edge: &[i32; 3], b: &[i32; 3], c: &[i32; 3]) -> i128 {
+    long_dot(cross(*edge, *b), *c)
 }

@@ -38,6 +38,25 @@ pub(crate) fn cross(a: [i32; 3], b: [i32; 3]) -> [i64; 3] {
     [across(1, 2), across(2, 0), across(0, 1)]
 }
 
+#[inline(always)]
+pub(crate) fn widened(vector: [i32; 3]) -> [i64; 3] {
+    each_axis(|axis| vector[axis].into())
+}
+
+/// An edge of a triangle, within 2²⁷, times an offset from it, within 2³³.
+#[inline(always)]
+pub(crate) fn edge_dot(edge: [i32; 3], offset: [i64; 3]) -> i64 {
+    let edge = widened(edge);
+    edge[0] * offset[0] + edge[1] * offset[1] + edge[2] * offset[2]
+}
+
+/// As [`edge_dot`].
+#[inline(never)]
+pub(crate) fn edge_cross(edge: &[i32; 3], offset: &[i64; 3]) -> [i64; 3] {
+    let across = |i: usize, j: usize| i64::from(edge[i]) * offset[j] - i64::from(edge[j]) * offset[i];
+    [across(1, 2), across(2, 0), across(0, 1)]
+}
+
 /// `a` is within 2⁶⁰.
 #[inline(always)]
 pub(crate) fn long_dot(a: [i64; 3], b: [i32; 3]) -> i128 {
@@ -77,6 +96,9 @@ pub(crate) fn full_product(a: i128, b: i128) -> (u128, u128) {
 
 /// `vector` scaled to length one, to the nearest bit; zero stays zero.
 pub(crate) fn unit(vector: [i32; 3]) -> [I16F16; 3] {
+    if vector == [0; 3] {
+        return [I16F16::ZERO; 3];
+    }
     let vector = stretched(vector);
     let halved = each_axis(|axis| vector[axis] >> 1);
     let scale = Rough::of(dot(halved, halved).into()).root().reciprocal().shifted(16);

@@ -7,6 +7,7 @@ use fearless_simd::prelude::*;
 
 use super::{
     frustum::{Frame, Frustum, Planes},
+    notes::Notes,
     packet::{AllWeights, Packet, meet},
     run::{PACKET, PACKETS, RUN, Run, least_of_each},
 };
@@ -72,15 +73,15 @@ impl Watch for &Work {
 pub(super) fn trace<I: Simd, A: Answer>(
     simd: I,
     view: &MeshView<'_>,
-    first: &Ray,
-    run: &Run<I>,
+    (rays, run): (&[Ray; RUN], &Run<I>),
     answers: &mut [A; RUN],
+    mut notes: Notes<'_>,
     (most_work, room): (u32, &mut AllWeights),
 ) -> Outcome {
     if run.valid != u64::MAX {
         return Outcome::Unsuited;
     }
-    let Shear { axes, aim } = Shear::new(first);
+    let Shear { axes, aim } = Shear::new(&rays[0]);
     let mut frame = Frame {
         axes,
         origin: aim.origin,
@@ -88,6 +89,7 @@ pub(super) fn trace<I: Simd, A: Answer>(
         near: 0.0,
         far: 0.0,
         spread: 0.0,
+        width: notes.width(),
     };
     let mut packets = each!(at in [0, 1, 2, 3] => match Packet::new(&run.packets[at], &frame) {
         Some(packet) => packet,
@@ -120,7 +122,7 @@ pub(super) fn trace<I: Simd, A: Answer>(
                 return ControlFlow::Continue(());
             }
             work.add(pairs.count_ones());
-            meet::<I, A>(&mut packets, (&view.triangles, leaf, &corners), pairs, room);
+            meet::<I, A>(&mut packets, (&view.triangles, leaf, &corners), pairs, (rays, &mut notes), room);
             let ends =
                 -least_of_each(each!(at in [0, 1, 2, 3] => -packets[at].depth_at(packets[at].nearest.t)))
                     - frame.near;

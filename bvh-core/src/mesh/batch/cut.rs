@@ -59,7 +59,7 @@ struct Opener<I: Simd> {
 
 impl<I: Simd> Opener<I> {
     #[inline(always)]
-    fn new(hierarchy: &Hierarchy<'_>, run: &Run<I>) -> Self {
+    fn new(hierarchy: &Hierarchy<'_>, run: &Run<I>, reach: f32) -> Self {
         let (grid, simd) = (hierarchy.grid, run.packets[0].tmin.simd);
         let cell = each!(axis in [0, 1, 2] => power_of_two(grid.exponent[axis]));
         let endless = f32x16::splat(simd, f32::INFINITY);
@@ -80,7 +80,8 @@ impl<I: Simd> Opener<I> {
             each!([x, y, z] in [least, negated_greatest] => least_of_each([x, y, z, z]));
         let distance = least.abs().max(negated_greatest.abs()).reduce_max();
         // Twice a single ray's padding, for the rounding of boxes' middles and half sides.
-        let pad = 2.0 * (distance * PAD_PER_DISTANCE + power_of_two(grid.coarsest_exponent()) * PAD_PER_CELL);
+        let pad = 2.0 * (distance * PAD_PER_DISTANCE + power_of_two(grid.coarsest_exponent()) * PAD_PER_CELL)
+            + reach;
         Self { packets, cell, pad, spread: -(least + negated_greatest).reduce_min() }
     }
 
@@ -118,11 +119,15 @@ impl<I: Simd> Opener<I> {
 }
 
 impl Cut {
-    /// `None` if no ray of `run` can hit anything.
+    /// `None` if no ray of `run` can come within `reach` of anything.
     #[inline(always)]
-    pub(super) fn new<I: Simd, A: Answer>(hierarchy: &Hierarchy<'_>, run: &Run<I>) -> Option<Self> {
+    pub(super) fn new<I: Simd, A: Answer>(
+        hierarchy: &Hierarchy<'_>,
+        run: &Run<I>,
+        reach: f32,
+    ) -> Option<Self> {
         let simd = run.packets[0].tmin.simd;
-        let opener = Opener::new(hierarchy, run);
+        let opener = Opener::new(hierarchy, run, reach);
         let root = hierarchy.nodes.get(hierarchy.root.index())?.union();
         let size = root.side(0).max(root.side(1)).max(root.side(2)) as f32 * opener.cell[0];
         let in_one_order = A::ANY || opener.spread < size * HUDDLE;

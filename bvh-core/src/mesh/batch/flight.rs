@@ -9,6 +9,7 @@ use fearless_simd::prelude::*;
 use super::{
     cut::Cut,
     leaves::Meetings,
+    notes::Notes,
     queue::{Cursor, Queue, SLOTS},
     slot::{Slot, enter, prepare},
     stacks::{Stacks, bottom, first_lanes, slot_of},
@@ -49,20 +50,27 @@ pub(super) struct Flight<'a, I> {
     pub(super) simd: I,
     pub(super) view: &'a MeshView<'a>,
     pub(super) rays: &'a [Ray],
+    pub(super) notes: Notes<'a>,
     pub(super) room: &'a mut Room,
     prefetches: bool,
 }
 
 impl<'a, I: Simd> Flight<'a, I> {
     #[inline(always)]
-    pub(super) fn new(simd: I, view: &'a MeshView<'a>, rays: &'a [Ray], room: &'a mut Room) -> Self {
+    pub(super) fn new(
+        simd: I,
+        view: &'a MeshView<'a>,
+        rays: &'a [Ray],
+        notes: Notes<'a>,
+        room: &'a mut Room,
+    ) -> Self {
         (room.at_node.len, room.at_leaf.len, room.free.len) = (0, 0, SLOTS.min(rays.len()));
         for slot in 0..room.free.len {
             room.free.cursors[slot] = bottom(slot);
             room.stacks.put(bottom(slot), Link::EMPTY);
         }
         room.slots[SLOTS] = Slot::zeroed();
-        Self { simd, view, rays, room, prefetches: view.bytes() > CACHED_BYTES }
+        Self { simd, view, rays, notes, room, prefetches: view.bytes() > CACHED_BYTES }
     }
 
     /// Flies until all the rays of `cut`, whose run begins at `start`, have taken off.
@@ -127,7 +135,7 @@ impl<'a, I: Simd> Flight<'a, I> {
             let cursors = cursors.get(first..)?.first_chunk::<MAX_QUADS>()?;
             let rays =
                 each!(at in [0, 1, 2, 3] => self.rays.get(start + usize::from(members[at % quads::<I>()]))?);
-            let prepared = prepare(self.simd, rays, &grid);
+            let prepared = prepare(self.simd, rays, &grid, self.notes.reach);
             each!(at in [0, 1, 2, 3] => if at < quads::<I>() {
                 let (slot, member) = (&mut slots[slot_of(cursors[at])], usize::from(members[at]));
                 prepared.write(at, slot);
@@ -178,7 +186,8 @@ impl<'a, I: Simd> Flight<'a, I> {
             cursor + 1
         };
         let ray = self.rays.get(slot.ray as usize)?;
-        prepare(self.simd, [ray; MAX_QUADS], self.view.hierarchy.subtree(slot.subgrid).0).write(0, slot);
+        prepare(self.simd, [ray; MAX_QUADS], self.view.hierarchy.subtree(slot.subgrid).0, self.notes.reach)
+            .write(0, slot);
         slot.shorten();
         Some(next)
     }

@@ -32,6 +32,8 @@ pub(super) struct Frame {
     pub(super) far: f32,
     /// The greatest distance of a ray's origin or of the near depth, which the planes' rounding grows with.
     pub(super) spread: f32,
+    /// How far from a ray a triangle is still of interest, in x or y and in depth.
+    pub(super) width: f32,
 }
 
 /// Each of x, y, -x and -y is at least `at_near + slope * (depth - near)`.
@@ -125,8 +127,9 @@ impl<I: Simd> Probe for Frustum<I> {
             distance = to_centre[along].abs().greater(distance);
         }
         // A single ray's padding, and as much again three times for the planes' own rounding.
-        self.pad =
-            (distance + spread) * (4.0 * PAD_PER_DISTANCE) + 0.75 * power_of_two(grid.coarsest_exponent());
+        self.pad = (distance + spread) * (4.0 * PAD_PER_DISTANCE)
+            + 0.75 * power_of_two(grid.coarsest_exponent())
+            + self.frame.width;
         let runs = self.planes.slope.recip().min(LONGEST_RUN).max(-LONGEST_RUN);
         for side in 0..4 {
             let centre = if side < 2 { to_centre[side] } else { -to_centre[side - 2] };

@@ -77,7 +77,7 @@ impl<I: Simd> Flight<'_, I> {
     /// Counts the rays that pass through a triangle. All others are done with their leaves, or changes of grid.
     #[inline(always)]
     fn sight(&mut self, triangles: &Triangles<'_, f32>, len: usize) -> Option<usize> {
-        let (simd, mut kept) = (self.simd, 0);
+        let (simd, mut kept, width) = (self.simd, 0, self.notes.are_kept().then(|| self.notes.width()));
         for position in 0..len {
             let room = &mut *self.room;
             let (cursor, link) = (room.at_leaf.cursors[position], Link(room.at_leaf.links[position]));
@@ -90,14 +90,27 @@ impl<I: Simd> Flight<'_, I> {
             let [x, y, z, slope_x, slope_y, speed] =
                 each!(at in [0, 1, 2, 4, 5, 6] => f32x8::splat(simd, slot.aim.as_flattened()[at]));
             let aim = Aim { origin: [x, y, z], slope: [slope_x, slope_y], speed };
-            let weights = aim.sight(load(simd, triangles, leaf, slot.axes())?).weights;
+            let sighting = aim.sight(load(simd, triangles, leaf, slot.axes())?);
+            let weights = sighting.weights;
             let inside = weights.inside() & used_lanes(leaf);
+            let on_rim = width.map_or(
+                0,
+                #[inline(always)]
+                |width| {
+                    (weights.not_within() & !sighting.outside_by(f32x8::splat(simd, width))).to_bitmask()
+                        as u32
+                        & used_lanes(leaf)
+                },
+            );
             room.meetings.weights[kept % SLOTS] = each!([a, b, c] in [weights.depths, weights.products, weights.edges] => {
                 [a.to_array(), b.to_array(), c.to_array()]
             });
             room.meetings.inside[kept % SLOTS] = [position as u8, inside as u8];
             room.stepped.cursors[position] = cursor - 1;
             kept += usize::from(inside != 0);
+            if on_rim != 0 {
+                self.notes.note(self.rays, slot.ray as usize, &self.view.triangles, leaf, on_rim);
+            }
         }
         Some(kept)
     }

@@ -9,6 +9,7 @@ mod cut;
 mod flight;
 mod frustum;
 mod leaves;
+mod notes;
 mod packet;
 mod queue;
 mod run;
@@ -20,12 +21,14 @@ use choice::Choice;
 use cut::Cut;
 use fearless_simd::Simd;
 use flight::{Flight, Room};
+use notes::Notes;
 use run::{RUN, Run};
 
-use super::{MeshRays, MeshView, leaf::Answer};
+use super::{MeshRays, MeshView, leaf::Answer, rays::trace_by_lane};
 use crate::{
     error::Error,
     geometry::{Hit, Ray},
+    kernel::NearMisses,
     storage::{ALIGN, aligned, take_mut},
     vector::{HAS_VECTORS, dispatch, prefetch},
 };
@@ -75,19 +78,55 @@ pub(crate) fn checked<'a, A>(
     answers.get_mut(..rays).ok_or(Error::OutputTooShort { needed: rays })
 }
 
-/// Answers all `rays`, or gives `None` if they are better traced one at a time.
-#[inline(always)]
+impl MeshView<'_> {
+    /// [`Self::closest_hits`] with `notes` for each ray, and the sizes checked.
+    pub(crate) fn closest_hits_noting(
+        &self,
+        rays: &[Ray],
+        hits: &mut [Option<Hit>],
+        notes: &mut [NearMisses],
+        scratch: &mut [u8],
+    ) {
+        if trace(self, rays, hits, notes, scratch).is_none() {
+            rays.iter()
+                .zip(hits)
+                .zip(notes)
+                .for_each(|((ray, hit), notes)| *hit = self.closest_hit_noting(ray, notes));
+        }
+    }
+
+    /// [`Self::any_hits`], likewise.
+    pub(crate) fn any_hits_noting(
+        &self,
+        rays: &[Ray],
+        hits: &mut [bool],
+        notes: &mut [NearMisses],
+        scratch: &mut [u8],
+    ) {
+        if trace(self, rays, hits, notes, scratch).is_none() {
+            rays.iter()
+                .zip(hits)
+                .zip(notes)
+                .for_each(|((ray, hit), notes)| *hit = self.any_hit_noting(ray, notes));
+        }
+    }
+}
+
+/// Answers all `rays`, or gives `None` if they are better traced one at a time. There are `notes` for all or none.
+#[inline(never)]
 pub(super) fn trace<A: Answer>(
     view: &MeshView<'_>,
     rays: &[Ray],
     answers: &mut [A],
+    notes: &mut [NearMisses],
     scratch: &mut [u8],
 ) -> Option<()> {
     if !HAS_VECTORS || rays.len() < LEAST_BATCH || rays.len() > u32::MAX as usize || view.is_empty() {
         return None;
     }
     let room = take_mut::<Room>(&mut aligned(scratch), 1)?.first_mut()?;
-    dispatch!(simd => trace_runs(simd, view, rays, answers, room), basic => None)
+    let notes = Notes::new(notes, view.hierarchy.grid)?;
+    dispatch!(simd => trace_runs(simd, view, rays, answers, notes, room), basic => None)
 }
 
 #[inline(always)]
@@ -96,9 +135,10 @@ fn trace_runs<I: Simd, A: Answer>(
     view: &MeshView<'_>,
     rays: &[Ray],
     answers: &mut [A],
+    notes: Notes<'_>,
     room: &mut Room,
 ) -> Option<()> {
-    let mut flight = Flight::new(simd, view, rays, room);
+    let (reach, mut flight) = (notes.reach, Flight::new(simd, view, rays, notes, room));
     let mut choice = Choice::new();
     for start in (0..rays.len()).step_by(RUN) {
         let rays = rays.get(start..)?;
@@ -117,9 +157,19 @@ fn trace_runs<I: Simd, A: Answer>(
                     && let Some(rays) = rays.first_chunk().filter(|rays| bundle::looks_coherent(rays))
                 {
                     let (answers, room) = (answers.first_chunk_mut()?, flight.room.meetings.spare());
+                    let notes = flight.notes.from(start);
                     let outcome = simd.vectorize(
                         #[inline(always)]
-                        || bundle::trace(simd, view, &rays[0], &run, answers, (choice.most_work(), room)),
+                        || {
+                            bundle::trace(
+                                simd,
+                                view,
+                                (rays, &run),
+                                answers,
+                                notes,
+                                (choice.most_work(), room),
+                            )
+                        },
                     );
                     choice.learn::<A>(&outcome, view, &rays[RUN / 2 - 5]);
                     if matches!(outcome, Outcome::Answered(_)) {
@@ -127,7 +177,21 @@ fn trace_runs<I: Simd, A: Answer>(
                     }
                 }
                 answers.get_mut(..rays.len().min(RUN))?.fill(A::MISS);
-                Cut::new::<I, A>(&view.hierarchy, &run)
+                if run.valid != u64::MAX {
+                    let others = rays
+                        .iter()
+                        .zip(answers)
+                        .take(RUN)
+                        .enumerate()
+                        .filter(|(at, _)| run.valid >> at & 1 == 0);
+                    for (at, (ray, answer)) in others {
+                        *answer = match flight.notes.each.get_mut(start + at) {
+                            Some(notes) => trace_by_lane(view, ray, notes),
+                            None => trace_by_lane(view, ray, ()),
+                        };
+                    }
+                }
+                Cut::new::<I, A>(&view.hierarchy, &run, reach)
             },
         );
         if let Some(cut) = cut {

@@ -6,10 +6,11 @@ use fearless_simd::{f32x8, f32x16, prelude::*, u32x16};
 
 use super::{
     frustum::{Frame, Outline},
+    notes::Notes,
     run::{Columns, PACKET, PACKETS, RUN, lanes_of, least_of_each, part},
 };
 use crate::{
-    geometry::{Corners, Hit},
+    geometry::{Corners, Hit, Ray},
     kernel::{
         Crossing,
         triangle::{Aim, Axis, Shear, Weights, perpendicular},
@@ -145,7 +146,14 @@ impl<I: Simd> Packet<I> {
         for (lane, answer) in answers.iter_mut().enumerate() {
             let (tag, Crossing { t, u, v }) = (Tag(self.tag[lane]), &self.nearest);
             let perpendicular = [x[lane], y[lane], z[lane]];
-            let hit = Hit { t: t[lane], triangle: tag.triangle(), u: u[lane], v: v[lane], perpendicular };
+            let hit = Hit {
+                t: t[lane],
+                triangle: tag.triangle(),
+                u: u[lane],
+                v: v[lane],
+                passage: None,
+                perpendicular,
+            };
             *answer = if tag == Tag::NONE { A::MISS } else { A::from_hit(hit) };
         }
     }
@@ -158,6 +166,7 @@ pub(super) fn meet<I: Simd, A: Answer>(
     packets: &mut [Packet<I>; PACKETS],
     (triangles, leaf, corners): (&Triangles<'_, f32>, Leaf, &Corners<f32x8<I>>),
     pairs: u32,
+    (rays, notes): (&[Ray], &mut Notes<'_>),
     room: &mut AllWeights,
 ) -> Option<()> {
     const MOST: usize = RUN * MAX_LEAF / 4;
@@ -167,6 +176,14 @@ pub(super) fn meet<I: Simd, A: Answer>(
         start..start + 9 * width
     };
     let (mut kept, mut len) = ([[0_u8; 2]; MOST], 0);
+    // How far an edge function may be beyond zero. A ray sees a triangle's sides as at most twice as long as they are.
+    let mut bands = [0.0; MAX_LEAF];
+    if notes.are_kept() {
+        let [a, b, c] = *corners;
+        let [x, y, z] =
+            each!(axis in [0, 1, 2] => a[axis].max(b[axis]).max(c[axis]) - a[axis].min(b[axis]).min(c[axis]));
+        bands = ((x + y + z + z) * notes.width()).to_array();
+    }
     for pair in set_bits(pairs) {
         let Aim { origin: [x, y, z], slope: [slope_x, slope_y], speed } =
             &packets[pair / MAX_LEAF % PACKETS].aim;
@@ -178,7 +195,7 @@ pub(super) fn meet<I: Simd, A: Answer>(
             let (rows, all) = (&mut room[rows_of(len)], [weights.depths, weights.products, weights.edges]);
             each!(row in [0, 1, 2, 3, 4, 5, 6, 7, 8] => all[row / 3][row % 3].store_slice(&mut rows[row * width..][..width]));
             kept[len % MOST] = [pair as u8, register as u8];
-            len += usize::from(!weights.outside().all_true());
+            len += usize::from(!weights.beyond(I::f32s::splat(simd, bands[pair % MAX_LEAF])).all_true());
         }
     }
     for (at, &[pair, register]) in kept.iter().enumerate().take(len) {
@@ -189,6 +206,13 @@ pub(super) fn meet<I: Simd, A: Answer>(
         let triangle =
             each!(at in [0, 1, 2] => each!(along in [0, 1, 2] => corners[at][along][pair % MAX_LEAF]));
         let (weights, tag) = (Weights { depths, products, edges }, triangles.tag(leaf, pair % MAX_LEAF)?);
+        if notes.are_kept() {
+            let band = I::f32s::splat(simd, bands[pair % MAX_LEAF]);
+            for lane in set_bits((weights.not_within() & !weights.beyond(band)).to_bitmask() as u32) {
+                let at = pair / MAX_LEAF * PACKET + usize::from(register) * width + lane;
+                notes.note(rays, at, triangles, leaf, 1 << (pair % MAX_LEAF));
+            }
+        }
         packets[pair / MAX_LEAF % PACKETS].take::<A>(register.into(), &weights, tag, &triangle);
     }
     Some(())

@@ -49,7 +49,7 @@ impl<I: Simd> Columns<I> {
         Self { origin: [ox, oy, oz], tmin, direction: [dx, dy, dz], tmax }
     }
 
-    /// [`Ray::is_valid`], as a bit for each ray.
+    /// [`is_ordinary`](crate::kernel::slab::is_ordinary), as a bit for each ray.
     #[inline(always)]
     fn valid(&self) -> u64 {
         let [x, y, z] = each!(axis in [0, 1, 2] => {
@@ -67,7 +67,7 @@ impl<I: Simd> Columns<I> {
 
 pub(super) struct Run<I: Simd> {
     pub(super) packets: [Columns<I>; PACKETS],
-    /// A bit for each ray that exists and can hit something.
+    /// A bit for each ray that exists and is ordinary.
     pub(super) valid: u64,
 }
 

@@ -74,7 +74,7 @@ impl<I: Simd> Prepared<I> {
 }
 
 #[inline(always)]
-pub(super) fn prepare<I: Simd>(simd: I, rays: [&Ray; MAX_QUADS], grid: &Grid) -> Prepared<I> {
+pub(super) fn prepare<I: Simd>(simd: I, rays: [&Ray; MAX_QUADS], grid: &Grid, reach: f32) -> Prepared<I> {
     let [origin, direction] =
         each!(half in [0, 1] => join(simd, each!(at in [0, 1, 2, 3] => rays[at].quads()[half])));
     let last = lanes_where::<I, I::f32s>(simd, [false, false, false, true]);
@@ -93,6 +93,7 @@ pub(super) fn prepare<I: Simd>(simd: I, rays: [&Ray; MAX_QUADS], grid: &Grid) ->
         lanes_where::<I, I::f32s>(simd, [true, true, false, false]).select(own_direction / lead, lead);
 
     let (Outlook { cell, to_centre, pad }, run) = (Outlook::new(origin, grid), runs(speed, direction));
+    let pad = pad + reach;
     let line = [
         // Codes arrive in the high half of a lane.
         cell * power_of_two(-16) * run,

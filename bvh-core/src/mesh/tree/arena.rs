@@ -12,6 +12,7 @@ use crate::{
     grid::Grid,
     mesh::{
         Mesh, MeshView,
+        fingerprint::Fingerprint,
         triangles::{PACKED_PADDING, PACKED_WORDS, Triangles},
     },
     node::{Link, Node},
@@ -41,7 +42,26 @@ pub(super) struct Header {
     pub(super) pieces: u32,
     pub(super) top: u32,
     pub(super) nodes: u32,
-    unused: [u32; 9],
+    /// How many of those, at the end, are subgrids that a refit has added.
+    pub(super) added_subgrids: u32,
+    /// The mesh that it was last fitted to.
+    pub(super) fingerprint: Fingerprint,
+    /// Not zero if that mesh's triangles have since been put in the tree's order.
+    pub(super) is_reordered: u32,
+    unused: [u32; 4],
+}
+
+impl Header {
+    pub(super) fn note_mesh<S: Number>(&mut self, mesh: &Mesh<'_, S>) {
+        (self.fingerprint, self.is_reordered) = (mesh.fingerprint, 0);
+    }
+
+    /// Whether `mesh` has the indices that the tree was last fitted to.
+    #[inline(always)]
+    pub(super) fn has_triangles_of<S: Number>(&self, mesh: &Mesh<'_, S>) -> bool {
+        let (ours, theirs) = (&self.fingerprint, &mesh.fingerprint);
+        ours.triangles == theirs.triangles && (ours.order == theirs.order || self.is_reordered != 0)
+    }
 }
 
 const fn words_each(layout: Layout) -> usize {
@@ -192,13 +212,16 @@ pub(super) fn view<'a, S: Number>(mut bytes: &'a [u8], mesh: &Mesh<'a, S>) -> Re
         let nodes = take(&mut bytes, header.nodes as usize)?;
         let triangles = match header.words_each as usize {
             PACKED_WORDS => Triangles::Packed(words),
-            _ => Triangles::Indexed(bytemuck::must_cast_slice(words), *mesh),
+            _ => Triangles::Indexed(bytemuck::must_cast_slice(words), mesh.buffers),
         };
+        let is_same =
+            header.fingerprint.vertices == mesh.fingerprint.vertices && header.has_triangles_of(mesh);
         let root = if nodes.is_empty() { Link::EMPTY } else { Link::node(0) };
-        Some((Hierarchy { nodes, grid: &header.grid, root }, triangles, header.triangles as usize))
+        Some((Hierarchy { nodes, grid: &header.grid, root }, triangles, header.triangles as usize, is_same))
     };
-    let (hierarchy, triangles, len) = parts().unwrap_or((Hierarchy::EMPTY, Triangles::Packed(&[]), 0));
-    if len == mesh.len() {
+    let (hierarchy, triangles, len, is_same) =
+        parts().unwrap_or((Hierarchy::EMPTY, Triangles::Packed(&[]), 0, true));
+    if len == mesh.len() && (is_same || len == 0) {
         Ok(MeshView { hierarchy, triangles, len, watch: () })
     } else {
         Err(Error::WrongMesh)

@@ -68,12 +68,13 @@ pub(super) fn build<S: Number>(
         let (grid, share) = (Grid::cubic(&mesh.bounds()), crew.share(mesh.len()).max(1));
         let parts = run.references.get_mut(..mesh.len())?.chunks_mut(share).zip(0..);
         crew.each(parts, |(part, turn): (_, u32)| {
-            mesh.round(part, &grid, |_, position| Tag::whole(turn * share as u32 + position))
+            mesh.buffers.round(part, &grid, |_, position| Tag::whole(turn * share as u32 + position))
         })?;
         let outline = |tag| {
             let cell = |corner| grid.quantize(&Aabb::new(corner, corner)).0[0];
             Some(
-                mesh.corners(Tag(tag).triangle())?
+                mesh.buffers
+                    .corners(Tag(tag).triangle())?
                     .map(cell)
                     .map(|[x, y, z, _]| [x.into(), y.into(), z.into()]),
             )
@@ -141,7 +142,7 @@ fn read<S: Number>(view: &MeshView<'_, S>, mesh: &Mesh<'_, S>, run: &mut Run<'_>
             let leaf_bounds = hierarchy.grid.quantize(&info.grid.bounds::<S>(&info.node.bounds(lane)));
             for (lane, reference) in run.references.get_mut(leaf.positions())?.iter_mut().enumerate() {
                 let tag = view.triangles.tag(leaf, lane)?;
-                let whole = hierarchy.grid.quantize(&mesh.bounds_of(tag)?);
+                let whole = hierarchy.grid.quantize(&mesh.buffers.bounds_of(tag)?);
                 let is_cut = tag.is_split() && whole.overlaps(&leaf_bounds);
                 *reference = Reference::new(if is_cut { common(&whole, &leaf_bounds) } else { whole }, tag.0);
             }
@@ -155,11 +156,11 @@ fn read<S: Number>(view: &MeshView<'_, S>, mesh: &Mesh<'_, S>, run: &mut Run<'_>
 fn refine<S: Number>(mesh: &Mesh<'_, S>, references: &mut [Reference], coarse: &Grid) -> Option<Grid> {
     let mut bounds = Aabb::empty();
     for reference in &*references {
-        bounds = bounds.union(&mesh.bounds_of(Tag(reference.item()))?);
+        bounds = bounds.union(&mesh.buffers.bounds_of(Tag(reference.item()))?);
     }
     let fine =
         Some(Grid::cubic(&bounds)).filter(|fine| fine.coarsest_exponent() < coarse.coarsest_exponent())?;
-    mesh.round(references, &fine, |reference, _| Tag(reference.item())).map(|()| fine)
+    mesh.buffers.round(references, &fine, |reference, _| Tag(reference.item())).map(|()| fine)
 }
 
 impl Arena<'_> {
@@ -203,6 +204,7 @@ impl Arena<'_> {
                     mesh,
                     options,
                 )?;
+                piece.fresh_specks = piece.specks;
                 used += piece.nodes as usize;
             }
             Some(())
@@ -215,6 +217,7 @@ impl Arena<'_> {
             used += piece.nodes as usize;
         }
         (self.header.triangles, self.header.nodes) = (mesh.len() as u32, used as u32);
+        self.header.note_mesh(mesh);
         self.pad()?;
         join_pieces::<S>(self.pieces, self.slots, self.header.top as usize, &grid)
     }
@@ -235,9 +238,12 @@ pub(super) fn fill_piece<S: Number>(
         (Link::leaf(first, run.len()), 0)
     } else {
         run.finish(options)?;
-        (Link::node(first_slot), emit(run.all(), slots, first_slot, first, piece.levels, options)? as u32)
+        (
+            Link::node(first_slot),
+            emit(run.all(), slots, first_slot, first, piece.levels.into(), options)? as u32,
+        )
     };
-    let (mesh, tags) = (*mesh, run.references.iter().map(Reference::item));
+    let (mesh, tags) = (mesh.buffers, run.references.iter().map(Reference::item));
     piece.triangles = tags
         .fold([u32::MAX, 0], |[least, greatest], tag| [least.min(tag), greatest.max(tag)])
         .map(|tag| Tag(tag).triangle());

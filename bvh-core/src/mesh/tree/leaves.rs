@@ -7,7 +7,7 @@ use crate::{
     geometry::{Aabb, Corners},
     grid::{Grid, GridBox},
     mesh::{
-        Mesh,
+        Buffers,
         triangles::{PACKED_WORDS, Tag},
     },
     node::{Leaf, Link, MAX_LEAF, Node},
@@ -18,7 +18,7 @@ use crate::{
 /// How many words before a leaf a refit asks for.
 const AHEAD: usize = 1024;
 
-impl<S: Number> Mesh<'_, S> {
+impl<S: Number> Buffers<'_, S> {
     /// The box around a triangle.
     #[inline(always)]
     pub(super) fn bounds_of(&self, tag: Tag) -> Option<Aabb<S>> {
@@ -103,7 +103,7 @@ impl Words<'_> {
         &mut self,
         leaf: Leaf,
         references: &[Reference],
-        mesh: &Mesh<'_, S>,
+        mesh: &Buffers<'_, S>,
     ) -> Option<()> {
         if self.each == PACKED_WORDS {
             let tags = each!(lane in [0, 1, 2, 3, 4, 5, 6, 7] => {
@@ -116,17 +116,28 @@ impl Words<'_> {
         Some(())
     }
 
+    /// The box of `leaf` on `grid`.
+    #[inline(always)]
+    pub(super) fn bounds<S: Number>(
+        &self,
+        leaf: Leaf,
+        mesh: &Buffers<'_, S>,
+        grid: &Grid,
+    ) -> Option<GridBox> {
+        let join = |all: GridBox, lane| Some(all.union(&mesh.cells_of(self.tag(leaf, lane)?, grid)?));
+        (0..leaf.count).try_fold(GridBox::EMPTY, join)
+    }
+
     /// Brings `leaf` up to date with `mesh`, and gives its box on `grid`.
     #[inline(always)]
     pub(super) fn refresh<S: Number>(
         &mut self,
         leaf: Leaf,
-        mesh: &Mesh<'_, S>,
+        mesh: &Buffers<'_, S>,
         grid: &Grid,
     ) -> Option<GridBox> {
         if self.each != PACKED_WORDS {
-            let join = |all: GridBox, lane| Some(all.union(&mesh.cells_of(self.tag(leaf, lane)?, grid)?));
-            return (0..leaf.count).try_fold(GridBox::EMPTY, join);
+            return self.bounds(leaf, mesh, grid);
         }
         let tags = self.words.get((leaf.first - self.first + leaf.count) * PACKED_WORDS - leaf.count..)?;
         // Leaves come from the last to the first, which the processor does not foresee.
@@ -141,7 +152,7 @@ impl Words<'_> {
     fn pack<S: Number>(
         &mut self,
         leaf: Leaf,
-        mesh: &Mesh<'_, S>,
+        mesh: &Buffers<'_, S>,
         tags: &[u32; MAX_LEAF],
         grid: Option<&Grid>,
     ) -> Option<GridBox> {
@@ -156,7 +167,7 @@ impl Words<'_> {
 fn pack_floats(
     words: &mut [u32],
     count: usize,
-    mesh: &Mesh<'_>,
+    mesh: &Buffers<'_>,
     tags: &[u32; MAX_LEAF],
     grid: Option<&Grid>,
 ) -> Option<GridBox> {
@@ -168,7 +179,7 @@ fn pack_rows<I: Simd>(
     simd: I,
     words: &mut [u32],
     count: usize,
-    mesh: &Mesh<'_>,
+    mesh: &Buffers<'_>,
     tags: &[u32; MAX_LEAF],
     grid: Option<&Grid>,
 ) -> Option<GridBox> {
@@ -197,7 +208,7 @@ fn pack_rows<I: Simd>(
 fn pack_by_lane<S: Number>(
     words: &mut [u32],
     count: usize,
-    mesh: &Mesh<'_, S>,
+    mesh: &Buffers<'_, S>,
     tags: &[u32; MAX_LEAF],
     grid: Option<&Grid>,
 ) -> Option<GridBox> {

@@ -5,6 +5,7 @@ mod build;
 mod leaves;
 mod refit;
 mod reorder;
+mod subgrids;
 mod upkeep;
 
 use core::marker::PhantomData;
@@ -149,10 +150,10 @@ impl<M: Storage, S: Number> MeshTree<M, S> {
         build::optimize(self.storage.bytes_mut(), mesh, &options, scratch)
     }
 
-    /// Joins the tree with the mesh that it was last built or refitted on.
+    /// Joins the tree with the mesh that it was last built or refitted on, in constant time.
     ///
     /// # Errors
-    /// [`Error::WrongMesh`] if the number of triangles differs.
+    /// [`Error::WrongMesh`] if a vertex or a triangle differs. After vertices have moved, [refit](Self::refit) first.
     #[inline]
     pub fn view<'a>(&'a self, mesh: &Mesh<'a, S>) -> Result<MeshView<'a, S>, Error> {
         arena::view(self.storage.bytes(), mesh)

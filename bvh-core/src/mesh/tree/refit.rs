@@ -7,7 +7,7 @@ use super::{
     arena::{Arena, Share, slots_of},
 };
 use crate::{
-    build::{Alone, Crew, Piece, Region, Workers, fit, join_pieces, ratio},
+    build::{Alone, Crew, Fitted, Piece, Region, Workers, fit, join_pieces, ratio},
     error::Error,
     geometry::Aabb,
     grid::{Grid, GridBox},
@@ -16,6 +16,9 @@ use crate::{
     number::Number,
     storage::Storage,
 };
+
+/// A grid whose cells could be this many halvings smaller is laid afresh.
+const SHRUNK_BY: i32 = 2;
 
 impl<M: Storage, S: Number> MeshTree<M, S> {
     /// Fits the tree to the same triangles with their vertices moved, however far. It takes linear time and no
@@ -36,19 +39,23 @@ impl<M: Storage, S: Number> MeshTree<M, S> {
     }
 
     /// [`Self::refit`], when only the triangles numbered `moved` have a vertex that moved. It touches only the
-    /// subtrees, of up to 4,096 triangles, that may hold one, unless one has left its grid.
+    /// subtrees, of up to 4,096 triangles, that may hold one, unless the tree's grids no longer suit the mesh.
     ///
     /// # Errors
     /// As [`Self::refit`].
     pub fn refit_moved(&mut self, mesh: &Mesh<'_, S>, moved: Range<u32>) -> Result<(), Error> {
         let mut arena = Arena::open(self.storage.bytes_mut(), mesh.len())?;
-        arena.note_fresh();
-        arena.refit_pieces(mesh, &moved, Alone).ok_or(Error::WrongMesh)?;
-        if arena.pieces.iter().all(|piece| piece.bounds.is_bounded()) {
-            arena.join::<S>().ok_or(Error::WrongMesh)
-        } else {
-            arena.refit(mesh, Alone)
+        let header = &arena.header;
+        let has_shrunk =
+            Grid::cubic(&mesh.bounds()).coarsest_exponent() + SHRUNK_BY <= header.grid.coarsest_exponent();
+        if header.added_subgrids == 0 && !has_shrunk && header.has_triangles_of(mesh) {
+            arena.note_fresh();
+            arena.refit_pieces(mesh, &moved, Alone).ok_or(Error::WrongMesh)?;
+            if arena.pieces.iter().all(|piece| piece.bounds.is_bounded()) {
+                return arena.join(mesh).ok_or(Error::WrongMesh);
+            }
         }
+        arena.refit(mesh, Alone)
     }
 }
 
@@ -56,17 +63,20 @@ impl Arena<'_> {
     pub(super) fn refit<S: Number>(&mut self, mesh: &Mesh<'_, S>, crew: impl Crew) -> Result<(), Error> {
         self.note_fresh();
         let mut stages = || {
+            self.drop_added_subgrids()?;
             self.regrid(mesh)?;
             self.refit_pieces(mesh, &(0..u32::MAX), crew)?;
-            self.join::<S>()
+            self.join(mesh)
         };
         if mesh.is_empty() { Ok(()) } else { stages().ok_or(Error::WrongMesh) }
     }
 
-    /// Fits the top around the pieces, and measures the tree.
-    pub(super) fn join<S: Number>(&mut self) -> Option<()> {
+    /// Fits the top around the pieces, which fit `mesh`, and measures the tree.
+    pub(super) fn join<S: Number>(&mut self, mesh: &Mesh<'_, S>) -> Option<()> {
         join_pieces::<S>(self.pieces, self.slots, self.header.top as usize, &self.header.grid)?;
-        self.measure();
+        self.header.note_mesh(mesh);
+        let detour = self.add_subgrids(&mesh.buffers)?;
+        self.measure(detour);
         Some(())
     }
 
@@ -84,7 +94,7 @@ impl Arena<'_> {
                     slots.get(slots_of(piece, first_slot))?,
                     #[inline(always)]
                     |_, tag| {
-                        bounds = bounds.union(&mesh.bounds_of(tag)?);
+                        bounds = bounds.union(&mesh.buffers.bounds_of(tag)?);
                         Some(())
                     },
                 )?;
@@ -94,7 +104,7 @@ impl Arena<'_> {
         Some(())
     }
 
-    fn refit_pieces<S: Number>(
+    pub(super) fn refit_pieces<S: Number>(
         &mut self,
         mesh: &Mesh<'_, S>,
         moved: &Range<u32>,
@@ -114,7 +124,7 @@ fn refit_share<S: Number>(
     top: &[Node],
     own: &Grid,
 ) -> Option<()> {
-    let (Share { pieces, mut words, slots, first_slot }, mesh) = (share, *mesh);
+    let (Share { pieces, mut words, slots, first_slot }, mesh) = (share, mesh.buffers);
     for piece in
         pieces.iter_mut().filter(|piece| moved.start <= piece.triangles[1] && piece.triangles[0] < moved.end)
     {
@@ -139,8 +149,9 @@ pub(super) fn fit_piece(
     // A piece that is one leaf is fitted in a node of its own, so that the loop over leaves is compiled once.
     let mut lone = [Node { links: [piece.root, Link::EMPTY, Link::EMPTY, Link::EMPTY], ..Node::EMPTY }];
     let nodes = if nodes.is_empty() { &mut lone } else { nodes };
-    let cost = fit(nodes, piece.root.index(), leaf_bounds)?;
+    let Fitted { cost, specks } = fit(nodes, piece.root.index(), leaf_bounds)?;
     piece.bounds = nodes.first()?.union();
+    piece.specks = specks.min(u8::MAX.into()) as u8;
     piece.steps = ratio(cost, piece.bounds.area());
     piece.fresh_steps = piece.fresh_steps.min(piece.steps);
     Some(())

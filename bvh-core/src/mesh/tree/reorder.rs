@@ -44,6 +44,7 @@ impl<M: Storage, S: Number> MeshTree<M, S> {
                     break;
                 }
                 swap(position, source);
+                header.is_reordered = 1;
                 position = source;
             }
         }

@@ -201,15 +201,17 @@ impl Arena<'_> {
     /// Measures a tree that has not been refitted yet. Builds leave it out, since most trees never are.
     pub(super) fn note_fresh(&mut self) {
         if self.header.wear.fresh_steps == 0 {
-            self.measure();
+            self.measure(0);
         }
     }
 
-    pub(super) fn measure(&mut self) {
+    /// `detour` is the steps, as a [`ratio`], that queries among the triangles take besides.
+    pub(super) fn measure(&mut self, detour: u32) {
         let cost = |piece: &Piece| {
             self.area_of(piece) * u64::from(piece.steps.min(1 << 24) + STEPS_TO_PIECE) / u64::from(ONE)
         };
-        let steps = ratio(self.pieces.iter().map(cost).fold(0, u64::saturating_add), self.area()).max(1);
+        let steps =
+            ratio(self.pieces.iter().map(cost).fold(0, u64::saturating_add), self.area()).max(1) + detour;
         let wear = &mut self.header.wear;
         (wear.steps, wear.fresh_steps) =
             (steps, if wear.fresh_steps == 0 { steps } else { wear.fresh_steps.min(steps) });
@@ -250,6 +252,10 @@ impl Arena<'_> {
         else {
             return Some(0);
         };
+        if self.header.added_subgrids > 0 {
+            self.drop_added_subgrids()?;
+            self.refit_pieces(mesh, &(0..u32::MAX), Alone)?;
+        }
         let options = options.with_leaf_size(self.header.leaf_size as usize);
         if self.header.words_each == 0 {
             self.words
@@ -279,9 +285,11 @@ impl Arena<'_> {
                         Reference::new(GridBox::EMPTY, tag.0);
                     Some(())
                 })?;
-                mesh.round(part.references, piece.grid(self.slots, &self.header.grid), |reference, _| {
-                    Tag(reference.item())
-                })?;
+                mesh.buffers.round(
+                    part.references,
+                    piece.grid(self.slots, &self.header.grid),
+                    |reference, _| Tag(reference.item()),
+                )?;
                 part.after = 0;
                 group(part.all(), &options, Alone)?;
                 self.header.wear.debt = self.header.wear.debt.saturating_sub(piece.debt.into());
@@ -292,6 +300,6 @@ impl Arena<'_> {
             used += piece.nodes as usize;
         }
         self.header.nodes = used as u32;
-        self.join::<S>().map(|()| rebuilt)
+        self.join(mesh).map(|()| rebuilt)
     }
 }

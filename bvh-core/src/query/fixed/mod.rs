@@ -10,10 +10,10 @@ mod sweep;
 
 use fixed::types::I16F16;
 
-use super::{Contact, Passage, QueryMath};
+use super::{Contact, Incidence, QueryMath};
 use crate::{
     geometry::{Aabb, Corners, Ray},
-    kernel::fixed::wide::{bits, cross, difference, each_axis, long_dot},
+    kernel::fixed::wide::{bits, each_axis, widened},
     shape::Sphere,
 };
 
@@ -21,6 +21,8 @@ impl QueryMath for I16F16 {
     /// In square bits, rounded up, so that comparing it with a length's square is exact.
     type Squared = u64;
     type DistanceProbe = probe::Ball;
+
+    const FLAT: Self = Self::from_bits(16);
 
     #[inline]
     fn square(length: Self) -> u64 {
@@ -49,9 +51,20 @@ impl QueryMath for I16F16 {
         self.to_bits()
     }
 
+    #[inline]
+    fn product(a: Self, b: Self) -> Self {
+        a.saturating_mul(b)
+    }
+
+    #[inline]
+    fn rounding(_: Self) -> Self {
+        Self::from_bits(8)
+    }
+
     fn closest_point(point: [Self; 3], corners: &Corners<Self>) -> (u64, [Self; 3]) {
+        let point = widened(bits(point));
         let closest = closest::Seen::new(point, corners).closest();
-        (closest.squared, moved(point, closest.offset.map(i32::wrapping_neg)))
+        (closest.squared, back_from(point, closest.offset))
     }
 
     #[inline]
@@ -74,16 +87,18 @@ impl QueryMath for I16F16 {
         sweep::first_contact(sphere, bits(direction), tmax, corners)
     }
 
-    fn passage(ray: &Ray<Self>, corners: &Corners<Self>) -> Passage {
-        let seen = each_axis(|corner| difference(corners[corner], ray.origin));
-        let weights = each_axis(|corner| {
-            long_dot(cross(seen[(corner + 1) % 3], seen[(corner + 2) % 3]), bits(ray.direction))
-        });
-        Passage { front: weights.iter().sum::<i128>() < 0, weighted: weights.map(|weight| weight != 0) }
+    fn incidence(line: &Self::Line, corners: &Corners<Self>) -> Incidence {
+        let (front, weights) = line.weights(corners);
+        Incidence { front, weighted: weights.map(|weight| weight != 0) }
+    }
+
+    fn is_hit_when_nudged(line: &Self::Line, corners: &Corners<Self>) -> bool {
+        line.is_hit_when_nudged(corners)
     }
 }
 
+/// The point of a triangle from which `offset` leads to `point`.
 #[inline(always)]
-fn moved(point: [I16F16; 3], step: [i32; 3]) -> [I16F16; 3] {
-    each_axis(|axis| point[axis] + I16F16::from_bits(step[axis]))
+fn back_from(point: [i64; 3], offset: [i64; 3]) -> [I16F16; 3] {
+    each_axis(|axis| I16F16::from_bits((point[axis] - offset[axis]) as i32))
 }

@@ -4,12 +4,15 @@
 
 use fixed::types::I16F16;
 
-use super::{closest::Seen, moved};
+use super::{back_from, closest::Seen};
 use crate::{
     geometry::{Aabb, Corners},
     kernel::fixed::{
         Rough,
-        wide::{cross, dot, each_axis, long_dot, product, unit, wide_dot},
+        wide::{
+            bits, cross, dot, each_axis, edge_cross, edge_dot, long_dot, narrowed, product, unit, wide_dot,
+            widened,
+        },
     },
     query::{Contact, QueryMath},
     shape::Sphere,
@@ -47,15 +50,18 @@ pub(super) fn first_contact(
     let is_within_reach = |axis: usize| {
         let travel = match tmax.to_bits().checked_add(1) {
             Some(time) => product(time, direction[axis]) >> 16,
-            None => i64::from(direction[axis]) << 30,
+            None => i64::from(direction[axis]) << 32,
         };
-        let ahead = (around.min[axis] - sphere.centre[axis] - sphere.radius).to_bits();
-        let behind = (around.max[axis] - sphere.centre[axis] + sphere.radius).to_bits();
-        i64::from(ahead) <= travel.max(0) && i64::from(behind) >= travel.min(0)
+        let [min, max, centre, radius] =
+            [around.min[axis], around.max[axis], sphere.centre[axis], sphere.radius];
+        let wide = |value: I16F16| i64::from(value.to_bits());
+        let (ahead, behind) =
+            (wide(min) - wide(centre) - wide(radius), wide(max) - wide(centre) + wide(radius));
+        ahead <= travel.max(0) && behind >= travel.min(0)
     };
     (is_within_reach(0) && is_within_reach(2) && is_within_reach(1)).then_some(())?;
     let squared_radius = product(sphere.radius.to_bits(), sphere.radius.to_bits()).into();
-    Sweep { seen: Seen::new(sphere.centre, corners), direction, squared_radius }
+    Sweep { seen: Seen::new(widened(bits(sphere.centre)), corners), direction, squared_radius }
         .contact(sphere, tmax, corners)
 }
 
@@ -79,21 +85,22 @@ impl Sweep {
         t: I16F16,
         corners: &Corners<I16F16>,
     ) -> Contact<I16F16> {
-        let step = each_axis(|axis| time.multiple(self.direction[axis].into()));
-        let centre = moved(sphere.centre, step);
-        let closest = Seen::new(centre, corners).closest();
+        let start = widened(bits(sphere.centre));
+        let centre = each_axis(|axis| start[axis] + time.long_multiple(self.direction[axis].into()));
+        let seen = Seen::new(centre, corners);
+        let closest = seen.closest();
+        let away = if closest.is_over_face { seen.facing(seen.height()) } else { narrowed(closest.offset) };
         // A centre on the triangle is pushed back the way it came.
         let back = self.seen.facing(if long_dot(self.seen.normal, self.direction) > 0 { -1 } else { 1 });
         let is_point = sphere.radius == I16F16::ZERO;
-        let normal =
-            match [closest.direction, back].into_iter().skip(is_point.into()).find(|way| *way != [0; 3]) {
-                Some(way) => unit(way),
-                None => unit(self.direction).map(I16F16::wrapping_neg),
-            };
+        let normal = match [away, back].into_iter().skip(is_point.into()).find(|way| *way != [0; 3]) {
+            Some(way) => unit(way),
+            None => unit(self.direction).map(I16F16::wrapping_neg),
+        };
         let starts_in_contact = time.is_zero();
         let depth =
             if starts_in_contact { sphere.radius - I16F16::root(closest.squared) } else { I16F16::ZERO };
-        let point = moved(centre, closest.offset.map(i32::wrapping_neg));
+        let point = back_from(centre, closest.offset);
         Contact { t, triangle: 0, point, normal, depth, starts_in_contact }
     }
 
@@ -108,8 +115,8 @@ impl Sweep {
             Face::Near | Face::Passed => {}
         }
         let mut first = None;
-        for (edge, offset) in self.seen.edges.iter().zip(&self.seen.offsets) {
-            let times = [first, self.time_at_edge(edge, offset), self.time_at_corner(offset)];
+        for (edge, offset) in self.seen.sides() {
+            let times = [first, self.time_at_edge(edge, &offset), self.time_at_corner(&offset)];
             first = times.into_iter().flatten().min();
         }
         first
@@ -118,8 +125,8 @@ impl Sweep {
     /// `None` if the sphere does not reach the triangle's plane by `tmax`.
     #[inline(never)]
     fn at_face(&self, tmax: I16F16) -> Option<Face> {
-        let Seen { edges, offsets, normal } = &self.seen;
-        let (height, area) = (long_dot(*normal, offsets[0]), wide_dot(normal, normal));
+        let normal = &self.seen.normal;
+        let (height, area) = (self.seen.height(), wide_dot(normal, normal));
         let gap = Rough::excess([height, height], [self.squared_radius, area]);
         let Some(gap) = gap.filter(|gap| !gap.is_zero()) else { return Some(Face::Near) };
         let climb =
@@ -128,22 +135,27 @@ impl Sweep {
         let time = gap.over(Rough::of(height).plus(reach).times(Rough::of(climb)));
         (rounded(time) <= tmax).then_some(())?;
         let is_inside = |(edge, offset)| {
-            is_not_negative(self.seen.inward(edge, offset), self.seen.inward(edge, &self.direction), time)
+            is_not_negative(
+                self.seen.inward(edge, &offset),
+                self.seen.inward(edge, &widened(self.direction)),
+                time,
+            )
         };
-        Some(if edges.iter().zip(offsets).all(is_inside) { Face::Touched(time) } else { Face::Passed })
+        Some(if self.seen.sides().all(is_inside) { Face::Touched(time) } else { Face::Passed })
     }
 
     #[inline(never)]
-    fn time_at_edge(&self, &edge: &[i32; 3], &offset: &[i32; 3]) -> Option<Rough> {
+    fn time_at_edge(&self, &edge: &[i32; 3], offset: &[i64; 3]) -> Option<Rough> {
         let length = i128::from(dot(edge, edge));
-        let time = entry(&cross(edge, offset), &cross(edge, self.direction), self.squared_radius * length)?;
-        let (along, rate) = (dot(edge, offset).into(), dot(edge, self.direction).into());
+        let time =
+            entry(&edge_cross(&edge, offset), &cross(edge, self.direction), self.squared_radius * length)?;
+        let (along, rate) = (edge_dot(edge, *offset).into(), dot(edge, self.direction).into());
         (is_not_negative(along, rate, time) && is_not_negative(length - along, -rate, time)).then_some(time)
     }
 
     #[inline(never)]
-    fn time_at_corner(&self, offset: &[i32; 3]) -> Option<Rough> {
-        entry(&offset.map(i64::from), &self.direction.map(i64::from), self.squared_radius)
+    fn time_at_corner(&self, offset: &[i64; 3]) -> Option<Rough> {
+        entry(offset, &widened(self.direction), self.squared_radius)
     }
 }
 

@@ -38,7 +38,7 @@ fn nearer<T: Float>(a: (T, Triple<T>), b: (T, Triple<T>)) -> (T, Triple<T>) {
 
 /// The squared distance, [`coarsened`], and the point.
 #[inline(always)]
-pub(super) fn closest<T: Float<Element = f64>>(corners: &[Triple<T>; 3]) -> (T, Triple<T>) {
+pub(crate) fn closest<T: Float<Element = f64>>(corners: &[Triple<T>; 3]) -> (T, Triple<T>) {
     let (&[a, b, c], [ab, bc, ca]) = (corners, edges(corners));
     let (on_rim, rim) = nearer(nearer(on_edge(a, ab), on_edge(b, bc)), on_edge(c, ca));
     let normal = ab.cross(bc);

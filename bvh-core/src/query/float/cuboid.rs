@@ -36,6 +36,12 @@ impl Cuboid {
         triple!(own => axis.dot(self.axes[own]).abs()).dot(self.half_size)
     }
 
+    /// How far it must go along the unit `normal` to be wholly beyond `point`.
+    pub(crate) fn depth(&self, normal: [f32; 3], point: [f32; 3]) -> f32 {
+        let normal = Wide::new(normal);
+        (self.reach(normal) + normal.dot(Wide::new(point) - self.centre)) as f32
+    }
+
     /// Planes that hold it, a little loosely since their normals are rounded.
     pub(crate) fn planes(&self) -> [Plane; 6] {
         core::array::from_fn(|side| {

@@ -1,6 +1,7 @@
 //! An `f32` point against a node. Keys are the bits of squared distances, never too great.
 
 use fearless_simd::{f32x4, i32x4, prelude::*};
+use glam::Vec3;
 
 use super::{
     algebra::{Triple, triple},
@@ -40,7 +41,9 @@ impl<I: Simd, const OPEN: bool> Near<I, OPEN> {
         let (point, blur, stretch) = match placement {
             None => (point, [0.0; 3], [1.0; 3]),
             Some(placement) => {
-                let (point, blur) = placement.reach_to_local(point.into(), glam::Vec3::ZERO);
+                let (point, blur) = placement.reach_to_local(point.into(), Vec3::ZERO);
+                let is_lost = !(point.is_finite() && blur.is_finite());
+                let (point, blur) = if is_lost { (Vec3::ZERO, Vec3::INFINITY) } else { (point, blur) };
                 (point.into(), blur.into(), placement.stretch.into())
             }
         };

@@ -54,15 +54,20 @@ impl InWorld<'_> {
     }
 }
 
-/// The lanes that `line` may cross.
+/// The lanes that `line` may come within `width` of.
 #[inline(always)]
-pub(super) fn lanes_on_line(line: &Shear, triangles: &Triangles<'_, f32>, leaf: Leaf) -> u32 {
+pub(super) fn lanes_on_line(line: &Shear, width: f32, triangles: &Triangles<'_, f32>, leaf: Leaf) -> u32 {
     let simd = baseline();
     match is_plain(simd) {
         true => every_lane(leaf),
         false => load(simd, triangles, leaf, line.axes).map_or(0, |corners| {
-            !line.aim.splat::<_, f32x8<_>>(simd).sight(corners).weights.outside().to_bitmask() as u32
-                & every_lane(leaf)
+            let sighting = line.aim.splat::<_, f32x8<_>>(simd).sight(corners);
+            let outside = if width == 0.0 {
+                sighting.weights.outside()
+            } else {
+                sighting.outside_by(f32x8::splat(simd, width))
+            };
+            !outside.to_bitmask() as u32 & every_lane(leaf)
         }),
     }
 }

@@ -1,8 +1,8 @@
 //! The `f32` side of queries. Nodes and a first look at triangles are in `f32` and err on the side of looking
 //! further; every answer is then worked out in `f64`, from the query's own position, with no absolute tolerance.
 
-mod algebra;
-mod closest;
+pub(crate) mod algebra;
+pub(crate) mod closest;
 mod cuboid;
 mod distance_probe;
 mod leaves;
@@ -24,11 +24,12 @@ use self::{
     algebra::{Float, Wide},
     closest::{closest, coarsened},
 };
-use super::{Contact, Passage, Path, QueryMath};
+use super::{Contact, Incidence, Path, QueryMath};
 use crate::{
     geometry::{Aabb, Corners, Ray},
     mesh::MeshView,
     node::Leaf,
+    number::power_of_two,
     shape::{Capsule, Sphere},
     vector::Baseline,
     walk::Watch,
@@ -47,6 +48,8 @@ fn closest_point(point: [f32; 3], corners: &Corners<f32>) -> (f64, [f32; 3]) {
 impl QueryMath for f32 {
     type Squared = f64;
     type DistanceProbe = distance_probe::Near<Baseline, true>;
+
+    const FLAT: f32 = power_of_two(-12);
 
     #[inline]
     fn square(length: f32) -> f64 {
@@ -72,6 +75,16 @@ impl QueryMath for f32 {
     fn sort_key(self) -> i32 {
         let magnitude = self.abs().to_bits() as i32;
         if self < 0.0 { -magnitude } else { magnitude }
+    }
+
+    #[inline]
+    fn product(a: f32, b: f32) -> f32 {
+        a * b
+    }
+
+    #[inline]
+    fn rounding(magnitude: f32) -> f32 {
+        magnitude * power_of_two(-21)
     }
 
     #[inline]
@@ -111,20 +124,23 @@ impl QueryMath for f32 {
             .contact(direction, tmax)
     }
 
-    fn passage(ray: &Ray, corners: &Corners<f32>) -> Passage {
-        let line = <f32 as crate::kernel::RayMath>::line(ray);
+    fn incidence(line: &Self::Line, corners: &Corners<f32>) -> Incidence {
         let weights = line.sight(corners).exact().edges;
         let sign = 1_f64.copysign(weights[0] + weights[1] + weights[2]);
         // The rounded test may have let in a ray that passes just outside an edge, which counts as on it.
-        Passage {
+        Incidence {
             front: (sign > 0.0) == (line.aim.speed > 0.0),
             weighted: weights.map(|weight| weight * sign > 0.0),
         }
     }
 
+    fn is_hit_when_nudged(line: &Self::Line, corners: &Corners<f32>) -> bool {
+        line.sight(corners).is_hit_when_nudged()
+    }
+
     #[inline(always)]
-    fn lanes_on_line(line: &Self::Line, view: &MeshView<'_, f32, impl Watch>, leaf: Leaf) -> u32 {
-        leaves::lanes_on_line(line, &view.triangles, leaf)
+    fn lanes_on_line(line: &Self::Line, width: f32, view: &MeshView<'_, f32, impl Watch>, leaf: Leaf) -> u32 {
+        leaves::lanes_on_line(line, width, &view.triangles, leaf)
     }
 
     #[inline(always)]

@@ -11,10 +11,10 @@ use super::algebra::{Float, Triple, Wide, triple};
 use crate::{
     error::Error,
     geometry::{Aabb, Corners, Ray},
-    number::power_of_two,
+    kernel::NearMisses,
+    number::{Cells, Number, power_of_two},
     quads::{lanes_where, spread},
     query::Triangle,
-    shape::is_in_range,
     vector::{HAS_VECTORS, baseline, each},
     walk::Hierarchy,
 };
@@ -23,6 +23,15 @@ use crate::{
 const ROUNDING: f32 = power_of_two(-20);
 /// The rounding of adding the translation, as a share of it. Far from the origin it is nearly all there is.
 const LAST_ROUNDING: f32 = power_of_two(-22);
+
+/// Edges count as meeting within this many units in the last place of an instance's coordinates...
+const SEAM_ULPS: f32 = 4.0;
+/// ...or as few as one, where more would be above this share of its radius and put most rays in doubt...
+const WIDE_SEAM: f32 = power_of_two(-7);
+/// ...and never above this share.
+const MOST_SEAM: f32 = 0.25;
+/// How far rounding may move a ray on its way into a mesh, as a share of the way from its origin to the mesh's far side.
+const RAY_ROUNDING: f32 = power_of_two(-21);
 
 /// The least sine between an axis of a transform and the plane of the other two. Below it, too much of a ray would be
 /// lost on its way into the mesh.
@@ -34,15 +43,17 @@ const LEAST_SINE: f64 = 1.0 / 8192.0;
 pub(crate) struct Placement {
     pub(crate) inverse: Mat3,
     pub(crate) translation: Vec3,
+    /// No sum on the way from a corner to the world, before the translation, is greater than this.
+    radius: f32,
+    /// How far the rounding of the transform may have put an edge from where it was meant to be.
+    pub(crate) seam: f32,
     pub(crate) linear: Mat3,
     /// A step in the mesh's space, scaled by this, is no longer than it is in the world.
     pub(super) stretch: Vec3,
-    /// No sum on the way from a corner to the world, before the translation, is greater than this.
-    radius: f32,
 }
 
 impl Placement {
-    /// The placement of a mesh, and a box around its placed corners.
+    /// The placement of a mesh, and a box around its placed corners and its seams.
     pub(crate) fn new(transform: &Affine3, mesh: &Hierarchy<'_>) -> Result<(Self, Aabb), Error> {
         let (linear, translation) = (transform.matrix3, transform.translation);
         let wide = linear.as_dmat3();
@@ -62,12 +73,17 @@ impl Placement {
         }
 
         let own = mesh.bounds::<f32>().unwrap_or_default();
+        let radius = (linear.abs() * own.min.abs().max(own.max.abs())).max_element();
+        // Along an axis where one unit in the last place is more than all of it, it has no edges to meet.
+        let out = translation.abs().map(|far| if far * f32::EPSILON <= radius { far } else { 0.0 });
+        let ulp = power_of_two((out.max_element() + radius).magnitude().max(-100) - 24);
         let placement = Self {
             inverse: wide.inverse().as_mat3(),
             translation,
             linear,
             stretch: Vec3::from((lengths * shrink).narrow()),
-            radius: (linear.abs() * own.min.abs().max(own.max.abs())).max_element(),
+            radius,
+            seam: (ulp * SEAM_ULPS).lesser(ulp.greater(radius * WIDE_SEAM)).lesser(radius * MOST_SEAM),
         };
         // The root's children give a tighter box than the root when the mesh is turned.
         let parts = mesh
@@ -77,9 +93,12 @@ impl Placement {
         let bounds =
             parts.filter(Aabb::is_valid).map(|part| placement.box_to_world(&part)).reduce(|a, b| a.union(&b));
         let bounds = bounds.unwrap_or(Aabb::new(translation, translation));
+        // The box already allows for rounding along each axis, and must for a seam along any.
+        let more = (placement.seam - placement.slack(0.0)).max(Vec3::ZERO);
+        let bounds = Aabb::new(bounds.min - more, bounds.max + more);
         let fits = placement.inverse.is_finite()
             && placement.radius.is_finite()
-            && bounds.corners().into_iter().all(is_in_range);
+            && bounds.corners().as_flattened().iter().all(|value| value.is_within_limit());
         fits.then_some((placement, bounds)).ok_or(Error::InvalidTransform)
     }
 
@@ -89,7 +108,7 @@ impl Placement {
 
     /// The same bits as [`Affine3::transform_point3`].
     #[inline(always)]
-    pub(super) fn point_to_world<T: Float>(&self, Triple([x, y, z]): Triple<T>) -> Triple<T> {
+    pub(crate) fn point_to_world<T: Float>(&self, Triple([x, y, z]): Triple<T>) -> Triple<T> {
         let columns = self.linear.to_cols_array_2d();
         Triple::all(x, columns[0]) * x
             + Triple::all(x, columns[1]) * y
@@ -145,7 +164,7 @@ impl Placement {
             return Ray { origin, direction, ..*ray };
         }
         // The same sums, in the whole vectors that the ray kernels load.
-        let (simd, own): (_, &[f32; 25]) = (baseline(), bytemuck::must_cast_ref(self));
+        let (simd, own): (_, &[f32; 26]) = (baseline(), bytemuck::must_cast_ref(self));
         let [x, y, z, translation] =
             each!(start in [0, 3, 6, 9] => f32x4::from_slice(simd, &own[start..start + 4]));
         let [origin, direction] = each!(half in [0, 1] => f32x4::load_array_ref(simd, &ray.quads()[half]));
@@ -155,6 +174,32 @@ impl Placement {
                 lanes_where::<_, f32x4<_>>(simd, [true, true, true, false]).select(local, whole).to_array()
             }),
         )
+    }
+
+    /// How far the rounding of [`Self::ray_to_local`] may move a ray from `origin` along each axis of the world, if the
+    /// transform has no skew.
+    #[inline(always)]
+    fn ray_rounding(&self, origin: Vec3) -> f32 {
+        let offset = (origin - self.translation).abs();
+        (offset.x.greater(offset.y).greater(offset.z) + self.radius) * RAY_ROUNDING
+    }
+
+    /// The same with the skew, which makes it more.
+    pub(crate) fn ray_blur(&self, origin: Vec3) -> f32 {
+        (self.linear.abs() * (self.inverse.abs() * Vec3::ONE)).max_element() * self.ray_rounding(origin)
+    }
+
+    /// Notes for a ray from `origin`, which reach in the mesh's space to whatever is within a seam of it in the world.
+    #[inline(always)]
+    pub(crate) fn near_misses(&self, origin: Vec3) -> NearMisses {
+        let distance = self.seam + self.ray_rounding(origin);
+        if !HAS_VECTORS {
+            return NearMisses::within((self.inverse.abs() * Vec3::splat(distance)).extend(0.0).into());
+        }
+        let own: &[f32; 26] = bytemuck::must_cast_ref(self);
+        let [x, y, z] =
+            each!(start in [0, 3, 6] => f32x4::from_slice(baseline(), &own[start..start + 4]).abs());
+        NearMisses::within(((x + y + z) * distance).to_array())
     }
 
     /// A positive multiple of a placed normal. A mirror leaves it on the same side of the surface.

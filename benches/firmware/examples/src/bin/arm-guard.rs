@@ -1,7 +1,7 @@
 //! A guard for a robot arm on a Cortex-M4F, with the arm's cell in flash.
 //!
 //! Before each step, it sweeps the forearm against the cell. The check has a budget, so it ends within the control
-//! period; one that runs out stops the arm, as an obstacle does.
+//! period; one that runs out stops the arm, as an obstacle or a broken sensor does.
 #![no_std]
 #![no_main]
 
@@ -18,14 +18,17 @@ enum Verdict {
     Clear(Option<f32>),
     /// Only this share of the step is free.
     Blocked(f32),
+    /// The pose or the step is not a number.
+    Invalid,
 }
 
 fn check(cell: &MeshView<'_>, elbow: Vec3, tool: Vec3, step: Vec3) -> Result<Verdict, RanOut> {
     Meter::limit(BUDGET, |meter| {
         let cell = cell.metered(meter);
         match cell.sweep(&Capsule::new(elbow, tool, RADIUS), step, 1.0) {
-            Some(contact) => Verdict::Blocked(contact.t),
-            None => Verdict::Clear(cell.nearest(tool + step, 0.25).map(|nearest| nearest.distance)),
+            Ok(Some(contact)) => Verdict::Blocked(contact.t),
+            Ok(None) => Verdict::Clear(cell.nearest(tool + step, 0.25).map(|nearest| nearest.distance)),
+            Err(_) => Verdict::Invalid,
         }
     })
 }
@@ -43,10 +46,11 @@ fn main() -> ! {
                 gap.inspect(|gap| println!("slow down: {} mm to go", (gap * 1000.0) as u32));
             }
             Ok(Verdict::Blocked(share)) => break tool += step * share,
-            Err(RanOut) => break,
+            Ok(Verdict::Invalid) | Err(RanOut) => break,
         }
     }
     println!("stopped with the tool {} mm high", (tool.y * 1000.0 + 0.5) as u32);
     assert!((tool.y - 0.3 - RADIUS).abs() < 1e-4, "the arm stops just above the table");
+    assert!(matches!(check(&cell, Vec3::NAN, tool, step), Ok(Verdict::Invalid)), "a NaN is never clear");
     exit(0)
 }

@@ -32,13 +32,13 @@ impl Marble {
     }
 
     /// Moves up to the level, and bounces off it.
-    fn roll(&mut self, level: &MeshView<'_, I16F16>) {
+    fn roll(&mut self, level: &MeshView<'_, I16F16>) -> Result<(), Error> {
         self.velocity = add(self.velocity, self.velocity, -DRAG);
         self.velocity[1] -= GRAVITY;
         // A marble that already touches the level may still move away from it.
         let approaches = |normal| dot(normal, self.velocity) < ZERO;
         match level
-            .sweep_where(&self.sphere(), self.velocity, I16F16::ONE, |contact| approaches(contact.normal))
+            .sweep_where(&self.sphere(), self.velocity, I16F16::ONE, |contact| approaches(contact.normal))?
         {
             None => self.centre = add(self.centre, self.velocity, I16F16::ONE),
             Some(contact) => {
@@ -47,6 +47,7 @@ impl Marble {
                     add(self.velocity, contact.normal, -dot(contact.normal, self.velocity) * 3 / 2);
             }
         }
+        Ok(())
     }
 }
 
@@ -67,7 +68,7 @@ fn play(level: &MeshView<'_, I16F16>, phase: &mut Phase, marbles: &mut [Marble])
     for frame in 1..=240 {
         let mut on_the_ground = 0;
         for marble in &mut *marbles {
-            marble.roll(level);
+            marble.roll(level)?;
             phase.set_bounds(marble.handle, &marble.sphere().bounds())?;
             let ground = level.closest_hit(&Ray::new(marble.centre, [ZERO, -I16F16::ONE, ZERO]));
             on_the_ground += u32::from(ground.expect("no marble falls through the level").t < 2 * RADIUS);

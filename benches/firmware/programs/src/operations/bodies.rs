@@ -57,5 +57,5 @@ pub(super) fn run<S: Scalar>(machine: &mut Machine) -> Option<()> {
     measure(machine, "query bodies in a sphere", || view.overlapping(&sphere, |found| go_on(found)))?;
     measure(machine, "query closest body", || view.closest_hit(&ray))?;
     measure(machine, "query bodies along a ray", || view.all_hits(&ray, |found, t| go_on((found, t))))?;
-    measure(machine, "query sweep among bodies", || view.sweep(&bounds, ray.direction, ray.tmax)).map(drop)
+    measure(machine, "query sweep among bodies", || view.sweep(&bounds, ray.direction, ray.tmax))?.ok().map(drop)
 }

@@ -33,9 +33,9 @@ fn shapes(machine: &mut Machine, view: &MeshView<'_>) -> Option<()> {
     measure(machine, "heavy oriented box overlap", || view.overlapping(&turned, |found| go_on(found)))?;
     measure(machine, "query frustum", || view.overlapping(&frustum, |found| go_on(found)))?;
     measure(machine, "query k-DOP", || view.overlapping(&dop, |found| go_on(found)))?;
-    measure(machine, "heavy capsule sweep", || view.sweep(&capsule, down, 9.0))??;
-    measure(machine, "heavy upright box sweep", || view.sweep(&cube::<f32>(46), down, 9.0))??;
-    measure(machine, "heavy oriented box sweep", || view.sweep(&turned, down, 9.0))??;
+    measure(machine, "heavy capsule sweep", || view.sweep(&capsule, down, 9.0))?.ok()??;
+    measure(machine, "heavy upright box sweep", || view.sweep(&cube::<f32>(46), down, 9.0))?.ok()??;
+    measure(machine, "heavy oriented box sweep", || view.sweep(&turned, down, 9.0))?.ok()??;
     let transform = Affine3::from_translation(down);
     measure(machine, "heavy two meshes", || view.overlapping_mesh(view, &transform, |a, b| go_on((a, b))))?
         .ok()
@@ -63,6 +63,6 @@ fn instances(machine: &mut Machine, meshes: &[MeshView<'_>]) -> Option<()> {
     measure(machine, "heavy scene all hits", || view.all_hits(&ray, Faces::Both, |hit| go_on(hit)))?;
     measure(machine, "heavy scene overlap", || view.overlapping(&bounds, |found| go_on(found)))?;
     measure(machine, "heavy scene nearest", || view.nearest(sphere.centre, ray.tmax))??;
-    measure(machine, "heavy scene sweep", || view.sweep(&sphere, Vec3::NEG_Y, 9.0))??;
+    measure(machine, "heavy scene sweep", || view.sweep(&sphere, Vec3::NEG_Y, 9.0))?.ok()??;
     measure(machine, "edit remove instance", || scene.remove(handle))?.ok().map(drop)
 }

@@ -79,7 +79,7 @@ fn queries<S: Scalar>(machine: &mut Machine, view: &MeshView<'_, S>) -> Option<(
     measure(machine, "query nearest", || view.nearest(sphere.centre, ray.tmax))??;
     let mut found = Vec::<_, 4>::new();
     measure(machine, "heavy k nearest", || view.k_nearest(sphere.centre, ray.tmax, &mut found, |_| yes()))?;
-    measure(machine, "heavy sphere sweep", || view.sweep(&sphere, ray.direction, ray.tmax))?;
+    measure(machine, "heavy sphere sweep", || view.sweep(&sphere, ray.direction, ray.tmax))?.ok()?;
     measure(machine, "query steered", || view.traverse(|_| yes(), |found| go_on(found)))?;
     measure(machine, "query every triangle", || view.for_each_triangle(|_, corners| _ = go_on(corners)))
 }

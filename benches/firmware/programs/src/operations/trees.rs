@@ -29,7 +29,8 @@ pub(super) fn run<S: Scalar>(machine: &mut Machine) -> Option<()> {
     measure(machine, "query boxes along a ray", || view.all_hits(&ray, |item, t| go_on((item, t))))?;
     measure(machine, "query box sweep", || {
         view.sweep_where(&bounds, ray.direction, ray.tmax, |_| black_box(true))
-    })?;
+    })?
+    .ok()?;
     measure(machine, "query nearest box", || view.nearest(ray.origin, ray.tmax))?;
     measure(machine, "query steered boxes", || {
         view.minimize(|bounds| bounds.entry(&ray), |_| black_box(None))

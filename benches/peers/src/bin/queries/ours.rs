@@ -24,7 +24,7 @@ pub fn job<'a>(view: MeshView<'a>, queries: &Queries) -> Box<dyn Job + 'a> {
         }),
         Queries::Sweep(ref paths, radius) => one_by_one(paths.clone(), move |path| {
             let contact = view.sweep(&Sphere::new(path.origin, radius), path.direction, path.t_max);
-            black_box(contact).map_or(MISS, |contact| contact.t)
+            black_box(contact).expect("a valid sweep").map_or(MISS, |contact| contact.t)
         }),
     }
 }

@@ -1,0 +1,123 @@
+//! Reading triangles out of the caller's vertices and indices.
+
+use core::any::TypeId;
+
+use bytemuck::Pod;
+
+use crate::{error::Error, geometry::Corners, node::INDEX_LIMIT, number::Number, vector::HAS_VECTORS};
+
+pub(super) const MAX_TRIANGLES: usize = INDEX_LIMIT / 2;
+
+/// A type that vertex indices are stored in: `u16` or `u32`.
+pub trait Index: Pod + Ord + Into<u32> {
+    #[doc(hidden)]
+    fn erase(indices: &[Self]) -> Indices<'_>;
+}
+
+#[derive(Clone, Copy)]
+pub enum Indices<'a> {
+    Short(&'a [u16]),
+    Long(&'a [u32]),
+}
+
+impl Index for u16 {
+    fn erase(indices: &[Self]) -> Indices<'_> {
+        Indices::Short(indices)
+    }
+}
+
+impl Index for u32 {
+    fn erase(indices: &[Self]) -> Indices<'_> {
+        Indices::Long(indices)
+    }
+}
+
+/// Vertices and the indices that name them: all that queries need of a [`Mesh`](super::Mesh).
+#[derive(Clone, Copy)]
+pub(crate) struct Buffers<'a, S: Number = f32> {
+    pub(crate) coordinates: &'a [S],
+    /// Strides are narrow, so that no product with one wraps on a 64-bit target and one comparison checks it.
+    pub(super) vertex_stride: u16,
+    pub(crate) indices: Indices<'a>,
+    triangle_stride: u16,
+    pub(crate) triangles: usize,
+}
+
+impl<'a, S: Number> Buffers<'a, S> {
+    /// Checks the strides and the indices, and shows `note` each triangle's. It does not look at the coordinates.
+    #[inline]
+    pub(crate) fn new<I: Index>(
+        (coordinates, vertex_stride): (&'a [S], usize),
+        (indices, triangle_stride): (&'a [I], usize),
+        mut note: impl FnMut([u32; 3]),
+    ) -> Result<Self, Error> {
+        let vertices = records(coordinates.len(), vertex_stride)?;
+        let triangles = records(indices.len(), triangle_stride)?;
+        if triangles > MAX_TRIANGLES {
+            return Err(Error::Full { capacity: MAX_TRIANGLES });
+        }
+        for (triangle, &[a, b, c]) in (0..).zip(triples(indices, triangle_stride)) {
+            if a.max(b).max(c).into() as usize >= vertices {
+                return Err(Error::IndexOutOfRange { triangle });
+            }
+            note([a.into(), b.into(), c.into()]);
+        }
+        let (vertex_stride, triangle_stride) = (vertex_stride as u16, triangle_stride as u16);
+        Ok(Self { coordinates, vertex_stride, indices: I::erase(indices), triangle_stride, triangles })
+    }
+
+    #[inline(always)]
+    pub(crate) fn vertex_indices(&self, triangle: u32) -> Option<[u32; 3]> {
+        let start = (triangle as usize).wrapping_mul(self.triangle_stride.into());
+        Some(match self.indices {
+            Indices::Short(indices) => {
+                let &[a, b, c] = triple(indices, start)?;
+                [a.into(), b.into(), c.into()]
+            }
+            Indices::Long(indices) => *triple(indices, start)?,
+        })
+    }
+
+    #[inline(always)]
+    pub(crate) fn vertex_start(&self, index: u32) -> usize {
+        (index as usize).wrapping_mul(self.vertex_stride.into())
+    }
+
+    #[inline(always)]
+    pub(crate) fn vertex(&self, index: u32) -> Option<&'a [S; 3]> {
+        triple(self.coordinates, self.vertex_start(index))
+    }
+
+    /// The same, if the scalar is `f32` and the target has vectors for it.
+    #[inline(always)]
+    pub(crate) fn for_vectors(&self) -> Option<Buffers<'a, f32>> {
+        (HAS_VECTORS && TypeId::of::<S>() == TypeId::of::<f32>()).then_some(())?;
+        let Self { vertex_stride, indices, triangle_stride, triangles, .. } = *self;
+        let coordinates = bytemuck::try_cast_slice(self.coordinates).ok()?;
+        Some(Buffers { coordinates, vertex_stride, indices, triangle_stride, triangles })
+    }
+
+    #[inline(always)]
+    pub(crate) fn corners(&self, triangle: u32) -> Option<Corners<S>> {
+        let [a, b, c] = self.vertex_indices(triangle)?;
+        Some([*self.vertex(a)?, *self.vertex(b)?, *self.vertex(c)?])
+    }
+}
+
+fn records(len: usize, stride: usize) -> Result<usize, Error> {
+    if !(3..=u16::MAX.into()).contains(&stride) || matches!(len % stride, 1 | 2) {
+        Err(Error::InvalidStride)
+    } else {
+        Ok(len.div_ceil(stride))
+    }
+}
+
+#[inline(always)]
+fn triple<T>(values: &[T], start: usize) -> Option<&[T; 3]> {
+    values.get(start..start.wrapping_add(3))?.first_chunk()
+}
+
+#[inline(always)]
+pub(super) fn triples<T>(values: &[T], stride: usize) -> impl Iterator<Item = &[T; 3]> {
+    values.chunks(stride.max(3)).filter_map(<[T]>::first_chunk)
+}

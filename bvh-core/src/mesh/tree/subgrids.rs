@@ -1,0 +1,177 @@
+//! Finer grids for the parts of a refitted tree that have become too small for theirs, as when one vertex flies off.
+//!
+//! They lie in the slots after the pieces, and stand between a node and its parent only until the next refit. So the
+//! pieces never know of them.
+
+use super::{arena::Arena, leaves::Words};
+use crate::{
+    build::{SUBGRID_SIDE, ratio},
+    grid::{Grid, GridBox},
+    mesh::Buffers,
+    node::{LANES, Link, Node, Subgrid},
+    number::Number,
+    walk::{Hierarchy, MAX_DEPTH, Stack},
+};
+
+/// The fewest triangles that are worth a subgrid.
+const LEAST_TRIANGLES: usize = 8;
+/// Triangles with no more than this area of their common box each, in cells, get one. The builders are more eager, so
+/// a rebuild does away with the need.
+const BLURRED_AREA: u64 = 8;
+/// Subgrids in one coarse cell all lie on a query's way. It is taken to meet no more than this many.
+const MOST_MET: u32 = 64;
+/// Going into one, testing its root and coming out again.
+const STEPS_EACH: u32 = 3;
+
+/// A lane of a node on the way down.
+#[derive(Clone, Copy)]
+struct Step {
+    /// A slot times four, plus a lane.
+    place: u32,
+    /// The subgrid that the node lies on, or [`Link::EMPTY`].
+    subgrid: Link,
+    /// The subgrids that have been added above it.
+    added: u32,
+}
+
+fn is_blurred(bounds: &GridBox, triangles: usize) -> bool {
+    bounds.longest_side() <= SUBGRID_SIDE && bounds.area() <= BLURRED_AREA * triangles as u64
+}
+
+impl Arena<'_> {
+    /// The nodes below them are left on the wrong grid, until they are fitted again.
+    pub(super) fn drop_added_subgrids(&mut self) -> Option<()> {
+        for _ in 0..core::mem::take(&mut self.header.added_subgrids) {
+            self.header.nodes -= 1;
+            let &Subgrid { root, notes: [place, ..], .. } =
+                Subgrid::in_slot(self.slots.get(self.header.nodes as usize)?);
+            self.slots.get_mut(place as usize / LANES)?.links[place as usize % LANES] = root;
+        }
+        Some(())
+    }
+
+    /// Gives each blurred subtree of a fitted tree a subgrid. Gives the steps that they add to a query, as a [`ratio`].
+    #[inline(never)]
+    pub(super) fn add_subgrids<S: Number>(&mut self, mesh: &Buffers<'_, S>) -> Option<u32> {
+        if self.pieces.iter().all(|piece| piece.specks / 2 <= piece.fresh_specks) {
+            return Some(0);
+        }
+        let (spare_depth, mut blurred) = (self.spare_depth(), 0);
+        let mut slots = Stack::<Step, MAX_DEPTH>::slots();
+        let mut path = Stack::new(&mut slots);
+        path.push(Step { place: 0, subgrid: Link::EMPTY, added: 0 });
+        while let Some(Step { place, mut subgrid, mut added }) = path.pop() {
+            let (slot, lane) = (place as usize / LANES, place as usize % LANES);
+            path.push_if(lane + 1 < LANES, Step { place: place + 1, subgrid, added });
+            let (mut link, bounds) =
+                self.slots.get(slot).map(|node| (node.links[lane], node.bounds(lane)))?;
+            let triangles = if link.is_inner() { self.triangles_below(link)? } else { 0 };
+            if triangles < LEAST_TRIANGLES {
+                continue;
+            }
+            if link.is_node()
+                && added < spare_depth
+                && (self.header.nodes as usize) < self.slots.len()
+                && let Some(grid) =
+                    self.fit_finer(link, (bounds, *self.hierarchy().subtree(subgrid).0), triangles, mesh)
+            {
+                let own = self.header.nodes as usize;
+                *self.slots.get_mut(own)? = Subgrid::slot(grid, [place, 0, 0]);
+                Subgrid::in_slot_mut(self.slots.get_mut(own)?).root = link;
+                link = Link::subgrid(own);
+                self.slots.get_mut(slot)?.links[lane] = link;
+                (self.header.nodes, self.header.added_subgrids) =
+                    (self.header.nodes + 1, self.header.added_subgrids + 1);
+                blurred += if added == 0 { triangles as u64 } else { 0 };
+                added += 1;
+            }
+            if link.is_subgrid() {
+                (subgrid, link) = (link, self.hierarchy().subtree(link).1);
+            }
+            path.push(Step { place: (link.index() * LANES) as u32, subgrid, added });
+        }
+        let steps = STEPS_EACH * self.header.added_subgrids.min(MOST_MET);
+        Some(ratio(blurred * u64::from(steps), self.header.positions.into()))
+    }
+
+    fn hierarchy(&self) -> Hierarchy<'_> {
+        Hierarchy { nodes: self.slots, grid: &self.header.grid, root: Link::node(0) }
+    }
+
+    /// The subgrids that may be added along one path.
+    #[inline(never)]
+    fn spare_depth(&self) -> u32 {
+        let mut depth = 0;
+        self.hierarchy().for_each_node(|node| depth = depth.max(node.depth + 1));
+        MAX_DEPTH.saturating_sub(depth) as u32
+    }
+
+    /// Leaves cover the positions in order, so the first and the last tell.
+    fn triangles_below(&self, link: Link) -> Option<usize> {
+        let outermost = |pick: fn(&Node) -> Option<Link>| {
+            let mut link = link;
+            while link.is_inner() {
+                let slot = self.slots.get(link.index())?;
+                link = if link.is_node() { pick(slot)? } else { Subgrid::in_slot(slot).root };
+            }
+            link.as_leaf()
+        };
+        let last = outermost(|node| node.links.into_iter().rfind(|&link| link != Link::EMPTY))?;
+        Some(last.positions().end - outermost(|node| Some(node.links[0]))?.first)
+    }
+
+    /// Fits a node of so many `triangles`, which has `bounds` on `grid`, on finer grids for as long as they blur it.
+    /// Gives the last of them.
+    #[inline(never)]
+    fn fit_finer<S: Number>(
+        &mut self,
+        node: Link,
+        (mut bounds, mut grid): (GridBox, Grid),
+        triangles: usize,
+        mesh: &Buffers<'_, S>,
+    ) -> Option<Grid> {
+        let mut finest = None;
+        while is_blurred(&bounds, triangles)
+            && let finer = Grid::cubic(&grid.bounds::<S>(&bounds))
+            && finer.coarsest_exponent() < grid.coarsest_exponent()
+        {
+            bounds = fit_subtree(self.slots, node, &finer, &Arena::all_words(self.words, self.header), mesh)?;
+            (grid, finest) = (finer, Some(finer));
+        }
+        finest
+    }
+}
+
+/// Fits the nodes from `root` down to any subgrids on `grid`, and gives their box.
+fn fit_subtree<S: Number>(
+    slots: &mut [Node],
+    root: Link,
+    grid: &Grid,
+    words: &Words<'_>,
+    mesh: &Buffers<'_, S>,
+) -> Option<GridBox> {
+    let mut places = Stack::<u32, MAX_DEPTH>::slots();
+    let (mut above, mut slot, mut lane) = (Stack::new(&mut places), root.index(), 0);
+    loop {
+        let node = slots.get(slot)?;
+        let bounds = match node.links.get(lane).copied().filter(|&link| link != Link::EMPTY) {
+            Some(link) if link.is_node() => {
+                above.push((slot * LANES + lane) as u32);
+                (slot, lane) = (link.index(), 0);
+                continue;
+            }
+            Some(link) if link.is_subgrid() => {
+                let inner = Subgrid::in_slot(slots.get(link.index())?);
+                grid.regrid::<S>(&slots.get(inner.root.index())?.union(), &inner.grid)
+            }
+            Some(link) => words.bounds(link.as_leaf()?, mesh, grid)?,
+            None => {
+                let Some(place) = above.pop() else { return Some(node.union()) };
+                (slot, lane) = (place as usize / LANES, place as usize % LANES);
+                node.union()
+            }
+        };
+        slots.get_mut(slot)?.set_bounds(lane, &bounds);
+        lane += 1;
+    }
+}

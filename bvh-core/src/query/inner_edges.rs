@@ -1,0 +1,194 @@
+//! Contacts on the inner edges of a surface.
+//!
+//! A triangle alone does not know that the floor goes on past its edge, so it stops a sliding shape like a wall. Meshes
+//! keep no list of neighbours, and instances could not, so the tree is asked what else lies at the contact.
+
+use super::{
+    QueryMath, Surface,
+    sweep::{Body, Contact, Path},
+};
+use crate::geometry::{Aabb, Corners};
+
+/// How far `to` lies beyond `from` along the unit `normal`.
+#[inline(never)]
+pub(super) fn height<S: QueryMath>(normal: &[S; 3], from: &[S; 3], to: &[S; 3]) -> S {
+    let term = |axis: usize| S::product(normal[axis], to[axis].saturating_sub(from[axis]));
+    (0..3).fold(S::ZERO, |sum, axis| sum.saturating_add(term(axis)))
+}
+
+/// How far the farthest of `corners` does.
+#[inline(never)]
+fn greatest_height<S: QueryMath>(normal: &[S; 3], from: &[S; 3], corners: &Corners<S>) -> S {
+    corners.iter().fold(S::MIN, |greatest, corner| greatest.greater(height(normal, from, corner)))
+}
+
+/// The greatest magnitude among `values`.
+#[inline(never)]
+fn extent<S: QueryMath>(values: &[S]) -> S {
+    values.iter().fold(S::ZERO, |extent, &value| extent.greater(value).greater(S::ZERO.saturating_sub(value)))
+}
+
+/// The part of `vector` that lies in the plane across the unit `normal`.
+#[inline(never)]
+fn in_plane<S: QueryMath>(vector: &[S; 3], normal: &[S; 3]) -> [S; 3] {
+    let along = height(normal, &[S::ZERO; 3], vector);
+    core::array::from_fn(|axis| vector[axis].saturating_sub(S::product(normal[axis], along)))
+}
+
+/// Gives a `contact` on an inner edge the normal of its face, and lowers the `depth` that it ranks by if need be.
+/// `may_touch_more` says whether the shape may already be touching other triangles.
+#[inline(never)]
+pub(super) fn smooth<S: QueryMath>(
+    surface: &impl Surface<S>,
+    shape: &impl Body<S>,
+    path: &Path<S>,
+    corners: &Corners<S>,
+    may_touch_more: bool,
+    (contact, depth): (&mut Contact<S>, &mut S),
+) -> Option<()> {
+    let mut edge = Edge::new(shape, path, contact, corners)?;
+    let normal = edge.face_normal(surface, may_touch_more)?;
+    let (is_turned, point, rounding) = (!edge.is_along(&normal), edge.point, edge.rounding);
+    contact.normal = normal.into();
+    if is_turned && contact.starts_in_contact {
+        contact.depth = shape.depth(normal, point).greater(S::ZERO);
+        // The face may end beside the shape, so the contact ranks no deeper than it did, and after any real one.
+        let is_deeper = contact.depth > depth.saturating_add(rounding);
+        *depth = if is_deeper { depth.saturating_sub(rounding) } else { depth.lesser(contact.depth) };
+    }
+    Some(())
+}
+
+/// What a triangle at the contact has to say about its normal, the weakest first.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Claim {
+    /// The contact's normal is all but this triangle's already.
+    Agrees,
+    /// It lies on the shape's side of the edge, and the touched triangle rises from it.
+    LeadsUp,
+    /// It lies on the shape's side of the edge, and hides the touched triangle.
+    Hides,
+}
+
+/// A contact that may be on an edge of its triangle.
+struct Edge<'a, S: QueryMath, B> {
+    shape: &'a B,
+    path: &'a Path<S>,
+    contact: &'a Contact<S>,
+    corners: &'a Corners<S>,
+    /// The triangle's own normal, on the shape's side.
+    face: [S; 3],
+    /// The point of the triangle that reaches farthest along the contact's normal, near the contact.
+    point: [S; 3],
+    /// How far apart two points may be that are meant to be one.
+    rounding: S,
+    /// Whether the shape reaches no further than rounding through the triangle's plane.
+    is_grazed: bool,
+}
+
+impl<'a, S: QueryMath, B: Body<S>> Edge<'a, S, B> {
+    /// `None` if the triangle has no area.
+    #[inline(never)]
+    fn new(
+        shape: &'a B,
+        path: &'a Path<S>,
+        contact: &'a Contact<S>,
+        corners: &'a Corners<S>,
+    ) -> Option<Self> {
+        let point = contact.point.into();
+        let rounding = S::rounding(extent(corners.as_flattened()).greater(extent(&path.ray.origin.into())));
+        let mut edge = Self { shape, path, contact, corners, face: point, point, rounding, is_grazed: false };
+        let depth;
+        (edge.face, depth) = edge.facing(corners)?;
+        edge.is_grazed = depth <= rounding.saturating_add(S::product(path.radius, S::FLAT));
+        Some(edge)
+    }
+
+    /// A triangle's normal on the shape's side, and how far the shape reaches through its plane at the contact.
+    #[inline(never)]
+    fn facing(&self, corners: &Corners<S>) -> Option<([S; 3], S)> {
+        let front = Some(S::normalize(S::perpendicular(corners))).filter(|front| *front != [S::ZERO; 3])?;
+        // A sliver's normal may be all rounding.
+        (extent(&corners.map(|corner| height(&front, &corners[0], &corner))) <= self.slack(corners))
+            .then_some(())?;
+        let [front, back] = [front, front.map(|value| S::ZERO.saturating_sub(value))].map(|normal| {
+            let [speed, lean] = [self.path.ray.direction, self.contact.normal]
+                .map(|way| height(&normal, &[S::ZERO; 3], &way.into()));
+            let depth =
+                self.shape.depth(normal, self.point).saturating_sub(S::product(self.contact.t, speed));
+            (normal, depth, lean, speed)
+        });
+        // Where the depths do not tell, or the contact's normal does, that decides, or else the way that it came.
+        let is_even = extent(&[front.1.saturating_sub(back.1)]) <= self.rounding
+            || extent(&in_plane(&self.contact.normal.into(), &front.0)) <= S::FLAT;
+        let is_back = if is_even { (front.2, back.3) < (back.2, front.3) } else { back.1 < front.1 };
+        Some(if is_back { (back.0, back.1) } else { (front.0, front.1) })
+    }
+
+    /// The normal of the face that the contact belongs to, if it is on an inner edge.
+    fn face_normal(&mut self, surface: &impl Surface<S>, may_touch_more: bool) -> Option<[S; 3]> {
+        if self.is_along(&self.face) {
+            if !(B::HAS_EDGES && may_touch_more) {
+                return Some(self.face);
+            }
+        } else if !(may_touch_more || self.is_grazed) {
+            return None;
+        }
+        self.move_to_rim();
+        let (around, mut best) = (Aabb::new(self.point, self.point).grown(self.rounding), None);
+        surface.search_box(&around, &mut |corners| {
+            // Ranked by values alone, so that the order of the search does not matter.
+            if Aabb::around(*corners).overlaps(&around)
+                && let claim @ Some(_) = self.claim(corners)
+                && claim > best
+            {
+                best = claim;
+            }
+        });
+        best.map(|(.., normal)| normal)
+    }
+
+    /// Whether the contact's normal is `normal` but for rounding.
+    fn is_along(&self, normal: &[S; 3]) -> bool {
+        extent(&in_plane(&self.contact.normal.into(), normal)) <= S::rounding(S::ONE)
+    }
+
+    /// A shape that has sunk in touches the triangle anywhere, not only where that holds it back.
+    #[inline(never)]
+    fn move_to_rim(&mut self) {
+        let (normal, mut rim) = (self.contact.normal.into(), *self.corners);
+        let greatest = greatest_height(&normal, &self.point, self.corners);
+        let is_behind =
+            |corner: &[S; 3], slack| greatest.saturating_sub(height(&normal, &self.point, corner)) > slack;
+        if let Some(&foremost) = self.corners.iter().find(|corner| !is_behind(corner, S::ZERO)) {
+            rim.iter_mut()
+                .filter(|corner| is_behind(corner, self.slack(self.corners)))
+                .for_each(|corner| *corner = foremost);
+            self.point = S::closest_point(self.point, &rim).1;
+        }
+    }
+
+    /// How far a triangle's corners may be off a plane that they are meant to lie in.
+    #[inline(never)]
+    fn slack(&self, corners: &Corners<S>) -> S {
+        self.rounding.saturating_add(S::product(Aabb::around(*corners).longest_side(), S::FLAT))
+    }
+
+    /// The claim of a triangle near the contact, a rank among such claims, and the normal that it calls for.
+    #[inline(never)]
+    fn claim(&self, corners: &Corners<S>) -> Option<(Claim, S, [S; 3])> {
+        (S::closest_point(self.point, corners).0 <= S::square(self.rounding)).then_some(())?;
+        let (normal, depth) = self.facing(corners)?;
+        let (aside, rank) = (in_plane(&self.contact.normal.into(), &normal), S::ZERO.saturating_sub(depth));
+        let hides = greatest_height(&normal, &self.point, self.corners) <= self.slack(self.corners);
+        if extent(&aside) <= S::FLAT {
+            return hides.then_some((Claim::Agrees, rank, normal));
+        }
+        let reach = greatest_height(&S::normalize(aside), &self.point, corners);
+        match reach > self.slack(corners).saturating_add(self.rounding) {
+            true if hides => Some((Claim::Hides, rank, normal)),
+            true if self.is_grazed => Some((Claim::LeadsUp, rank, self.face)),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,220 @@
+//! Rays at the seams between instances.
+//!
+//! Each instance is watertight in its own space, but rounds the ray in its own way on the way there, and its edges are
+//! only where a rounded transform puts them. So a ray may miss both sides of a seam, or hit both. The kernels note the
+//! triangles that a ray nearly hits, and the few rays that have such a note are looked at again here, in the world.
+
+mod outline;
+mod survey;
+
+use core::ops::ControlFlow;
+
+use bytemuck::{Pod, Zeroable};
+
+use self::outline::{Outline, Rim, WorldRay};
+use super::SceneView;
+use crate::{
+    geometry::{Corners, Hit, Passage, Ray},
+    kernel::{Crossing, NearMisses, RayMath, RayProbe, triangle::Shear},
+    mesh::MeshView,
+    number::Number,
+    query::{
+        Faces, QueryMath,
+        float::{Placement, algebra::Triple},
+    },
+    vector::apart,
+    walk::Watch,
+};
+
+/// Two instances meet if their edges are within this many of their [`seam`](Placement::seam)s of each other.
+const SEAMS: f64 = 2.0;
+
+/// A hit's `t`, instance and triangle, which put hits in order.
+type Rank = (f32, usize, u32);
+
+/// The stretch of a ray in which it may have slipped through a seam.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Doubt([f32; 2]);
+
+impl Doubt {
+    pub(super) const NONE: Self = Self([f32::INFINITY, f32::NEG_INFINITY]);
+
+    /// Takes in the near misses on one instance, unless its `hit` explains them.
+    #[inline(always)]
+    pub(super) fn add(&mut self, notes: &NearMisses, hit: Option<f32>) {
+        if notes.explained_until < hit.unwrap_or(f32::INFINITY) {
+            self.0 = [self.0[0].lesser(notes.span[0]), self.0[1].greater(notes.span[1])];
+        }
+    }
+
+    /// Whether there is any up to `t`.
+    #[inline(always)]
+    pub(super) fn reaches(self, t: f32) -> bool {
+        self.0[0] <= self.0[1].lesser(t)
+    }
+}
+
+/// One ray in a scene.
+pub(super) struct Passing<'a, 's, W> {
+    scene: &'s SceneView<'a, W>,
+    ray: &'s Ray,
+    faces: Faces,
+    world: WorldRay,
+}
+
+/// The same ray in one instance.
+struct Inside<'a> {
+    mesh: &'a MeshView<'a>,
+    placement: &'a Placement,
+    line: Shear,
+    notes: NearMisses,
+}
+
+impl Inside<'_> {
+    /// Where the instance's own test has the ray's whole line cross a triangle.
+    #[inline(never)]
+    fn crossing(&self, corners: &Corners<f32>) -> Option<f32> {
+        self.line.cross(corners).map(|crossing| crossing.t)
+    }
+}
+
+impl<'a, 's, W: Watch> Passing<'a, 's, W> {
+    pub(super) fn new(scene: &'s SceneView<'a, W>, ray: &'s Ray, faces: Faces) -> Self {
+        Self { scene, ray, faces, world: WorldRay::new(ray) }
+    }
+
+    /// The first hit in a gap, up to `tmax`, that passes `accept`, after its instance's index.
+    #[cold]
+    pub(super) fn first_gap(
+        &self,
+        doubt: Doubt,
+        tmax: f32,
+        accept: &mut dyn FnMut(usize, &Hit) -> bool,
+    ) -> Option<(usize, Hit)> {
+        let mut best = None::<(usize, Hit)>;
+        self.for_each_gap(Doubt([doubt.0[0], doubt.0[1].lesser(tmax)]), &mut |index, hit, _| {
+            let is_first =
+                best.is_none_or(|(its, rival)| (hit.t, index, hit.triangle) < (rival.t, its, rival.triangle));
+            if is_first && hit.t <= tmax && accept(index, hit) {
+                best = Some((index, *hit));
+            }
+            ControlFlow::Continue(())
+        });
+        best
+    }
+
+    /// Hands `visit` each triangle that borders a gap which the ray passes through, until it breaks: its instance's
+    /// index, a hit on its rim, and whether that is the first such hit of its gap.
+    #[cold]
+    #[inline(never)]
+    pub(super) fn for_each_gap(&self, Doubt([start, end]): Doubt, visit: GapVisit<'_>) {
+        let stretch = self.ray.between(start.greater(self.ray.tmin), end.lesser(self.ray.tmax));
+        self.scene.walk(&stretch, &mut |index, _| {
+            self.gaps_of(index, &stretch, visit).is_none().then_some(stretch.tmax)
+        });
+    }
+
+    /// `Some` if `visit` breaks.
+    #[inline(never)]
+    fn gaps_of(&self, index: usize, stretch: &Ray, visit: GapVisit<'_>) -> Option<()> {
+        let inside = self.enter(index)?;
+        let [x, y, z, _] = inside.notes.reach;
+        let probe = <f32 as RayMath>::MeshProbe::new(&inside.placement.ray_to_local(stretch), [x, y, z]);
+        let (mesh, width) =
+            (inside.mesh.watched(self.scene.tree.watch), inside.line.width(&inside.notes.reach));
+        let lanes = |leaf, _| f32::lanes_on_line(&inside.line, width, &mesh, leaf);
+        mesh.enumerate(&probe, lanes, |triangle, corners| {
+            match self.gap_beside(&inside, index, triangle, corners) {
+                Some((crossing, is_first)) => visit(
+                    index,
+                    &Hit { passage: Some(Passage::Crossing), ..Hit::new(triangle, corners, crossing) },
+                    is_first,
+                ),
+                None => ControlFlow::Continue(()),
+            }
+        })
+    }
+
+    #[inline(never)]
+    fn gap_beside(
+        &self,
+        inside: &Inside<'_>,
+        index: usize,
+        triangle: u32,
+        corners: &Corners<f32>,
+    ) -> Option<(Crossing<f32>, bool)> {
+        let (crossing, spot) = apart(|| {
+            inside.notes.on_rim(&inside.line, corners, self.ray.tmin, self.ray.tmax)?;
+            (inside.crossing(corners).is_none() && self.admits(inside, corners)).then_some(())?;
+            let outline = self.world.outline(inside.placement, corners);
+            let (t, Rim { point, weights: [u, v] }, radius) = self.candidate(inside, corners, &outline)?;
+            Some((Crossing { t, u, v }, outline.spot(point, radius)?))
+        })?;
+        let survey = self.survey(&spot, index);
+        let is_first = survey.first_candidate.is_none_or(|first| (crossing.t, index, triangle) <= first);
+        survey.is_gap().then_some((crossing, is_first))
+    }
+
+    /// Whether a triangle that its instance's test misses is near enough to border a gap. Gives the `t` and the place of a
+    /// hit there, and how far around that the gap's other side may lie.
+    #[inline(never)]
+    fn candidate(
+        &self,
+        inside: &Inside<'_>,
+        corners: &Corners<f32>,
+        outline: &Outline,
+    ) -> Option<(f32, Rim, f64)> {
+        inside.notes.on_rim(&inside.line, corners, self.ray.tmin, self.ray.tmax)?;
+        let (rim, seam) = (outline.rim(), f64::from(inside.placement.seam));
+        // In the world the ray hits it, so only the ray's own rounding has missed.
+        let is_covered = outline.covers(Triple([0.0; 3]));
+        let (t, radius) = (
+            self.world.t_at(rim.point.0[2]),
+            if is_covered { self.blur(inside.placement) } else { SEAMS * seam },
+        );
+        outline.spot(rim.point, radius)?;
+        ((is_covered || rim.is_within(seam)) && self.ray.tmin <= t && t <= self.ray.tmax)
+            .then_some((t, rim, radius))
+    }
+
+    /// What becomes of a hit of `all_hits`, which has these `corners` in the instance at `index`. Where instances overlap
+    /// at a seam only the first counts, and together they decide its passage.
+    #[inline(never)]
+    pub(super) fn merged(&self, index: usize, hit: &Hit, corners: &Corners<f32>) -> Option<Hit> {
+        let spot = apart(|| {
+            let placement = self.scene.open(index)?.1;
+            let (outline, radius) = (self.world.outline(placement, corners), self.blur(placement));
+            outline.spot(Some(outline.rim()).filter(|rim| rim.is_within(radius))?.point, radius)
+        });
+        match spot.and_then(|spot| self.survey(&spot, index).seam()) {
+            Some(((t, first, _), _)) if first != index && (t, first) < (hit.t, index) => None,
+            Some((_, passage)) => Some(Hit { passage: Some(passage), ..*hit }),
+            None => Some(*hit),
+        }
+    }
+
+    /// How far from an instance's edge the ray may be, and its neighbour's edge, if its own test cannot tell the side.
+    fn blur(&self, placement: &Placement) -> f64 {
+        SEAMS * f64::from(placement.seam + placement.ray_blur(self.ray.origin))
+    }
+
+    #[inline(never)]
+    fn enter(&self, index: usize) -> Option<Inside<'a>> {
+        let (mesh, placement) = self.scene.open(index)?;
+        let local = Some(placement.ray_to_local(self.ray)).filter(Ray::is_valid)?;
+        Some(Inside {
+            mesh,
+            placement,
+            line: Shear::new(&local),
+            notes: placement.near_misses(self.ray.origin),
+        })
+    }
+
+    #[inline(never)]
+    fn admits(&self, inside: &Inside<'_>, corners: &Corners<f32>) -> bool {
+        self.faces.admit(|| f32::incidence(&inside.line, corners))
+    }
+}
+
+type GapVisit<'a> = &'a mut dyn FnMut(usize, &Hit, bool) -> ControlFlow<()>;

@@ -1,0 +1,163 @@
+//! Placed triangles as a ray sees them, in the world and in `f64`: x and y lie across the ray, and z is depth along it.
+
+use crate::{
+    geometry::{Aabb, Corners, Ray},
+    kernel::triangle::{Aim, Axis, Shear},
+    query::float::{
+        Placement,
+        algebra::{Float, Triple, Wide, triple},
+        closest::closest,
+    },
+};
+
+/// A spot is at most so many times as long as it is wide.
+const LONGEST_SPOT: f64 = 64.0;
+
+/// The world's ray, with no rounding that matters.
+pub(super) struct WorldRay {
+    axes: [Axis; 3],
+    aim: Aim<f64>,
+}
+
+impl WorldRay {
+    #[inline(never)]
+    pub(super) fn new(ray: &Ray) -> Self {
+        let axes = Shear::new(ray).axes;
+        let [origin, [x, y, speed]] =
+            [ray.origin, ray.direction].map(|it| axes.map(|axis| f64::from(it[axis as usize])));
+        Self { axes, aim: Aim { origin, slope: [x / speed, y / speed], speed } }
+    }
+
+    pub(super) fn t_at(&self, depth: f64) -> f32 {
+        (depth / self.aim.speed) as f32
+    }
+
+    #[inline(never)]
+    pub(super) fn outline(&self, placement: &Placement, corners: &Corners<f32>) -> Outline {
+        Outline(corners.map(|corner| {
+            let Triple(world) = placement.point_to_world(Wide::new(corner));
+            Triple(self.aim.project(self.axes.map(|axis| world[axis as usize])))
+        }))
+    }
+
+    /// A box in the world around so many `radii` of `spot`.
+    #[inline(never)]
+    pub(super) fn bounds(&self, spot: &Spot, radii: f64) -> Aabb {
+        let (Triple([x, y, z]), Aim { origin, slope, .. }) = (spot.centre, &self.aim);
+        let (centre, reach) =
+            ([x + slope[0] * z, y + slope[1] * z, z], spot.radius * radii * (1.0 + spot.sine.recip()));
+        let mut corners = [[0.0; 3]; 2];
+        for ((axis, origin), centre) in self.axes.into_iter().zip(origin).zip(centre) {
+            corners[0][axis as usize] = ((origin + centre - reach) as f32).next_down();
+            corners[1][axis as usize] = ((origin + centre + reach) as f32).next_up();
+        }
+        Aabb::new(corners[0], corners[1])
+    }
+}
+
+/// A triangle's corners.
+pub(super) struct Outline([Wide; 3]);
+
+/// The point of a triangle's rim that is nearest to the ray.
+pub(super) struct Rim {
+    pub(super) point: Wide,
+    /// The weights of the second and the third corner there.
+    pub(super) weights: [f32; 2],
+}
+
+impl Rim {
+    pub(super) fn is_within(&self, distance: f64) -> bool {
+        across(self.point, self.point) <= distance * distance
+    }
+}
+
+/// The dot product in x and y.
+#[inline(never)]
+pub(super) fn across(Triple(a): Wide, Triple(b): Wide) -> f64 {
+    a[0] * b[0] + a[1] * b[1]
+}
+
+/// Above zero if `b` is anticlockwise from `a`.
+#[inline(never)]
+pub(super) fn turn(Triple(a): Wide, Triple(b): Wide) -> f64 {
+    a[0] * b[1] - a[1] * b[0]
+}
+
+impl Outline {
+    /// Each corner's weight at `point`, times twice the area.
+    fn weights(&self, point: Wide) -> [f64; 3] {
+        [0, 1, 2].map(|corner| turn(self.0[(corner + 1) % 3] - point, self.0[(corner + 2) % 3] - point))
+    }
+
+    /// One of its edges, as a triangle with no area.
+    #[inline(always)]
+    pub(super) fn edge(&self, from: usize, to: usize) -> Self {
+        Self([self.0[from % 3], self.0[to % 3], self.0[to % 3]])
+    }
+
+    /// Whether `point` is inside, whatever its depth.
+    #[inline(never)]
+    pub(super) fn covers(&self, point: Wide) -> bool {
+        let weights = self.weights(point);
+        weights.iter().all(|&weight| weight > 0.0) || weights.iter().all(|&weight| weight < 0.0)
+    }
+
+    #[inline(never)]
+    pub(super) fn rim(&self) -> Rim {
+        let mut rim = Rim { point: self.0[0], weights: [0.0; 2] };
+        for (from, to) in [(0, 1), (1, 2), (2, 0)] {
+            let (start, edge) = (self.0[from % 3], self.0[to % 3] - self.0[from % 3]);
+            let share =
+                (-across(start, edge) / across(edge, edge).most(f64::MIN_POSITIVE)).most(0.0).least(1.0);
+            let point = start + edge * share;
+            if across(point, point) < across(rim.point, rim.point) {
+                let mut weights = [0.0; 3];
+                (weights[from % 3], weights[to % 3]) = (1.0 - share as f32, share as f32);
+                rim = Rim { point, weights: [weights[1], weights[2]] };
+            }
+        }
+        rim
+    }
+
+    /// The depth at which the ray meets its plane, held within its own.
+    #[inline(never)]
+    pub(super) fn depth(&self) -> f64 {
+        let (weights, depths) =
+            (Triple(self.weights(Triple([0.0; 3]))), triple!(corner => self.0[corner].0[2]));
+        let [least, greatest] = Wide::AXES[2].shadow(&self.0);
+        (weights.dot(depths) / weights.dot(Triple([1.0; 3]))).most(least).least(greatest)
+    }
+
+    /// The spot of `radius` around a point of it; `None` if the ray lies in its plane.
+    #[inline(never)]
+    pub(super) fn spot(&self, centre: Wide, radius: f64) -> Option<Spot> {
+        let normal = (self.0[1] - self.0[0]).cross(self.0[2] - self.0[0]);
+        let sine = normal.0[2].abs() / normal.square().root();
+        (sine > 0.0).then(|| Spot { centre, radius, sine: sine.most(1.0 / LONGEST_SPOT) })
+    }
+}
+
+/// A small ball around a point of a surface, drawn out along the ray as far as that stays as near to the surface.
+pub(super) struct Spot {
+    pub(super) centre: Wide,
+    pub(super) radius: f64,
+    /// That of the angle between the ray and the surface.
+    sine: f64,
+}
+
+impl Spot {
+    /// The distance to a triangle, in radii.
+    #[inline(never)]
+    pub(super) fn distance(&self, outline: &Outline) -> f64 {
+        let squashed = outline.0.map(|corner| {
+            let Triple([x, y, z]) = corner - self.centre;
+            Triple([x, y, z * self.sine])
+        });
+        closest(&squashed).0.root() / self.radius
+    }
+
+    /// The distance along the ray to `depth`, in radii.
+    pub(super) fn distance_along(&self, depth: f64) -> f64 {
+        (depth - self.centre.0[2]).abs() * self.sine / self.radius
+    }
+}
