@@ -23,6 +23,15 @@ pub use model::{Instance, Model, Skipped, TriangleMesh};
 /// The extensions that [`load`] understands, in lower case.
 pub const EXTENSIONS: [&str; 6] = ["obj", "ply", "stl", "off", "gltf", "glb"];
 
+/// Which files a scene may name for its data.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reach {
+    /// Those in its own folder and below, by relative paths.
+    Folder,
+    /// Any that can be read. This is for scenes that are trusted.
+    Anywhere,
+}
+
 /// Reads a mesh file, choosing the format by its extension.
 pub fn load(path: &Path) -> Result<Model> {
     read(path).and_then(|bytes| parse(&bytes, path)).with_context(|| path.display().to_string())
@@ -35,6 +44,11 @@ pub fn load_mesh(path: &Path) -> Result<TriangleMesh> {
 
 /// Parses the contents of the mesh file at `path`, which gives the format and the folder of glTF buffers.
 pub fn parse(bytes: &[u8], path: &Path) -> Result<Model> {
+    parse_within(Reach::Folder, bytes, path)
+}
+
+/// [`parse`], with a choice of where glTF buffers may lie.
+pub fn parse_within(reach: Reach, bytes: &[u8], path: &Path) -> Result<Model> {
     ensure!(!bytes.is_empty(), "the file is empty");
     ensure!(
         !bytes.starts_with(b"version https://git-lfs"),
@@ -46,7 +60,9 @@ pub fn parse(bytes: &[u8], path: &Path) -> Result<Model> {
         "off" => off::parse(&text::decode(bytes)),
         "ply" => ply::parse(bytes),
         "stl" => stl::parse(bytes),
-        "gltf" | "glb" => gltf::parse(bytes, path.parent().unwrap_or(Path::new(""))),
+        "gltf" | "glb" => {
+            gltf::parse(bytes, gltf::Home { folder: path.parent().unwrap_or(Path::new("")), reach })
+        }
         "" => bail!("the name must end in the file's format: one of .{}", EXTENSIONS.join(", .")),
         other => bail!("the format `.{other}` is not supported; use one of .{}", EXTENSIONS.join(", .")),
     }?;

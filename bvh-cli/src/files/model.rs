@@ -1,6 +1,7 @@
 //! What a mesh file holds, whatever its format.
 
 use std::borrow::Cow;
+use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use glam::{DAffine3, DVec3, Vec3};
@@ -90,6 +91,8 @@ pub struct Skipped {
     pub points: u64,
     /// Line primitives.
     pub lines: u64,
+    /// Faces with no corners.
+    pub empty_faces: u64,
     /// Statements that are no part of the format.
     pub unknown: u64,
 }
@@ -97,12 +100,16 @@ pub struct Skipped {
 impl Skipped {
     /// The counts in words, unless all are zero.
     pub fn describe(&self) -> Option<String> {
-        let parts: Vec<_> =
-            [(self.points, "point"), (self.lines, "line"), (self.unknown, "unknown statement")]
-                .into_iter()
-                .filter(|&(count, _)| count > 0)
-                .map(|(count, noun)| format!("{count} {noun}{}", if count == 1 { "" } else { "s" }))
-                .collect();
+        let parts: Vec<_> = [
+            (self.points, "point"),
+            (self.lines, "line"),
+            (self.empty_faces, "empty face"),
+            (self.unknown, "unknown statement"),
+        ]
+        .into_iter()
+        .filter(|&(count, _)| count > 0)
+        .map(|(count, noun)| format!("{count} {noun}{}", if count == 1 { "" } else { "s" }))
+        .collect();
         (!parts.is_empty()).then(|| format!("skipped {}", parts.join(", ")))
     }
 }
@@ -116,12 +123,16 @@ pub struct Model {
     pub instances: Vec<Instance>,
     /// What was passed over.
     pub skipped: Skipped,
+    /// How many of the instances the file hides. They are kept, since collision meshes are often hidden.
+    pub hidden: u64,
+    /// The other files that the file names as holding its data.
+    pub buffers: Vec<PathBuf>,
 }
 
 impl From<TriangleMesh<DVec3>> for Model {
     fn from(mesh: TriangleMesh<DVec3>) -> Self {
         let instances = vec![Instance { mesh: 0, transform: DAffine3::IDENTITY }];
-        Self { meshes: vec![mesh], instances, skipped: Skipped::default() }
+        Self { meshes: vec![mesh], instances, ..Self::default() }
     }
 }
 

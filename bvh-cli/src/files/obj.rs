@@ -14,7 +14,7 @@ pub(super) fn parse(text: &str) -> Result<Model> {
     let mut reader = Reader::default();
     Lines::new(text, 0).locate(|lines| {
         while let Some(line) = lines.next() {
-            if line.ends_with('\\') && !names_something(line) {
+            if line.ends_with('\\') && !names_a_folder(line, lines.clone()) {
                 reader.statement(&join_continued(line, lines), lines.number())?;
             } else {
                 reader.statement(line, lines.number())?;
@@ -29,16 +29,21 @@ pub(super) fn parse(text: &str) -> Result<Model> {
     reader.polygons.finish()
 }
 
-/// A name may be a Windows folder, whose last backslash must not swallow the next line.
-fn names_something(line: &str) -> bool {
-    matches!(line.split_ascii_whitespace().next(), Some("mtllib" | "usemtl" | "o" | "g"))
+/// Whether the last backslash of `line` is that of a Windows folder, which must not swallow the geometry after it.
+fn names_a_folder(line: &str, mut after: Lines) -> bool {
+    let mut next = after.next_even_if_empty().unwrap_or_default().split_ascii_whitespace();
+    let mut words = line.split_ascii_whitespace();
+    matches!(words.next(), Some("mtllib" | "usemtl" | "o" | "g"))
+        && words.next_back() != Some("\\")
+        && matches!(next.next(), Some("v" | "V" | "f" | "F" | "fo"))
+        && next.next().is_some()
 }
 
 fn join_continued<'a>(mut line: &'a str, lines: &mut Lines<'a>) -> String {
     let mut joined = String::new();
     while let Some(start) = line.strip_suffix('\\') {
         joined.extend([start, " "]);
-        line = lines.next().unwrap_or_default();
+        line = lines.next_even_if_empty().unwrap_or_default();
     }
     joined + line
 }
@@ -62,8 +67,6 @@ impl Reader {
                     let corner = self.corner(word, line)?;
                     self.corners.push(corner);
                 }
-                let count = self.corners.len();
-                ensure!(count >= 3, "a face needs at least three corners, and this has {count}");
                 self.polygons.push(&self.corners)?;
             }
             "vt" | "vn" | "g" | "o" | "s" | "" => {}

@@ -21,7 +21,7 @@ impl Polygons {
     /// Adds a face. The reader must have checked its indices by the time it calls [`Self::finish`].
     pub fn push(&mut self, corners: &[u32]) -> Result<()> {
         match *corners {
-            [] => {}
+            [] => self.skipped.empty_faces += 1,
             [_] => self.skipped.points += 1,
             [_, _] => self.skipped.lines += 1,
             [a, b, c] => self.triangles.push([a, b, c]),

@@ -11,17 +11,35 @@ const HEADER_BYTES: usize = 84;
 const FACET_BYTES: usize = 50;
 
 pub(super) fn parse(bytes: &[u8]) -> Result<Model> {
-    // A binary header may start with `solid` too, but a plausible facet count always holds a control byte.
-    let start = text::decode(&bytes[..bytes.len().min(2 * HEADER_BYTES)]);
-    let is_text = !start.contains(|c: char| c < '\t');
-    if is_text { parse_text(&text::decode(bytes)) } else { parse_binary(bytes) }
+    if is_text(bytes) { parse_text(&text::decode(bytes)) } else { parse_binary(bytes) }
+}
+
+/// A binary header may start with `solid` too, but a plausible facet count always holds a control byte. So may the
+/// name in a text file, but then a facet ends soon after.
+fn is_text(bytes: &[u8]) -> bool {
+    let start = |length: usize| text::decode(&bytes[..bytes.len().min(length)]);
+    let ends_facet = |rest: &str| rest.contains("endloop") || rest.contains("endfacet");
+    !start(2 * HEADER_BYTES).contains(|c: char| c < '\t')
+        || start(4096).to_lowercase().split_once("vertex").is_some_and(|(_, rest)| ends_facet(rest))
+            && !is_whole_binary(bytes)
+}
+
+fn is_whole_binary(bytes: &[u8]) -> bool {
+    split_binary(bytes)
+        .is_some_and(|(declared, body)| u64::from(declared) * FACET_BYTES as u64 == body.len() as u64)
+}
+
+/// The declared number of facets, and what follows the header.
+fn split_binary(bytes: &[u8]) -> Option<(u32, &[u8])> {
+    let (&[.., a, b, c, d], body) = bytes.split_first_chunk::<HEADER_BYTES>()?;
+    Some((u32::from_le_bytes([a, b, c, d]), body))
 }
 
 fn parse_binary(bytes: &[u8]) -> Result<Model> {
-    let Some((&[.., a, b, c, d], body)) = bytes.split_first_chunk::<HEADER_BYTES>() else {
+    let Some((declared, body)) = split_binary(bytes) else {
         bail!("the file ends inside the {HEADER_BYTES}-byte header of a binary STL");
     };
-    let declared = limits::TRIANGLES.check(u32::from_le_bytes([a, b, c, d]).into())?;
+    let declared = limits::TRIANGLES.check(declared.into())?;
     let facets = body.as_chunks::<FACET_BYTES>().0;
     let only_padding = |rest: &[[u8; FACET_BYTES]]| rest.as_flattened().iter().all(|&byte| byte == 0);
     ensure!(
@@ -49,6 +67,7 @@ fn parse_text(text: &str) -> Result<Model> {
         for line in lines {
             let mut words = line.split_ascii_whitespace();
             while let Some(word) = words.next() {
+                let word = word.trim_end_matches('\0');
                 let is = |keyword: &str| word.eq_ignore_ascii_case(keyword);
                 if is("vertex") {
                     corners.push(polygons.vertices.len() as u32);

@@ -1,7 +1,6 @@
 //! Lines, words and numbers of the text formats.
 
 use std::borrow::Cow;
-use std::str::SplitAsciiWhitespace;
 
 use anyhow::{Context, Result, bail};
 use glam::DVec3;
@@ -38,6 +37,27 @@ impl<'a> Lines<'a> {
         self.number
     }
 
+    /// The very next line, which may be empty.
+    #[inline]
+    pub fn next_even_if_empty(&mut self) -> Option<&'a str> {
+        if self.rest.is_empty() {
+            return None;
+        }
+        let bytes = self.rest.as_bytes();
+        let mut ends = memchr::memchr3_iter(b'\n', b'\r', b'#', bytes);
+        // Microsoft's C library writes NaN and infinity like `-1.#IND` and `1.#INF`.
+        let end =
+            ends.find(|&at| !matches!(bytes[at.saturating_sub(2)..], [b'1', b'.', b'#', b'A'..=b'Z', ..]));
+        let end = end.unwrap_or(bytes.len());
+        // Joining two files leaves a byte-order mark in the middle; DOS ends a file with Ctrl-Z.
+        let padding = |c: char| c.is_whitespace() || matches!(c, '\u{feff}' | '\x1a' | '\0');
+        let line = self.rest[..end].trim_matches(padding);
+        let rest_of_line = if bytes.get(end) == Some(&b'\n') { 1 } else { first_line(&bytes[end..]).1 };
+        self.rest = &self.rest[end + rest_of_line..];
+        self.number += 1;
+        Some(line)
+    }
+
     /// Runs `read`, and names in any error the line that it had reached.
     pub fn locate<T>(mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         read(&mut self).with_context(|| format!("line {}", self.number))
@@ -56,20 +76,7 @@ impl<'a> Iterator for Lines<'a> {
     type Item = &'a str;
 
     fn next(&mut self) -> Option<&'a str> {
-        while !self.rest.is_empty() {
-            let bytes = self.rest.as_bytes();
-            let end = memchr::memchr3(b'\n', b'\r', b'#', bytes).unwrap_or(bytes.len());
-            // Joining two files leaves a byte-order mark in the middle; DOS ends a file with Ctrl-Z.
-            let padding = |c: char| c.is_whitespace() || matches!(c, '\u{feff}' | '\x1a' | '\0');
-            let line = self.rest[..end].trim_matches(padding);
-            let rest_of_line = if bytes.get(end) == Some(&b'\n') { 1 } else { first_line(&bytes[end..]).1 };
-            self.rest = &self.rest[end + rest_of_line..];
-            self.number += 1;
-            if !line.is_empty() {
-                return Some(line);
-            }
-        }
-        None
+        std::iter::from_fn(|| self.next_even_if_empty()).find(|line| !line.is_empty())
     }
 }
 
@@ -81,7 +88,7 @@ pub(crate) fn quoted(word: &str) -> String {
 }
 
 /// The next three words as a position.
-pub(super) fn position(words: &mut SplitAsciiWhitespace) -> Result<DVec3> {
+pub(super) fn position<'a>(words: &mut impl Iterator<Item = &'a str>) -> Result<DVec3> {
     let mut coordinate = || -> Result<f64> {
         let word = words.next().context("a vertex needs three coordinates")?;
         match word.parse::<f64>() {
@@ -94,7 +101,7 @@ pub(super) fn position(words: &mut SplitAsciiWhitespace) -> Result<DVec3> {
 }
 
 /// The next word as a whole number that is not negative.
-pub(super) fn count(words: &mut SplitAsciiWhitespace, what: &str) -> Result<u64> {
+pub(super) fn count<'a>(words: &mut impl Iterator<Item = &'a str>, what: &str) -> Result<u64> {
     let word = words.next().with_context(|| format!("{what} is missing"))?;
     word.parse().ok().with_context(|| format!("{what} {} is not a whole number from 0 up", quoted(word)))
 }

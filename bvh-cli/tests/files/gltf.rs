@@ -107,16 +107,84 @@ fn gpu_instances_sparse_morphs_and_skins_place_the_triangles() {
     assert_eq!(triangles("a.glb", skinned), [at_height(3.0)]);
 }
 
-#[test]
-fn embedded_buffers_are_read() {
+/// A text document with no indices, whose buffer is at `uri`.
+fn with_buffer(uri: &str) -> String {
     let mut document = document();
     document["meshes"][0]["primitives"][0] = json!({"attributes": {"POSITION": 0}});
     document["bufferViews"][0]["byteLength"] = json!(36);
-    document["buffers"][0]["uri"] =
-        json!("data:application/octet-stream;base64,AAAAAAAAAAAAAAAAAACAQAAAAAAAAAAAAAAAAAAAgEAAAAAA");
-    assert_eq!(triangles("a.gltf", document.to_string()), [at_height(0.0)]);
-    document["buffers"][0]["uri"] = json!("not%20here.bin");
-    assert_refused("a.gltf", document.to_string(), "there is no file not here.bin");
+    document["buffers"][0]["uri"] = json!(uri);
+    document.to_string()
+}
+
+const BASE64: &str = "AAAAAAAAAAAAAAAAAACAQAAAAAAAAAAAAAAAAAAAgEAAAAAA";
+
+#[test]
+fn embedded_buffers_are_read() {
+    let zeros = |count| "%00".repeat(count);
+    for uri in [
+        format!("data:application/octet-stream;base64,{BASE64}"),
+        format!("Data:Application/GLTF-Buffer;charset=x;BASE64,{BASE64}AA=="),
+        format!("data:;base64,{}%2b%2Fw%3d", BASE64.replace('Q', "%51")),
+        format!("data:;base64,{}", BASE64.replace('Q', "Q\r\n")),
+        format!("data:application/octet-stream,{}%80@{}%80@{}", zeros(14), zeros(14), zeros(4)),
+    ] {
+        assert_eq!(triangles("a.gltf", with_buffer(&uri)), [at_height(0.0)], "{uri}");
+    }
+    assert_refused("a.gltf", with_buffer("not%20here.bin"), "there is no file not here.bin");
+}
+
+#[test]
+fn integers_may_be_decimals_and_the_last_of_two_keys_counts() {
+    let text = with_buffer(&format!("data:;base64,{BASE64}"));
+    for (plain, other) in [
+        (":0", ":0.0"),
+        ("[0]", "[0e0]"),
+        (":3,", ":30E-1,"),
+        ("5126", "5.126e3"),
+        (r#""count":"#, r#""count":99,"count":"#),
+        (r#""mesh":0"#, r#""translation":[1,1,1],"mesh":7,"mesh":0,"translation":[0,0,0]"#),
+        (r#""POSITION":"#, r#""POSITION":9,"POSITION":"#),
+        (r#""meshes":"#, r#""meshes":[],"meshes":"#),
+    ] {
+        assert!(text.contains(plain));
+        assert_eq!(triangles("a.gltf", text.replace(plain, other)), [at_height(0.0)], "{other}");
+    }
+    assert_refused("a.gltf", text.replace(":3,", ":3.5,"), "3.5 is no index");
+    assert_refused("a.gltf", text.replace("[0]", "[-1]"), "-1 is no index");
+}
+
+#[test]
+fn extensions_that_change_no_geometry_may_be_required() {
+    for name in
+        ["OMI_physics_body", "KHR_node_hoverability", "MSFT_lod", "EXT_structural_metadata", "VRMC_vrm"]
+    {
+        let bytes = changed(|document| document["extensionsRequired"] = json!([name]));
+        assert_eq!(triangles("a.glb", bytes), [at_height(0.0)]);
+    }
+}
+
+#[test]
+fn hidden_nodes_are_kept_and_counted() {
+    let bytes = changed(|document| {
+        let visible = |visible: bool| json!({"KHR_node_visibility": {"visible": visible}});
+        document["extensionsRequired"] = json!(["KHR_node_visibility"]);
+        document["nodes"] = json!([
+            {"mesh": 0, "children": [1], "extensions": visible(true)},
+            {"children": [2, 3], "extensions": visible(false)},
+            {"mesh": 0, "extensions": visible(true)},
+            {"mesh": 0},
+        ]);
+    });
+    let model = model("a.glb", bytes);
+    assert_eq!((model.triangle_count(), model.hidden), (3, 2));
+}
+
+#[test]
+fn only_other_major_versions_are_refused() {
+    assert_eq!(triangles("a.glb", changed(|d| d["asset"]["version"] = json!("2.7"))), [at_height(0.0)]);
+    assert_refused("a.glb", changed(|d| d["asset"]["version"] = json!("20.0")), "version `20.0`");
+    assert_refused("a.glb", changed(|d| d["asset"]["minVersion"] = json!("2.1")), "version `2.1`");
+    assert_refused("a.gltf", r#"{"meshes": {"box": {}}, "asset": {"version": "1.0"}}"#, "version `1.0`");
 }
 
 #[test]

@@ -33,7 +33,8 @@ fn obj_errors_name_their_line() {
         ("f 0 1 2", "line 9: the vertex index 0"),
         ("f 1 2 7", "line 9: the vertex index 7 is out of range"),
         ("f 1 2 -7", "line 9: the vertex index -7"),
-        ("f 1 2", "line 9: a face needs"),
+        ("f 1 9", "line 9: the vertex index 9"),
+        ("v 1 2 -1.#IND", "line 9: the coordinate `-1.#IND`"),
         ("v 1 2", "line 9: a vertex needs three"),
         ("v 1 nan 2", "line 9: the coordinate `nan`"),
         ("v 1 1e39 2", "line 9: the coordinate `1e39`"),
@@ -48,6 +49,34 @@ fn obj_errors_name_their_line() {
 fn points_and_lines_are_counted() {
     let skipped = model("a.obj", format!("{OBJ}p 1 2\nl 1 2 3\n")).skipped;
     assert_eq!((skipped.points, skipped.lines), (2, 1));
+}
+
+#[test]
+fn a_backslash_joins_exactly_the_next_line() {
+    for (plain, continued) in [
+        ("v 0 0 3\n", "v 0 0 3 \\\n\n"),
+        ("v 0 0 3\n", "v 0 0 3 \\\n  # a remark\n"),
+        ("v 4 0 3\n", "v\\\n4 \\\n\\\n0 3\n"),
+        ("-1\nv", "-1\\\n \t\nv"),
+        ("f ", "g wall \\\nv2 door\nf "),
+        ("f ", "o wall\\\nf_2\nf "),
+        ("f ", "mtllib a.mtl \\\nv 1 1 1\nf "),
+        ("f ", "usemtl brick \\\n\nf "),
+        ("f ", "# saved in C:\\meshes\\\nf "),
+    ] {
+        for end in ["\n", "\r\n", "\r"] {
+            let text = OBJ.replace(plain, continued).replace('\n', end);
+            assert_eq!(triangles("a.obj", &text), two(), "{text}");
+            assert_eq!(model("a.obj", &text).skipped.describe(), None, "{text}");
+        }
+    }
+}
+
+#[test]
+fn short_faces_are_counted() {
+    let text = format!("{OBJ}f 1/1 2/2\nf -1\nf\n");
+    assert_eq!(triangles("a.obj", &text), two());
+    assert_eq!(model("a.obj", text).skipped.describe().unwrap(), "skipped 1 point, 1 line, 1 empty face");
 }
 
 #[test]
@@ -75,6 +104,22 @@ fn off_takes_its_variants() {
     assert_refused("a.off", format!("OFF\n6 3 0\n{body}"), "ends after 2 of 3 faces");
     assert_refused("a.off", format!("OFF\n6 1 0\n{body}"), "line 10: there is more data");
     assert_refused("a.off", "OFF\n1000000000 1 0\n0 0 0\n", "more than the limit");
+}
+
+#[test]
+fn off_may_break_its_lines_anywhere() {
+    for (keyword, extras) in [("OFF", ""), ("", ""), ("NOFF", "0 nan 1"), ("STCNOFF", "0 0 1 1 1 1 1 0 0")] {
+        let vertices: String =
+            two().iter().flatten().map(|[x, y, z]| format!("{x} {y} {z} {extras} ")).collect();
+        let text = format!("{keyword} 6 2 0 {vertices} 3 0 1 2");
+        let words: Vec<&str> = text.split_whitespace().collect();
+        for width in 1..=words.len() {
+            let lines: Vec<String> = words.chunks(width).map(|line| line.join(" ")).collect();
+            let text = lines.join("\n") + " 255 0 0\n3 3\n4 5\n";
+            assert_eq!(triangles("a.off", &text), two(), "{text}");
+        }
+    }
+    assert_refused("a.off", "OFF\n3 1 0\n0 0 0\n4 0\n0 4 0\n3 0 1 2\n", "line 4: a vertex needs three");
 }
 
 fn ply_header(format: &str) -> String {
@@ -114,6 +159,10 @@ fn ply_reads_every_encoding() {
     assert_eq!(triangles("a.ply", format!("\u{feff}{}", text.replace('\n', "\r\n"))), two());
     assert_refused("a.ply", text.replace("3 3 4 5", "3 3 4 6"), "line 20: face 1 of 2: the vertex index 6");
     assert_refused("a.ply", text.replace("vertex 6", "vertex 1000000000"), "more than the limit");
+    for unused in ["-nan(ind)", "1.#QNAN0", "-1.#IND", "1.#INF", "nanq", "NaN%"] {
+        assert_eq!(triangles("a.ply", text.replace(" 9 ", &format!(" {unused} "))), two(), "{unused}");
+    }
+    assert_refused("a.ply", text.replace("9 0 4", "9 0 1.#INF"), "`1.#INF` is not a number");
     for format in ["binary_little_endian", "binary_big_endian"] {
         let bytes = binary_ply(format);
         assert_eq!(triangles("a.ply", &bytes), two());
@@ -140,9 +189,12 @@ fn stl_reads_several_solids_and_binary_files_that_start_with_solid() {
     let text: String = two().iter().map(solid).collect();
     assert_eq!(triangles("a.stl", &text), two());
     assert_eq!(triangles("a.stl", text.to_uppercase()), two());
+    for name in [" part\0", "\0\0", " \x01\x02", &format!(" part{}", "\0".repeat(250))] {
+        assert_eq!(triangles("a.stl", text.replace(" vertex art", name)), two(), "{name:?}");
+    }
     assert_refused("a.stl", &text[..text.len() - 20], "line 16");
 
-    let mut binary = format!("{:80}", "solid exported").into_bytes();
+    let mut binary = format!("{:80}", "solid with no vertex or endloop").into_bytes();
     binary.extend(2u32.to_le_bytes());
     for corners in two() {
         binary.extend([0; 12]);
@@ -150,6 +202,7 @@ fn stl_reads_several_solids_and_binary_files_that_start_with_solid() {
         binary.extend([0; 2]);
     }
     assert_eq!(triangles("a.stl", &binary), two());
+    binary[..80].copy_from_slice(format!("{:80}", "solid exported").as_bytes());
     assert_refused("a.stl", &binary[..150], "declares 2 triangles, but the file holds 1");
     binary[80..84].copy_from_slice(&1_000_000_000u32.to_le_bytes());
     assert_refused("a.stl", &binary, "more than the limit");

@@ -2,20 +2,18 @@
 
 use std::borrow::Cow;
 use std::cell::{Cell, OnceCell};
-use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD_NO_PAD;
 
 use super::document::{Accessor, Document, look_up};
+use super::uri::Home;
+use crate::files::limits;
 use crate::files::text::quoted;
-use crate::files::{self, limits};
 
 /// A document with its buffers.
 pub(super) struct Data<'a> {
     pub document: &'a Document,
-    folder: &'a Path,
+    home: Home<'a>,
     /// The binary chunk of a GLB file.
     chunk: Option<&'a [u8]>,
     buffers: Vec<OnceCell<Cow<'a, [u8]>>>,
@@ -23,9 +21,9 @@ pub(super) struct Data<'a> {
 }
 
 impl<'a> Data<'a> {
-    pub fn new(document: &'a Document, chunk: Option<&'a [u8]>, folder: &'a Path) -> Self {
+    pub fn new(document: &'a Document, chunk: Option<&'a [u8]>, home: Home<'a>) -> Self {
         let buffers = vec![OnceCell::new(); document.buffers.len()];
-        Self { document, folder, chunk, buffers, implied_values: Cell::new(0) }
+        Self { document, home, chunk, buffers, implied_values: Cell::new(0) }
     }
 
     /// The values of an accessor, which must have `N` components each.
@@ -96,7 +94,7 @@ impl<'a> Data<'a> {
             return Ok(bytes);
         }
         let bytes = match &self.document.buffers[index].uri {
-            Some(uri) => self.fetch(uri).with_context(|| format!("buffer {}", quoted(uri)))?.into(),
+            Some(uri) => self.home.fetch(index, uri)?.into(),
             None => self
                 .chunk
                 .filter(|_| index == 0)
@@ -104,18 +102,6 @@ impl<'a> Data<'a> {
                 .into(),
         };
         Ok(slot.get_or_init(|| bytes))
-    }
-
-    fn fetch(&self, uri: &str) -> Result<Vec<u8>> {
-        if uri.starts_with("data:") {
-            let (_, encoded) = uri.split_once(";base64,").context("only base64 data is supported")?;
-            return STANDARD_NO_PAD.decode(encoded.trim_end_matches('=')).context("its base64 is damaged");
-        }
-        ensure!(!uri.contains("://"), "buffers are read only from files; save it beside the scene");
-        let name = percent_encoding::percent_decode_str(uri).decode_utf8_lossy().replace('\\', "/");
-        let path = self.folder.join(name);
-        ensure!(path.is_file(), "there is no file {}", path.display());
-        files::read(&path)
     }
 }
 

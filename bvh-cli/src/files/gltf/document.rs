@@ -2,22 +2,164 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail, ensure};
 use glam::{DAffine3, DMat4, DQuat, DVec3};
-use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::Value;
 
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub(super) struct Document {
-    pub extensions_required: Vec<String>,
-    pub scene: Option<usize>,
-    pub scenes: Vec<Scene>,
-    pub nodes: Vec<Node>,
-    pub meshes: Vec<Mesh>,
-    pub skins: Vec<Skin>,
-    pub accessors: Vec<Accessor>,
-    pub buffer_views: Vec<BufferView>,
-    pub buffers: Vec<Buffer>,
+use super::json::objects;
+use crate::files::text::quoted;
+
+/// Accessors by the name of the attribute that they hold.
+pub(super) type Attributes = BTreeMap<String, usize>;
+
+objects! {
+    struct Document {
+        asset: Asset = "asset",
+        extensions_required: Vec<String> = "extensionsRequired",
+        pub scene: Option<usize> = "scene",
+        pub scenes: Vec<Scene> = "scenes",
+        pub nodes: Vec<Node> = "nodes",
+        pub meshes: Vec<Mesh> = "meshes",
+        pub skins: Vec<Skin> = "skins",
+        pub accessors: Vec<Accessor> = "accessors",
+        pub buffer_views: Vec<BufferView> = "bufferViews",
+        pub buffers: Vec<Buffer> = "buffers",
+    }
+
+    /// What the documents of all versions have in common.
+    struct AnyVersion {
+        asset: Asset = "asset",
+    }
+
+    struct Asset {
+        version: Value = "version",
+        min_version: Value = "minVersion",
+    }
+
+    struct Scene {
+        pub nodes: Vec<usize> = "nodes",
+    }
+
+    struct Node {
+        pub children: Vec<usize> = "children",
+        pub mesh: Option<usize> = "mesh",
+        pub skin: Option<usize> = "skin",
+        pub weights: Option<Vec<f64>> = "weights",
+        pub extensions: NodeExtensions = "extensions",
+        matrix: Option<Box<[f64; 16]>> = "matrix",
+        translation: [f64; 3] = "translation",
+        rotation: Option<[f64; 4]> = "rotation",
+        scale: Option<[f64; 3]> = "scale",
+    }
+
+    struct NodeExtensions {
+        pub instancing: Option<Instancing> = "EXT_mesh_gpu_instancing",
+        visibility: Visibility = "KHR_node_visibility",
+    }
+
+    struct Instancing {
+        pub attributes: Attributes = "attributes",
+    }
+
+    struct Visibility {
+        visible: Option<bool> = "visible",
+    }
+
+    struct Mesh {
+        pub primitives: Vec<Primitive> = "primitives",
+        pub weights: Vec<f64> = "weights",
+    }
+
+    struct Primitive {
+        pub attributes: Attributes = "attributes",
+        pub indices: Option<usize> = "indices",
+        pub mode: Option<u32> = "mode",
+        pub targets: Vec<Attributes> = "targets",
+        pub extensions: BTreeMap<String, IgnoredAny> = "extensions",
+    }
+
+    struct Skin {
+        pub joints: Vec<usize> = "joints",
+        pub inverse_bind_matrices: Option<usize> = "inverseBindMatrices",
+    }
+
+    struct Accessor {
+        pub buffer_view: Option<usize> = "bufferView",
+        pub byte_offset: u64 = "byteOffset",
+        pub component_type: u32 = "componentType",
+        pub normalized: bool = "normalized",
+        pub count: u64 = "count",
+        pub shape: String = "type",
+        pub sparse: Option<Box<Sparse>> = "sparse",
+    }
+
+    struct Sparse {
+        pub count: u64 = "count",
+        pub indices: Accessor = "indices",
+        pub values: Accessor = "values",
+    }
+
+    struct BufferView {
+        pub buffer: usize = "buffer",
+        pub byte_offset: usize = "byteOffset",
+        pub byte_length: usize = "byteLength",
+        pub byte_stride: usize = "byteStride",
+    }
+
+    struct Buffer {
+        pub uri: Option<String> = "uri",
+    }
+}
+
+impl Document {
+    /// Reads a document whose version and required extensions allow its geometry to be read rightly.
+    pub fn parse(json: &str) -> Result<Self> {
+        let document: Self = match serde_json::from_str(json) {
+            Ok(document) => document,
+            Err(error) => {
+                serde_json::from_str(json).map_or(Ok(()), |any: AnyVersion| any.asset.check_version())?;
+                return Err(error).context("this is not valid glTF 2.0");
+            }
+        };
+        document.asset.check_version()?;
+        if let Some(name) = document.extensions_required.iter().find(|name| !is_readable(name)) {
+            bail!("the required extension {} is not supported; export without it", name.escape_debug());
+        }
+        Ok(document)
+    }
+}
+
+impl Asset {
+    /// Later minor versions only add to 2.0, unless the file says that it needs them.
+    fn check_version(&self) -> Result<()> {
+        for (version, accepted) in [(&self.version, ["2"].as_slice()), (&self.min_version, &["2", "0"])] {
+            let text = version.as_str().map_or_else(|| version.to_string(), str::to_owned);
+            ensure!(
+                version.is_null() || text.split('.').zip(accepted).all(|(part, accepted)| part == *accepted),
+                "glTF version {} is not supported; only 2.0 is",
+                quoted(&text)
+            );
+        }
+        Ok(())
+    }
+}
+
+/// Whether the extension is one that is read here, or is about something other than the triangles.
+fn is_readable(extension: &str) -> bool {
+    const READ: &str = "mesh_quantization mesh_gpu_instancing node_visibility";
+    const LOOKS: &str = "material texture light image technique shader sampler variant _packing _blend _pbr \
+                         _outline edge_visibility render_order environment _sky camera displaymapping billboard _lod";
+    const BEHAVIOUR: &str = "audio animation interactivity behavior selectability hoverability physics collider \
+                             collision implicit_shapes articulation haptic _media _seat _link spawn_point vehicle \
+                             personality character avatar vrm hubs_components";
+    const DESCRIPTION: &str =
+        "xmp metadata features bim_data manifold ngon_encoding single_root geopose anchor";
+    let name = extension.to_lowercase();
+    [READ, LOOKS, BEHAVIOUR, DESCRIPTION]
+        .iter()
+        .flat_map(|topics| topics.split(' '))
+        .any(|topic| name.contains(topic))
 }
 
 /// The object that an index in the document refers to.
@@ -25,30 +167,15 @@ pub(super) fn look_up<'a, T>(objects: &'a [T], index: usize, what: &str) -> Resu
     objects.get(index).with_context(|| format!("there is no {what} {index}: the file has {}", objects.len()))
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub(super) struct Scene {
-    pub nodes: Vec<usize>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub(super) struct Node {
-    pub children: Vec<usize>,
-    pub mesh: Option<usize>,
-    pub skin: Option<usize>,
-    pub weights: Option<Vec<f64>>,
-    pub extensions: NodeExtensions,
-    matrix: Option<Box<[f64; 16]>>,
-    translation: [f64; 3],
-    rotation: Option<[f64; 4]>,
-    scale: Option<[f64; 3]>,
-}
-
 impl Node {
     /// A node that shows a mesh where it is.
     pub fn showing(mesh: usize) -> Self {
         Self { mesh: Some(mesh), ..Self::default() }
+    }
+
+    /// Whether the node hides itself and all below it.
+    pub fn hides(&self) -> bool {
+        self.extensions.visibility.visible == Some(false)
     }
 
     /// From the node's coordinates to its parent's.
@@ -72,76 +199,4 @@ pub(super) fn compose(
         rotation.map_or(DQuat::IDENTITY, DQuat::normalize),
         translation.into(),
     )
-}
-
-#[derive(Default, Deserialize)]
-pub(super) struct NodeExtensions {
-    #[serde(rename = "EXT_mesh_gpu_instancing")]
-    pub instancing: Option<Instancing>,
-}
-
-/// Accessors by the name of the attribute that they hold.
-pub(super) type Attributes = BTreeMap<String, usize>;
-
-#[derive(Deserialize)]
-pub(super) struct Instancing {
-    pub attributes: Attributes,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub(super) struct Mesh {
-    pub primitives: Vec<Primitive>,
-    pub weights: Vec<f64>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub(super) struct Primitive {
-    pub attributes: Attributes,
-    pub indices: Option<usize>,
-    pub mode: Option<u32>,
-    pub targets: Vec<Attributes>,
-    pub extensions: BTreeMap<String, serde::de::IgnoredAny>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(super) struct Skin {
-    pub joints: Vec<usize>,
-    pub inverse_bind_matrices: Option<usize>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub(super) struct Accessor {
-    pub buffer_view: Option<usize>,
-    pub byte_offset: u64,
-    pub component_type: u32,
-    pub normalized: bool,
-    pub count: u64,
-    #[serde(rename = "type")]
-    pub shape: String,
-    pub sparse: Option<Box<Sparse>>,
-}
-
-#[derive(Deserialize)]
-pub(super) struct Sparse {
-    pub count: u64,
-    pub indices: Accessor,
-    pub values: Accessor,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub(super) struct BufferView {
-    pub buffer: usize,
-    pub byte_offset: usize,
-    pub byte_length: usize,
-    pub byte_stride: usize,
-}
-
-#[derive(Deserialize)]
-pub(super) struct Buffer {
-    pub uri: Option<String>,
 }

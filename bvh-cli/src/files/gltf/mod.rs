@@ -2,14 +2,15 @@
 
 mod data;
 mod document;
+mod json;
 mod mesh;
 mod nodes;
+mod uri;
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
-use std::path::Path;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use glam::DAffine3;
 
 use super::{Instance, Model, limits, text};
@@ -17,22 +18,20 @@ use data::Data;
 use document::{Document, Node, look_up};
 use mesh::Pose;
 use nodes::Hierarchy;
+pub(super) use uri::Home;
 
-pub(super) fn parse(bytes: &[u8], folder: &Path) -> Result<Model> {
+pub(super) fn parse(bytes: &[u8], home: Home) -> Result<Model> {
     let (json, chunk) = if bytes.starts_with(b"glTF") { split_glb(bytes)? } else { (bytes, None) };
-    let mut document: Document = serde_json::from_str(text::decode(json).trim_end_matches(['\0', '\x1a']))
-        .context("this is not valid glTF 2.0")?;
-    if let Some(name) = document.extensions_required.iter().find(|name| !is_readable(name)) {
-        bail!("the required extension {} is not supported; export without it", name.escape_debug());
-    }
+    let mut document = Document::parse(text::decode(json).trim_end_matches(['\0', '\x1a']))?;
     if document.nodes.is_empty() {
         document.nodes = (0..document.meshes.len()).map(Node::showing).collect();
     }
     let hierarchy = Hierarchy::new(&document)?;
     let (shapes, placements) = plan(&document, &hierarchy)?;
 
-    let data = Data::new(&document, chunk, folder);
-    let mut model = Model::default();
+    let data = Data::new(&document, chunk, home);
+    let buffers = document.buffers.iter().filter_map(|buffer| home.file(buffer.uri.as_ref()?)).collect();
+    let mut model = Model { buffers, ..Model::default() };
     for Shape { mesh, skin, weights } in shapes {
         let joints = skin.map(|skin| hierarchy.joints(&data, skin)).transpose()?.unwrap_or_default();
         let read = mesh::read(&data, &document.meshes[mesh], &Pose { weights, joints }, &mut model.skipped);
@@ -47,16 +46,10 @@ pub(super) fn parse(bytes: &[u8], folder: &Path) -> Result<Model> {
             let transform = world * copy;
             ensure!(transform.is_finite(), "the transform of node {index} is not finite");
             model.instances.push(Instance { mesh, transform });
+            model.hidden += u64::from(hierarchy.is_hidden[index]);
         }
     }
     Ok(model)
-}
-
-/// Whether the geometry can be read rightly from a file that requires this extension.
-fn is_readable(extension: &str) -> bool {
-    const HARMLESS: &str = "material texture light image technique shader audio animation xmp sampler \
-                            mesh_quantization mesh_gpu_instancing";
-    HARMLESS.split(' ').any(|topic| extension.to_lowercase().contains(topic))
 }
 
 /// A mesh of the document in one pose.

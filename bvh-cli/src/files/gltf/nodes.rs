@@ -7,10 +7,12 @@ use super::data::Data;
 use super::document::{Document, Node, compose, look_up};
 use crate::files::limits;
 
-/// The nodes of the default scene, depth first, and the world transform of every node in the file.
+/// The nodes of the default scene, depth first, and for every node in the file its world transform
+/// and whether it is hidden.
 pub(super) struct Hierarchy {
     pub shown: Vec<usize>,
     pub world: Vec<DAffine3>,
+    pub is_hidden: Vec<bool>,
 }
 
 impl Hierarchy {
@@ -28,16 +30,18 @@ impl Hierarchy {
         ensure!(all.len() == nodes.len(), "the nodes form a cycle, which glTF forbids");
 
         let mut world: Vec<DAffine3> = nodes.iter().map(Node::transform).collect();
+        let mut is_hidden: Vec<bool> = nodes.iter().map(Node::hides).collect();
         for &parent in &all {
             for &child in &nodes[parent].children {
                 world[child] = world[parent] * world[child];
+                is_hidden[child] |= is_hidden[parent];
             }
         }
         let shown = match document.scene {
             None if document.scenes.is_empty() => all,
             scene => depth_first(nodes, &look_up(&document.scenes, scene.unwrap_or(0), "scene")?.nodes)?,
         };
-        Ok(Self { shown, world })
+        Ok(Self { shown, world, is_hidden })
     }
 
     /// Each joint's transform from the coordinates of a mesh with this skin to the world's.

@@ -39,11 +39,22 @@ pub(super) fn parse(bytes: &[u8]) -> Result<Model> {
 trait Source {
     fn start_record(&mut self) -> Result<()>;
     fn value(&mut self, of: Type) -> Result<f64>;
+
+    /// Passes over a value that is not used.
+    fn skip(&mut self, of: Type) -> Result<()> {
+        self.value(of).map(drop)
+    }
 }
 
 struct Words<'a, 'b> {
     lines: &'b mut Lines<'a>,
     words: SplitAsciiWhitespace<'a>,
+}
+
+impl<'a> Words<'a, '_> {
+    fn word(&mut self) -> Result<&'a str> {
+        self.words.next().context("the line has fewer values than the header declares")
+    }
 }
 
 impl Source for Words<'_, '_> {
@@ -53,8 +64,13 @@ impl Source for Words<'_, '_> {
     }
 
     fn value(&mut self, _: Type) -> Result<f64> {
-        let word = self.words.next().context("the line has fewer values than the header declares")?;
+        let word = self.word()?;
         word.parse().ok().with_context(|| format!("{} is not a number", quoted(word)))
+    }
+
+    /// Each C library has its own spellings of NaN, so the word is not looked at.
+    fn skip(&mut self, _: Type) -> Result<()> {
+        self.word().map(drop)
     }
 }
 
@@ -160,7 +176,7 @@ impl Reader {
                 Role::Corners if element.name == "face" => self.face(values)?,
                 Role::Corners => self.strips(values)?,
                 Role::Coordinate(axis) => position[axis] = source.value(property.value)?,
-                Role::Other => values.into_iter().try_for_each(|value| value.map(drop))?,
+                Role::Other => (0..length as u32).try_for_each(|_| source.skip(property.value))?,
             }
         }
         if element.name == "vertex" {
