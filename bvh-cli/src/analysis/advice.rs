@@ -41,8 +41,7 @@ pub(crate) fn advice(trees: &Trees, census: &Census) -> Vec<String> {
     }
     if is_large && rounding > 0.25 {
         advice.push(format!(
-            "Rounding to the grid makes {} of the leaves' area. Move the mesh nearer to the origin, or make its \
-             finest parts meshes of their own.",
+            "Rounding to the grid makes {} of the leaves' area. Make the mesh's finest parts meshes of their own.",
             share(rounding)
         ));
     }

@@ -6,7 +6,9 @@
 use bvh_core::Ray;
 use glam::{DMat3, DVec2, DVec3, Vec3Swizzles};
 
-use crate::scene::{SceneHit, SceneNearest, Source};
+use super::crowd::Crowd;
+use crate::files::Bounds;
+use crate::scene::{SceneHit, SceneNearest};
 
 /// The library's error over the size of the coordinates involved: a few units in the last place of an `f32`.
 const RELATIVE_ERROR: f64 = 1e-6;
@@ -15,18 +17,6 @@ const RELATIVE_ERROR: f64 = 1e-6;
 fn slack(resolution: f64, points: &[DVec3]) -> f64 {
     2.0 * resolution
         + RELATIVE_ERROR * points.iter().map(|point| point.abs().max_element()).fold(0.0, f64::max)
-}
-
-/// Hands `visit` the number and the corners of every triangle.
-fn for_each_triangle(source: &Source, mut visit: impl FnMut(u64, [DVec3; 3])) {
-    let (model, mut number) = (source.model(), 0);
-    for instance in &model.instances {
-        let mesh = &model.meshes[instance.mesh];
-        for triangle in 0..mesh.triangles.len() {
-            visit(number, mesh.corners(triangle).map(|corner| instance.transform.transform_point3(corner)));
-            number += 1;
-        }
-    }
 }
 
 /// Where a ray may meet a triangle.
@@ -40,6 +30,7 @@ struct Passage {
 /// A ray, as the origin and the z axis of a frame.
 struct Sight {
     origin: DVec3,
+    direction: DVec3,
     frame: DMat3,
     length: f64,
     resolution: f64,
@@ -50,7 +41,14 @@ impl Sight {
         let direction = ray.direction.as_dvec3();
         let (x, y) = direction.normalize().any_orthonormal_pair();
         let frame = DMat3::from_cols(x, y, direction.normalize()).transpose();
-        Self { origin: ray.origin.as_dvec3(), frame, length: direction.length(), resolution }
+        Self { origin: ray.origin.as_dvec3(), direction, frame, length: direction.length(), resolution }
+    }
+
+    /// Whether the ray may be in `bounds` between two values of `t`.
+    fn crosses(&self, bounds: &Bounds, from: f64, to: f64) -> bool {
+        let slack = slack(self.resolution, &[bounds.min, bounds.max, self.origin]) + f64::MIN_POSITIVE;
+        let [a, b] = [bounds.min - slack, bounds.max + slack].map(|end| (end - self.origin) / self.direction);
+        a.min(b).max_element().max(from) <= a.max(b).min_element().min(to)
     }
 
     fn pass(&self, [a, b, c]: [DVec3; 3]) -> Option<Passage> {
@@ -80,12 +78,12 @@ impl Sight {
 
 /// What is wrong with `answer` as the closest hit of `ray`, if anything.
 pub(super) fn judge_hit(
-    source: &Source,
+    crowd: &Crowd,
     resolution: f64,
     ray: &Ray,
     answer: Option<SceneHit>,
 ) -> Option<String> {
-    let sight = Sight::new(ray, resolution);
+    let (sight, source) = (Sight::new(ray, resolution), crowd.source);
     let (tmin, tmax) = (f64::from(ray.tmin), f64::from(ray.tmax));
     if let Some(SceneHit { t, triangle, .. }) = answer {
         let passage = (triangle < source.triangle_count()).then(|| sight.pass(source.corners(triangle)));
@@ -94,16 +92,19 @@ pub(super) fn judge_hit(
         }
     }
     let (reached, mut fault) = (answer.map_or(tmax, |hit| hit.t), None);
-    for_each_triangle(source, |triangle, corners| {
-        if let Some(at) =
-            sight.pass(corners).filter(|at| at.is_certain && tmin < at.earliest && at.latest < reached)
-        {
-            fault = Some(format!(
-                "it passes through triangle {triangle} at t = {}",
-                at.earliest.midpoint(at.latest)
-            ));
-        }
-    });
+    crowd.for_each(
+        |bounds| sight.crosses(bounds, tmin, reached),
+        |triangle, corners| {
+            if let Some(at) =
+                sight.pass(corners).filter(|at| at.is_certain && tmin < at.earliest && at.latest < reached)
+            {
+                fault = Some(format!(
+                    "it passes through triangle {triangle} at t = {}",
+                    at.earliest.midpoint(at.latest)
+                ));
+            }
+        },
+    );
     fault
 }
 
@@ -121,23 +122,25 @@ fn distance(point: DVec3, [a, b, c]: [DVec3; 3]) -> f64 {
 
 /// What is wrong with `answer` as the closest point to `point`, if anything.
 pub(super) fn judge_nearest(
-    source: &Source,
+    crowd: &Crowd,
     resolution: f64,
     point: DVec3,
     answer: SceneNearest,
 ) -> Option<String> {
     let slack = |[a, b, c]: [DVec3; 3]| 4.0 * slack(resolution, &[a, b, c, point]);
-    let (found, reported) = (DVec3::from(answer.point), answer.distance);
+    let (found, reported, source) = (DVec3::from(answer.point), answer.distance, crowd.source);
     let is_true =
         |corners| distance(found, corners).max((found.distance(point) - reported).abs()) <= slack(corners);
     if answer.triangle >= source.triangle_count() || !is_true(source.corners(answer.triangle)) {
         return Some(format!("{found} is not on triangle {} at a distance of {reported}", answer.triangle));
     }
     let (mut fault, margin) = (None, slack(source.corners(answer.triangle)));
-    for_each_triangle(source, |triangle, corners @ [a, b, c]| {
-        let may_be_nearer =
-            point.clamp(a.min(b).min(c), a.max(b).max(c)).distance_squared(point) < reported * reported;
-        if may_be_nearer && distance(point, corners) + slack(corners) + margin < reported {
+    let may_be_nearer =
+        |bounds: &Bounds| point.max(bounds.min).min(bounds.max).distance_squared(point) < reported * reported;
+    crowd.for_each(may_be_nearer, |triangle, corners| {
+        if may_be_nearer(&Bounds::around(corners))
+            && distance(point, corners) + slack(corners) + margin < reported
+        {
             fault = Some(format!(
                 "triangle {triangle} is at {}, nearer than {reported}",
                 distance(point, corners)
@@ -153,6 +156,7 @@ mod tests {
 
     use super::*;
     use crate::files::TriangleMesh;
+    use crate::scene::Source;
 
     fn floors() -> Source {
         let at = |z| [dvec3(0.0, 0.0, z), dvec3(4.0, 0.0, z), dvec3(0.0, 4.0, z)];
@@ -163,7 +167,7 @@ mod tests {
     fn only_the_closest_hit_passes() {
         let passes = |origin: Vec3, answer: Option<(f64, u64)>| {
             let answer = answer.map(|(t, triangle)| SceneHit { t, triangle, normal: Vec3::Z });
-            judge_hit(&floors(), 0.0, &Ray::new(origin, Vec3::Z), answer).is_none()
+            judge_hit(&Crowd::new(&floors()), 0.0, &Ray::new(origin, Vec3::Z), answer).is_none()
         };
         let (inside, on_edge, outside) = (vec3(1.0, 1.0, 0.0), vec3(2.0, 2.0, 0.0), vec3(2.01, 2.0, 0.0));
         assert!(passes(inside, Some((3.0, 0))) && passes(on_edge, Some((3.0, 0))) && passes(outside, None));
@@ -176,8 +180,13 @@ mod tests {
     #[test]
     fn only_the_nearest_point_passes() {
         let passes = |distance, triangle, point| {
-            judge_nearest(&floors(), 0.0, dvec3(1.0, 1.0, 4.0), SceneNearest { distance, triangle, point })
-                .is_none()
+            judge_nearest(
+                &Crowd::new(&floors()),
+                0.0,
+                dvec3(1.0, 1.0, 4.0),
+                SceneNearest { distance, triangle, point },
+            )
+            .is_none()
         };
         assert!(passes(1.0, 0, [1.0, 1.0, 3.0]));
         assert!(!passes(3.0, 1, [1.0, 1.0, 7.0]) && !passes(1.0, 1, [1.0, 1.0, 3.0]));

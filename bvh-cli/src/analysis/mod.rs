@@ -4,6 +4,7 @@ mod advice;
 mod brute_force;
 mod census;
 mod check;
+mod crowd;
 
 pub(crate) use advice::advice;
 pub(crate) use census::{Census, sibling_overlap};

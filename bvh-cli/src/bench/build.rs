@@ -28,6 +28,7 @@ pub(crate) fn builders(
         let timing = plan.measure(&mut || {
             source.build(&settings, |scene| {
                 if quality.is_none() {
+                    plan.afford(scene)?;
                     let rays = rays.get_or_insert_with(|| mixed_rays(scene, plan));
                     quality = Some(
                         judge(scene, plan, rays).with_context(|| format!("--builder {}", builder.name()))?,
@@ -62,11 +63,13 @@ fn judge(scene: Scene, plan: &Plan, rays: &[Ray]) -> Result<Row> {
     trees.validate().with_context(|| format!("{}: the tree is not valid", scene.source.name))?;
     check_rays(scene, rays, affordable(scene, CHECK_TESTS))?;
     let steps: u64 = scene.queries.visits(rays, RayQuery::Closest).iter().map(steps).sum();
+    let timing = time(scene, plan, rays, RayQuery::Closest)?;
     Ok(vec![
         Figure::new("bytes", "memory", Unit::Bytes, trees.bytes()),
         Figure::new("bytes_per_triangle", "B/triangle", Unit::Number, trees.bytes() as f64 / triangles),
         Figure::new("sah_cost", "SAH cost", Unit::Number, Census::depth_and_cost(trees).1),
         Figure::new("mean_steps", "steps", Unit::Number, steps as f64 / rays.len() as f64),
-        time(scene, plan, rays, RayQuery::Closest)?.rate(rays.len()),
+        timing.rate(rays.len()),
+        Figure::new("mrays_per_second_spread", "spread", Unit::Share, timing.spread),
     ])
 }

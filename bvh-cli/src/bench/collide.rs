@@ -5,14 +5,13 @@ use anyhow::{Context, Result};
 use super::{Plan, Row, Timing};
 use crate::collision::{Ledger, Script};
 use crate::report::{Figure, Stats, Unit};
-use crate::scene::Coordinate;
 use crate::suite::Random;
 
 /// The box tests that brute force gets for each script.
 const CHECK_TESTS: usize = 10_000_000;
 
 /// The row of one script. Its first frame, which fills the broad phase, is timed apart from the others.
-pub(crate) fn collide<S: Coordinate>(script: &Script<S>, plan: &Plan, stats: &mut Stats) -> Result<Row> {
+pub(crate) fn collide(script: &Script, plan: &Plan, stats: &mut Stats) -> Result<Row> {
     let count = script.frame_count();
     anyhow::ensure!(count > 0, "{}: there are no frames to time", script.name);
     let later = usize::from(count > 1)..count;

@@ -15,7 +15,7 @@ pub(crate) use queries::queries;
 pub(crate) use rays::rays;
 
 use crate::report::{Figure, Unit};
-use crate::scene::Settings;
+use crate::scene::{Scene, Settings};
 
 /// The figures of one result.
 pub(crate) type Row = Vec<Figure>;
@@ -40,6 +40,11 @@ struct Timing {
 }
 
 impl Plan {
+    /// Refuses a scene whose sets of rays would take too long. Each is traced many times, to time and to check it.
+    pub fn afford(&self, scene: Scene) -> Result<()> {
+        scene.afford(32 * self.rays as u64, "--rays")
+    }
+
     /// Runs `work`, which gives its own time, once to warm up and then repeatedly.
     fn measure(&self, work: &mut dyn FnMut() -> Result<f64>) -> Result<Timing> {
         const MOMENT: f64 = 0.15;

@@ -15,6 +15,7 @@ const NODE_BYTES: u64 = 64;
 
 /// A row for each kind of ray.
 pub(crate) fn rays(scene: Scene, plan: &Plan, stats: &mut Stats) -> Result<Vec<Row>> {
+    plan.afford(scene)?;
     let stage = scene.stage(1.0, |camera| camera);
     let row = |(name, kind, rays): (_, crate::suite::RayKind, Vec<Ray>)| {
         let query = if kind.is_any_hit() { RayQuery::Any } else { RayQuery::Closest };

@@ -1,15 +1,15 @@
 //! The bodies, and their pairs as the events tell them, kept apart from the broad phase.
 
 use anyhow::{Result, ensure};
-use bvh_core::{Aabb, Number};
 use bvh_physics::Kind;
 
 use super::{Changes, Frame, Slot};
+use crate::files::Bounds;
 use crate::suite::Random;
 
-pub(crate) struct Ledger<S: Number> {
+pub(crate) struct Ledger {
     /// By slot.
-    pub bodies: Vec<Option<(Aabb<S>, Kind)>>,
+    pub bodies: Vec<Option<(Bounds, Kind)>>,
     /// For each slot, the sum of the [`mark`]s of its partners.
     partners: Vec<u64>,
     pub pairs: u64,
@@ -20,12 +20,12 @@ fn mark(slot: Slot) -> u64 {
     Random::new(slot.into()).bits()
 }
 
-impl<S: Number> Ledger<S> {
+impl Ledger {
     pub fn new(slots: usize) -> Self {
         Self { bodies: vec![None; slots], partners: vec![0; slots], pairs: 0 }
     }
 
-    pub fn record(&mut self, frame: &Frame<S>, changes: &Changes) {
+    pub fn record(&mut self, frame: &Frame, changes: &Changes) {
         let bodies = &mut self.bodies;
         frame.removals.iter().for_each(|&slot| bodies[slot as usize] = None);
         for &(slot, bounds) in &frame.moves {

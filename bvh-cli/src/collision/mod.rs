@@ -1,5 +1,7 @@
 //! Moving boxes, from a table or a workload, replayed through the broad phase.
 
+mod chart;
+mod exact;
 mod ledger;
 mod replay;
 mod table;
@@ -7,31 +9,49 @@ mod workload;
 
 use std::borrow::Cow;
 
-use bvh_core::{Aabb, Number};
+use bvh_core::image::ScalarKind;
 use bvh_physics::Kind;
+use glam::DVec3;
 
 pub(crate) use ledger::Ledger;
 pub(crate) use replay::Changes;
 pub(crate) use workload::Boxes;
 
-use crate::scene::Coordinate;
+use crate::files::Bounds;
 use crate::suite::Workload;
+use chart::Chart;
 
 /// A body's place in the lists here, from 0. It is the value that the broad phase knows the body by.
 pub(crate) type Slot = u32;
 
+/// A corner as events are exact for it: as it is for `f32`, and for Q16.16 in 65536ths at any distance from zero.
+fn rounded(corner: DVec3, scalar: ScalarKind) -> DVec3 {
+    match scalar {
+        ScalarKind::Float => corner,
+        ScalarKind::Fixed => corner.map(|value| (value * 65536.0).round_ties_even() / 65536.0),
+    }
+}
+
 /// The edits of one frame, in the order in which they are made.
 #[derive(Clone, Default)]
-pub(crate) struct Frame<S: Number> {
+pub(crate) struct Frame {
     pub number: u64,
     removals: Vec<Slot>,
-    moves: Vec<(Slot, Aabb<S>)>,
+    moves: Vec<(Slot, Bounds)>,
     new_kinds: Vec<(Slot, Kind)>,
-    inserts: Vec<(Slot, Aabb<S>, Kind)>,
+    inserts: Vec<(Slot, Bounds, Kind)>,
+}
+
+impl Frame {
+    /// The boxes that move, then those that are inserted.
+    fn boxes(&self) -> impl Iterator<Item = (Slot, &Bounds)> + Clone {
+        let inserted = self.inserts.iter().map(|(slot, bounds, _)| (*slot, bounds));
+        self.moves.iter().map(|(slot, bounds)| (*slot, bounds)).chain(inserted)
+    }
 }
 
 /// Frames of edits, all valid.
-pub(crate) struct Script<S: Number> {
+pub(crate) struct Script {
     pub name: String,
     /// The user's id of each slot.
     pub ids: Vec<u32>,
@@ -39,16 +59,22 @@ pub(crate) struct Script<S: Number> {
     pub most_bodies: usize,
     /// The pairs that the broad phase gets room to cache.
     pair_room: usize,
-    frames: Frames<S>,
+    scalar: ScalarKind,
+    chart: Chart,
+    frames: Frames,
 }
 
-enum Frames<S: Number> {
-    Stored(Vec<Frame<S>>),
+enum Frames {
+    Stored(Vec<Frame>),
     /// This many, each made when its turn comes.
     Generated(Workload, u32),
 }
 
-impl<S: Coordinate> Script<S> {
+impl Script {
+    fn charted(self) -> Self {
+        Self { chart: Chart::new(&self), ..self }
+    }
+
     pub fn frame_count(&self) -> usize {
         match &self.frames {
             Frames::Stored(frames) => frames.len(),
@@ -56,10 +82,12 @@ impl<S: Coordinate> Script<S> {
         }
     }
 
-    pub fn frames(&self) -> impl Iterator<Item = Cow<'_, Frame<S>>> {
+    pub fn frames(&self) -> impl Iterator<Item = Cow<'_, Frame>> {
         (0..self.frame_count()).map(|position| match &self.frames {
             Frames::Stored(frames) => Cow::Borrowed(&frames[position]),
-            Frames::Generated(workload, _) => Cow::Owned(Frame::of_workload(workload, position as u32)),
+            Frames::Generated(workload, _) => {
+                Cow::Owned(Frame::of_workload(workload, self.scalar, position as u32))
+            }
         })
     }
 }

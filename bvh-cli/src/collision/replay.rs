@@ -3,11 +3,13 @@
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use anyhow::{Context, Result};
-use bvh_core::Error;
+use bvh_core::image::ScalarKind;
 use bvh_core::storage::{Heap, Lent, Storage};
+use bvh_core::{Aabb, Error, I16F16};
 use bvh_physics::{Body, BroadPhase, Change, Event, Handle};
 
-use super::{Frame, Script, Slot};
+use super::exact::Referee;
+use super::{Chart, Frame, Script, Slot};
 use crate::files::limits;
 use crate::scene::{Coordinate, Timed};
 
@@ -19,42 +21,55 @@ pub(crate) struct Changes {
 }
 
 /// Takes a frame, its changes and their seconds.
-type Watcher<'a, S> = dyn FnMut(&Frame<S>, &Changes, f64) -> Result<()> + 'a;
+type Watcher<'a> = dyn FnMut(&Frame, &Changes, f64) -> Result<()> + 'a;
 
 /// A broad phase, and what is needed to drive it.
 struct Replay<'a, S: Coordinate> {
     phase: BroadPhase<Lent<'a>, S>,
     handles: Vec<Handle>,
     events: Vec<Event>,
+    /// The frame's boxes as the library gets them: those that move, then those that are inserted.
+    boxes: Vec<Aabb<S>>,
 }
 
 /// What ends an update whose events are past the limit.
 struct TooManyPairs;
 
-impl<S: Coordinate> Script<S> {
+impl Script {
     /// The memory that the broad phase gets.
     pub fn bytes(&self) -> usize {
         bvh_physics::bytes(self.most_bodies, self.pair_room)
     }
 
     /// Hands `watch` each frame up to the one numbered `last`, with its changes and their time.
-    pub fn replay(&self, last: u64, watch: &mut Watcher<'_, S>) -> Result<()> {
-        limits::check_memory(self.bytes() + 4 * self.most_bodies * size_of::<Event>())
-            .context(self.name.clone())?;
+    pub fn replay(&self, last: u64, watch: &mut Watcher<'_>) -> Result<()> {
+        match self.scalar {
+            ScalarKind::Float => self.replay_in::<f32>(last, watch),
+            ScalarKind::Fixed => self.replay_in::<I16F16>(last, watch),
+        }
+    }
+
+    fn replay_in<S: Coordinate>(&self, last: u64, watch: &mut Watcher<'_>) -> Result<()> {
         let mut memory = Heap::new(self.bytes(), 0);
         let phase = BroadPhase::lent(memory.bytes_mut(), self.most_bodies, self.pair_room)?;
         // Filled, so that no frame pays for touching it.
         let events = vec![Event { change: Change::End, values: [Slot::MAX; 2] }; 4 * self.most_bodies];
-        let mut replay = Replay { phase, handles: vec![Handle::default(); self.ids.len()], events };
+        let handles = vec![Handle::default(); self.ids.len()];
+        let mut replay = Replay::<S> { phase, handles, events, boxes: Vec::new() };
+        let mut referee = self.chart.merges_faces.then(|| Referee::new(self.ids.len()));
         let mut changes = Changes::default();
         for frame in self.frames().take_while(|frame| frame.number <= last) {
-            let seconds =
-                replay.run(&frame).with_context(|| format!("{}: frame {}", self.name, frame.number))?;
+            let seconds = replay
+                .run(&frame, &self.chart)
+                .with_context(|| format!("{}: frame {}", self.name, frame.number))?;
             for (change, pairs) in [(Change::Begin, &mut changes.begun), (Change::End, &mut changes.ended)] {
                 pairs.clear();
                 pairs.extend(
                     replay.events.iter().filter(|event| event.change == change).map(|event| event.values),
                 );
+            }
+            if let Some(referee) = &mut referee {
+                referee.correct(&frame, &replay.boxes, replay.phase.view(), &mut changes);
             }
             watch(&frame, &changes, seconds)?;
         }
@@ -63,7 +78,9 @@ impl<S: Coordinate> Script<S> {
 }
 
 impl<S: Coordinate> Replay<'_, S> {
-    fn run(&mut self, frame: &Frame<S>) -> Result<f64> {
+    fn run(&mut self, frame: &Frame, chart: &Chart) -> Result<f64> {
+        self.boxes.clear();
+        self.boxes.extend(frame.boxes().map(|(_, bounds)| chart.place(bounds)));
         self.events.clear();
         // An update runs to its end, which with a million equal boxes would take hours. Only unwinding stops it.
         match catch_unwind(AssertUnwindSafe(|| Timed::run(|| self.apply(frame)))) {
@@ -73,18 +90,18 @@ impl<S: Coordinate> Replay<'_, S> {
         }
     }
 
-    fn apply(&mut self, frame: &Frame<S>) -> Result<(), Error> {
-        let Self { phase, handles, events } = self;
+    fn apply(&mut self, frame: &Frame) -> Result<(), Error> {
+        let Self { phase, handles, events, boxes } = self;
         for &slot in &frame.removals {
             phase.remove(handles[slot as usize])?;
         }
-        for (slot, bounds) in &frame.moves {
+        for ((slot, _), bounds) in frame.moves.iter().zip(&*boxes) {
             phase.set_bounds(handles[*slot as usize], bounds)?;
         }
         for &(slot, kind) in &frame.new_kinds {
             phase.set_kind(handles[slot as usize], kind)?;
         }
-        for &(slot, bounds, kind) in &frame.inserts {
+        for (&(slot, _, kind), &bounds) in frame.inserts.iter().zip(&boxes[frame.moves.len()..]) {
             handles[slot as usize] = phase.insert(&Body::new(bounds, slot).with_kind(kind))?;
         }
         phase.update(|event| {

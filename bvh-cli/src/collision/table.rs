@@ -3,24 +3,25 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, ensure};
-use bvh_core::{Aabb, Number};
+use bvh_core::image::ScalarKind;
 use bvh_physics::Kind;
+use glam::DVec3;
 use rustc_hash::FxHashMap;
 
-use super::{Frame, Frames, Script, Slot};
-use crate::files::limits;
+use super::{Chart, Frame, Frames, Script, Slot, rounded};
+use crate::files::{Bounds, limits};
 use crate::scene::Coordinate;
 use crate::table::{Column, Row, Table};
 
 const COLUMNS: [&str; 8] = ["frame", "id", "min_x", "min_y", "min_z", "max_x", "max_y", "max_z"];
 
 /// One row.
-struct Entry<S: Number> {
+struct Entry {
     frame: u64,
     id: u32,
     /// `None` removes the body.
-    body: Option<(Aabb<S>, Kind)>,
-    offset: usize,
+    body: Option<(Bounds, Kind)>,
+    line: u64,
 }
 
 /// A body while the rows are read.
@@ -33,46 +34,65 @@ struct State {
     row: usize,
 }
 
-impl<S: Coordinate> Script<S> {
+impl Script {
     /// Reads a table. Of several rows for an id in one frame, the last decides.
-    pub fn read(path: &Path) -> Result<Self> {
-        let (table, [frame, id, corners @ ..]) = Table::open(path, COLUMNS)?;
+    pub fn read(path: &Path, scalar: ScalarKind) -> Result<Self> {
+        let (mut table, [frame, id, corners @ ..]) = Table::open(path, COLUMNS)?;
         let is_static = table.column("static")?;
-        let entries = table.rows(|row| {
+        let entry = |row: &Row| {
             let (frame, id) =
                 (row.whole_number(frame, u64::MAX)?, row.whole_number(id, u32::MAX.into())? as u32);
             let kind = if row.flag(is_static)? { Kind::Static } else { Kind::Dynamic };
             Ok(Entry {
                 frame,
                 id,
-                body: read_box(row, corners)?.map(|aabb| (aabb, kind)),
-                offset: row.offset,
+                body: read_box(row, corners, scalar)?.map(|bounds| (bounds, kind)),
+                line: row.line,
             })
-        })?;
-        if let Some([before, after]) =
-            entries.array_windows().find(|[before, after]| after.frame < before.frame)
-        {
-            let error =
-                anyhow!("frame {} follows frame {}, but frames must not decrease", after.frame, before.frame);
-            return Err(table.locate(after.offset, error));
+        };
+        let (mut reader, mut entries, mut frames) = (Reader::default(), Vec::new(), Vec::new());
+        loop {
+            // The last frame's rows are held over, since more of them may follow.
+            let held = entries.len();
+            table.read(&mut entries, 2 * held + 1, entry)?;
+            if let Some([before, after]) =
+                entries.array_windows().find(|[before, after]| after.frame < before.frame)
+            {
+                let error = anyhow!(
+                    "frame {} follows frame {}, but frames must not decrease",
+                    after.frame,
+                    before.frame
+                );
+                return Err(table.locate(after.line, error));
+            }
+            let last = entries.last().map(|entry| entry.frame).filter(|_| entries.len() > held);
+            let whole = entries.partition_point(|entry| Some(entry.frame) != last);
+            for rows in entries[..whole].chunk_by(|a, b| a.frame == b.frame) {
+                frames.push(reader.frame(rows, &table)?);
+            }
+            entries.drain(..whole);
+            if entries.is_empty() {
+                break;
+            }
         }
-        let mut reader = Reader::default();
-        let frames = entries.chunk_by(|a, b| a.frame == b.frame).map(|rows| reader.frame(rows, &table));
-        let frames = Frames::Stored(frames.collect::<Result<_>>()?);
         let most_bodies =
             limits::BODIES.check(reader.most_bodies as u64).with_context(|| table.name().to_owned())?;
         // Too little room costs only speed. This is enough for boxes that are packed tight.
         let pair_room = (16 * most_bodies).max((most_bodies * most_bodies.min(1 << 10) / 2).min(1 << 20));
-        Ok(Self { name: table.name().to_owned(), ids: reader.ids, most_bodies, pair_room, frames })
+        let (name, frames) = (table.name().to_owned(), Frames::Stored(frames));
+        Ok(Self { name, ids: reader.ids, most_bodies, pair_room, scalar, chart: Chart::default(), frames }
+            .charted())
     }
 }
 
-fn read_box<S: Coordinate>(row: &Row, columns: [Column; 6]) -> Result<Option<Aabb<S>>> {
+fn read_box(row: &Row, columns: [Column; 6], scalar: ScalarKind) -> Result<Option<Bounds>> {
     if columns.iter().all(|&column| row.is_empty(column)) {
         return Ok(None);
     }
     let [x, y, z, far_x, far_y, far_z] = columns;
-    let (min, max) = (S::point(row, [x, y, z], S::MAX)?, S::point(row, [far_x, far_y, far_z], S::MAX)?);
+    let corner =
+        |columns| f32::point(row, columns, f32::MAX, DVec3::ZERO).map(|corner| rounded(corner, scalar));
+    let (min, max) = (corner([x, y, z])?, corner([far_x, far_y, far_z])?);
     for axis in 0..3 {
         ensure!(
             min[axis] <= max[axis],
@@ -81,7 +101,7 @@ fn read_box<S: Coordinate>(row: &Row, columns: [Column; 6]) -> Result<Option<Aab
             columns[3 + axis].name
         );
     }
-    Ok(Some(Aabb::new(min, max)))
+    Ok(Some(Bounds { min, max }))
 }
 
 #[derive(Default)]
@@ -94,7 +114,7 @@ struct Reader {
 }
 
 impl Reader {
-    fn frame<S: Coordinate>(&mut self, rows: &[Entry<S>], table: &Table) -> Result<Frame<S>> {
+    fn frame(&mut self, rows: &[Entry], table: &Table) -> Result<Frame> {
         let mut slots = Vec::with_capacity(rows.len());
         for (row, entry) in rows.iter().enumerate() {
             let slot = *self.slots.entry(entry.id).or_insert_with(|| {
@@ -105,7 +125,7 @@ impl Reader {
             let state = &mut self.states[slot as usize];
             if entry.body.is_none() && !state.is_present {
                 return Err(
-                    table.locate(entry.offset, anyhow!("id {} is removed, but it is not there", entry.id))
+                    table.locate(entry.line, anyhow!("id {} is removed, but it is not there", entry.id))
                 );
             }
             (state.is_present, state.row) = (entry.body.is_some(), row);
@@ -127,6 +147,7 @@ impl Reader {
                 }
             }
         }
+        frame.moves.shrink_to_fit();
         self.bodies = self.bodies + frame.inserts.len() - frame.removals.len();
         self.most_bodies = self.most_bodies.max(self.bodies);
         Ok(frame)

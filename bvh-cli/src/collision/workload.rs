@@ -4,11 +4,11 @@ use std::path::Path;
 
 use anyhow::Result;
 use bvh_core::Aabb;
+use bvh_core::image::ScalarKind;
 use bvh_physics::Kind;
 
-use super::{Frame, Frames, Script};
-use crate::files::limits;
-use crate::scene::Coordinate;
+use super::{Chart, Frame, Frames, Script, rounded};
+use crate::files::{Bounds, limits};
 use crate::suite::{Edit, Mobility, Workload, WorkloadKind};
 
 /// Where a script comes from.
@@ -29,35 +29,38 @@ impl<'a> Boxes<'a> {
     }
 
     /// A table has its own bodies and frames.
-    pub fn script<S: Coordinate>(self, bodies: u64, frames: u32, seed: u64) -> Result<Script<S>> {
+    pub fn script(self, scalar: ScalarKind, bodies: u64, frames: u32, seed: u64) -> Result<Script> {
         match self {
             Self::Workload(kind) => {
-                Ok(Script::of_workload(kind, limits::BODIES.check(bodies)? as u32, frames, seed))
+                Ok(Script::of_workload(kind, scalar, limits::BODIES.check(bodies)? as u32, frames, seed))
             }
-            Self::Table(path) => Script::read(path),
+            Self::Table(path) => Script::read(path, scalar),
         }
     }
 }
 
-impl<S: Coordinate> Script<S> {
-    fn of_workload(kind: WorkloadKind, bodies: u32, frames: u32, seed: u64) -> Self {
+impl Script {
+    fn of_workload(kind: WorkloadKind, scalar: ScalarKind, bodies: u32, frames: u32, seed: u64) -> Self {
         let workload = Workload::new(kind, bodies, seed);
-        Self {
+        let script = Self {
             name: kind.name().to_owned(),
             ids: (0..bodies).collect(),
             most_bodies: bodies as usize,
             pair_room: workload.pair_capacity(),
+            scalar,
+            chart: Chart::default(),
             frames: Frames::Generated(workload, frames),
-        }
+        };
+        // Workloads are made in `f32`.
+        if scalar == ScalarKind::Fixed { script.charted() } else { script }
     }
 }
 
-impl<S: Coordinate> Frame<S> {
-    /// A box beyond the range of `S` is held at its end.
-    pub(super) fn of_workload(workload: &Workload, number: u32) -> Self {
-        let rounded = |bounds: Aabb| {
-            let [min, max] = bounds.corners().map(|corner| corner.map(|value| S::nearest(value.into())));
-            Aabb::new(min, max)
+impl Frame {
+    pub(super) fn of_workload(workload: &Workload, scalar: ScalarKind, number: u32) -> Self {
+        let rounded = |bounds: Aabb| Bounds {
+            min: rounded(bounds.min.into(), scalar),
+            max: rounded(bounds.max.into(), scalar),
         };
         let mut frame = Self { number: number.into(), ..Self::default() };
         workload.edits(number).for_each(|edit| match edit {

@@ -3,16 +3,18 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use bvh_core::I16F16;
-use bvh_core::build::Builder;
+use bvh_core::build::{Builder, Layout};
 use bvh_core::image::ScalarKind;
+use clap::ValueEnum;
+use serde_json::json;
 
+use super::access::Access;
 use crate::bench::{self, Plan, Row};
 use crate::collision::Boxes;
 use crate::files::limits;
 use crate::output;
 use crate::report::{self, Figure, Record, SavedRun, Section, Stats, Unit};
-use crate::scene::{Settings, Source, city_named, one_of, parse_count, scalar_name};
+use crate::scene::{Intent, Purpose, Settings, Source, city_named, one_of, parse_count, scalar_name};
 use crate::suite::{City, WorkloadKind};
 
 const SCENES: [&str; 3] = ["room", "knot", "terrain"];
@@ -30,7 +32,7 @@ pub(super) struct Bench {
     #[arg(value_enum, value_name = "BENCHMARK", ignore_case = true)]
     benchmarks: Vec<Benchmark>,
     #[arg(long = "scene", value_name = "SCENE", help = super::SCENE)]
-    scenes: Vec<PathBuf>,
+    pub scenes: Vec<PathBuf>,
     /// Print JSON, which `bvh compare` reads
     #[arg(long)]
     json: bool,
@@ -52,7 +54,7 @@ pub(super) struct Bench {
     workloads: Vec<WorkloadKind>,
     /// A table of boxes to replay, as `bvh collide` takes it
     #[arg(long, value_name = "BOXES.csv")]
-    boxes: Vec<PathBuf>,
+    pub boxes: Vec<PathBuf>,
     /// The bodies of each workload
     #[arg(long, value_name = "N", default_value = "10k", value_parser = parse_count)]
     bodies: u64,
@@ -78,7 +80,7 @@ enum Benchmark {
 }
 
 impl Bench {
-    pub fn run(self, stats: &mut Stats) -> Result<()> {
+    pub fn run(self, access: &Access, stats: &mut Stats) -> Result<()> {
         let rays = limits::BENCH_RAYS.check(self.rays)?;
         let plan = Plan { settings: self.settings, repeats: self.repeats, seed: self.seed, rays };
         let benchmarks = match self.benchmarks[..] {
@@ -96,10 +98,11 @@ impl Bench {
                 name.display()
             ));
         }
-        let sources = self.sources(needs_scenes)?;
+        let sources = self.sources(access, needs_scenes)?;
         let mut run = SavedRun { environment: self.environment(), results: Vec::new() };
         // Tables appear as they are finished, and the first brings the environment with it.
         let mut preamble = report::summary(&run.environment) + "\n";
+        run.environment.extend(self.other_settings(&sources));
         let mut finish = |benchmark, title: &str, rows| {
             let section = Section { benchmark, title: title.to_owned(), rows };
             run.results.extend(section.records());
@@ -127,6 +130,9 @@ impl Bench {
                     finish("collide", "Broad phase (one thread)", self.collide(&plan, stats)?)?
                 }
                 Benchmark::City => {
+                    if self.settings.number.scalar == Some(ScalarKind::Fixed) {
+                        output::tell("city: this benchmark has instances, and so runs in f32");
+                    }
                     let mut named =
                         self.scenes.iter().filter_map(|name| city_named(name.to_str()?).transpose());
                     let rows =
@@ -139,7 +145,10 @@ impl Bench {
                 }
                 Benchmark::Queries => {
                     let rows = each(&sources, |source| {
-                        source.build(&self.settings, |scene| bench::queries(scene, &plan, stats))
+                        source.build(&self.settings, |scene| {
+                            plan.afford(scene)?;
+                            bench::queries(scene, &plan, stats)
+                        })
                     })?;
                     finish("queries", "Queries (radius: a hundredth of the scene)", rows)?;
                 }
@@ -153,7 +162,7 @@ impl Bench {
     }
 
     /// The meshes among `--scene`, or if there are none and some are needed, the built-in ones.
-    fn sources(&self, are_needed: bool) -> Result<Vec<Source>> {
+    fn sources(&self, access: &Access, are_needed: bool) -> Result<Vec<Source>> {
         if !are_needed {
             return Ok(Vec::new());
         }
@@ -162,7 +171,7 @@ impl Bench {
         if names.is_empty() {
             names = SCENES.map(Path::new).into();
         }
-        names.into_iter().map(Source::open).collect()
+        names.into_iter().map(|name| access.scene(name)?.centred(&self.settings, Purpose::Trees)).collect()
     }
 
     fn collide(&self, plan: &Plan, stats: &mut Stats) -> Result<Vec<Row>> {
@@ -173,11 +182,9 @@ impl Bench {
             chosen = WorkloadKind::STANDARD.map(Boxes::Workload).into();
         }
         let progress = output::progress("colliding", chosen.len());
-        let row = |boxes: Boxes| match self.settings.number.scalar {
-            Some(ScalarKind::Fixed) => {
-                bench::collide::<I16F16>(&boxes.script(self.bodies, self.frames, self.seed)?, plan, stats)
-            }
-            _ => bench::collide::<f32>(&boxes.script(self.bodies, self.frames, self.seed)?, plan, stats),
+        let scalar = self.settings.number.scalar.unwrap_or(ScalarKind::Float);
+        let row = |boxes: Boxes| {
+            bench::collide(&boxes.script(scalar, self.bodies, self.frames, self.seed)?, plan, stats)
         };
         progress.wrap_iter(chosen.into_iter()).map(row).collect()
     }
@@ -187,6 +194,34 @@ impl Bench {
         environment.insert("mode".into(), format!("{:?}", self.settings.mode).to_lowercase().into());
         environment.insert("seed".into(), self.seed.into());
         environment
+    }
+
+    /// The settings that only a saved run records, with the defaults filled in.
+    fn other_settings(&self, sources: &[Source]) -> Record {
+        let Self { settings, .. } = self;
+        let options = settings.build_options(None);
+        let has_image = sources.iter().any(Source::is_baked);
+        let or_baked = |name, is_given: bool| if has_image && !is_given { "as baked" } else { name };
+        let intent = settings.intent.unwrap_or(Intent::FastTrace).to_possible_value();
+        let scalar = settings.number.scalar;
+        let record = json!({
+            "intent": intent.as_ref().map(|intent| intent.get_name()),
+            "builder": or_baked(options.builder().name(), settings.shapes_the_tree()),
+            "layout": or_baked(options.layout().name(), settings.layout.is_some() || options.layout() == Layout::Compact),
+            "scalar": or_baked(scalar_name(scalar.unwrap_or(ScalarKind::Float)), scalar.is_some()),
+            "leaf_size": options.leaf_size(),
+            "bins": options.bins(),
+            "max_depth": options.max_depth(),
+            "node_cost": options.costs().0,
+            "block_cost": options.costs().1,
+            "split_budget": options.split_budget(),
+            "reinsertion": options.reinsertion(),
+            "repeats": self.repeats,
+            "rays": self.rays,
+            "workload_bodies": self.bodies,
+            "frames": self.frames,
+        });
+        record.as_object().cloned().unwrap_or_default()
     }
 }
 

@@ -1,20 +1,18 @@
 //! `bvh cast`: the hits of a table of rays.
 
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use anyhow::Result;
 use bvh_core::Ray;
 use bvh_core::image::ScalarKind;
+use glam::DVec3;
+use rayon::prelude::*;
 
+use super::access::Access;
 use crate::output;
 use crate::report::Stats;
-use crate::scene::{Coordinate, Scene, Settings, Source, Tracer};
-use crate::table::{Table, print_rows};
-
-/// Up to this many triangles, instances are copied into place. Each instance rounds a ray in its own way, so a ray
-/// could slip between two that meet exactly; none slips through one mesh.
-const MOST_COPIED: u64 = 2_000_000;
+use crate::scene::{Coordinate, Course, Purpose, Scene, SceneHit, Settings, Tracer};
+use crate::table::{Column, Real, Row, Table, print_rows};
 
 #[derive(clap::Args)]
 #[command(after_help = "Prints ray,t,triangle, with empty cells for a miss, or with --any ray,hit.
@@ -24,10 +22,10 @@ Examples:
   printf 'ox,oy,oz,dx,dy,dz\\n0,9,0,0,-1,0\\n' | bvh cast terrain -")]
 pub(super) struct Cast {
     #[arg(help = super::SCENE)]
-    scene: PathBuf,
+    pub scene: PathBuf,
     /// A table with the columns ox,oy,oz,dx,dy,dz and optionally tmin and tmax, or - for standard input
     #[arg(value_name = "RAYS.csv")]
-    rays: PathBuf,
+    pub rays: PathBuf,
     /// Ask only whether each ray hits anything
     #[arg(long)]
     any: bool,
@@ -36,80 +34,144 @@ pub(super) struct Cast {
 }
 
 impl Cast {
-    pub fn run(self, stats: &mut Stats) -> Result<()> {
-        let mut source = Source::open(&self.scene)?;
-        if source.has_instances() && source.triangle_count() <= MOST_COPIED {
-            source = source.into_one_mesh(&self.settings)?;
-        }
+    pub fn run(self, access: &Access, stats: &mut Stats) -> Result<()> {
+        let source = access.scene(&self.scene)?.centred(&self.settings, Purpose::Answers)?;
+        let (mut table, [ox, oy, oz, dx, dy, dz]) =
+            Table::open(&self.rays, ["ox", "oy", "oz", "dx", "dy", "dz"])?;
+        let (tmin, tmax) = (table.column("tmin")?, table.column("tmax")?);
+        let columns = Columns { start: [ox, oy, oz], direction: [dx, dy, dz], tmin, tmax };
         match source.scalar(&self.settings) {
             ScalarKind::Float => {
-                let rays = self.read()?;
-                source.build_float(&self.settings, &mut |scene| self.cast(scene, &rays, stats))
+                source.build_float(&self.settings, &mut |scene| self.cast(scene, &mut table, &columns, stats))
             }
             ScalarKind::Fixed => {
-                let rays = self.read()?;
-                source.build_fixed(&self.settings, &mut |scene| self.cast(scene, &rays, stats))
+                source.build_fixed(&self.settings, &mut |scene| self.cast(scene, &mut table, &columns, stats))
             }
         }
     }
 
-    fn cast<S: Coordinate>(&self, scene: Scene<S>, rays: &[Ray<S>], stats: &mut Stats) -> Result<()> {
-        let mut tracer = Tracer::new(scene, self.settings.mode, stats);
+    fn cast<S: Coordinate>(
+        &self,
+        scene: Scene<S>,
+        table: &mut Table,
+        columns: &Columns,
+        stats: &mut Stats,
+    ) -> Result<()> {
+        let (bounds, origin) = (scene.trees.bounds(), scene.source.origin);
+        let reach = bounds.min.abs().max(bounds.max.abs()).max_element().into();
+        let tracer = Tracer::new(scene, self.settings.mode, stats);
+        let mut caster = Caster { tracer, reach, count: 0, aimless: None };
+        let read = |row: &Row| columns.read::<S>(row, origin);
         if self.any {
-            return print_rows(
+            print_rows(
                 "ray,hit",
-                rays,
-                |rays| tracer.any_hits(rays),
+                table,
+                read,
+                |courses| caster.any_hits(courses),
                 |row, ray, &hit| {
                     row.cell(ray).cell(u32::from(hit));
                 },
-            );
-        }
-        let mut too_far = 0;
-        let trace = |rays: &[Ray<S>]| {
-            let hits = tracer.closest_hits(rays);
-            too_far += hits.iter().flatten().filter(|hit| hit.t >= S::MAX.to_f64()).count();
-            hits
-        };
-        print_rows("ray,t,triangle", rays, trace, |row, ray, hit| {
-            row.cell(ray).cell(hit.map(|hit| S::cell(hit.t))).cell(hit.map(|hit| hit.triangle));
-        })?;
-        if too_far > 0 {
-            let scalar = S::KIND;
-            output::tell(format_args!(
-                "{too_far} hit(s) show the greatest t of {scalar}; use longer directions"
-            ));
-        }
-        Ok(())
-    }
-
-    fn read<S: Coordinate>(&self) -> Result<Vec<Ray<S>>> {
-        let (table, [ox, oy, oz, dx, dy, dz]) =
-            Table::open(&self.rays, ["ox", "oy", "oz", "dx", "dy", "dz"])?;
-        let (tmin, tmax) = (table.column("tmin")?, table.column("tmax")?);
-        let unlimited = AtomicUsize::new(0);
-        let rays = table.rows(|row| {
-            let ray = Ray::new(S::point(row, [ox, oy, oz], S::LIMIT)?, S::point(row, [dx, dy, dz], S::MAX)?);
-            let (start, end) = (row.optional_number(tmin)?, row.optional_number(tmax)?);
-            if let Some(start) = start.filter(|&t| t.is_finite() && t > 0.0) {
-                S::within(S::MAX, tmin.name, start)?;
-            }
-            if end.is_some_and(|t| t.is_finite() && t > S::MAX.to_f64()) {
-                unlimited.fetch_add(1, Relaxed);
-            }
-            Ok(ray.between(start.map_or(S::ZERO, S::nearest), end.map_or(S::UNLIMITED, S::nearest)))
-        })?;
-        if let count @ 1.. = unlimited.into_inner() {
-            let (name, scalar) = (table.name(), S::KIND);
-            output::tell(format_args!("{name}: {count} ray(s) have a tmax beyond {scalar}, and so no limit"));
-        }
-        let mut aimless = rays.iter().enumerate().filter(|(_, ray)| ray.direction == [S::ZERO; 3].into());
-        if let Some((first, _)) = aimless.next() {
-            let (name, count) = (table.name(), 1 + aimless.count());
+            )
+        } else {
+            print_rows(
+                "ray,t,triangle",
+                table,
+                read,
+                |courses| caster.closest_hits(courses),
+                |row, ray, hit| {
+                    row.cell(ray).cell(hit.map(|hit| hit.0)).cell(hit.map(|hit| hit.1));
+                },
+            )
+        }?;
+        if let Some((first, count)) = caster.aimless {
+            let name = table.name();
             output::tell(format_args!(
                 "{name}: {count} ray(s) have a zero direction and miss, first ray {first}"
             ));
         }
-        Ok(rays)
+        Ok(())
+    }
+}
+
+struct Columns {
+    start: [Column; 3],
+    direction: [Column; 3],
+    tmin: Column,
+    tmax: Column,
+}
+
+impl Columns {
+    fn read<S: Coordinate>(&self, row: &Row, origin: DVec3) -> Result<Course> {
+        let start = S::point(row, self.start, S::REACH, origin)?;
+        let direction = S::point(row, self.direction, S::MAX, DVec3::ZERO)?;
+        let tmin = row.optional_number(self.tmin)?.unwrap_or(0.0);
+        if tmin.is_finite() && tmin > 0.0 {
+            S::within(S::MAX, self.tmin.name, tmin, 0.0)?;
+        }
+        Ok(Course { start, direction, tmin, tmax: row.optional_number(self.tmax)?.unwrap_or(f64::INFINITY) })
+    }
+}
+
+/// Answers a table's rays. Those whose `t` the scalar cannot hold are traced again, with a longer direction.
+struct Caster<'a, S: Coordinate> {
+    tracer: Tracer<'a, S>,
+    /// How far the scene extends from its origin.
+    reach: f64,
+    /// The rays so far.
+    count: u64,
+    /// The first ray with no direction, and how many there are.
+    aimless: Option<(u64, u64)>,
+}
+
+impl<S: Coordinate> Caster<'_, S> {
+    /// Each hit's `t` and triangle.
+    fn closest_hits(&mut self, courses: &[Course]) -> Vec<Option<(Real, u64)>> {
+        let rays = self.rays(courses);
+        let mut hits = self.tracer.closest_hits(&rays);
+        let (again, rays) =
+            self.lengthened(courses, |n| hits[n].is_some_and(|hit| hit.t.abs() >= S::MAX.to_f64()));
+        for ((n, factor), hit) in again.into_iter().zip(self.tracer.closest_hits(&rays)) {
+            hits[n] = hit.map(|hit| SceneHit { t: hit.t * factor, ..hit });
+        }
+        let cells = |(course, hit): (&Course, Option<SceneHit>)| {
+            hit.map(|hit| (S::cell(course.lead::<S>(self.reach), hit.t), hit.triangle))
+        };
+        courses.iter().zip(hits).map(cells).collect()
+    }
+
+    fn any_hits(&mut self, courses: &[Course]) -> Vec<bool> {
+        let rays = self.rays(courses);
+        let mut hits = self.tracer.any_hits(&rays);
+        let is_beyond = |t: f64| t.is_finite() && t.abs() > S::MAX.to_f64();
+        let (again, rays) = self
+            .lengthened(courses, |n| hits[n] && (is_beyond(courses[n].tmin) || is_beyond(courses[n].tmax)));
+        for ((n, _), hit) in again.into_iter().zip(self.tracer.any_hits(&rays)) {
+            hits[n] = hit;
+        }
+        hits
+    }
+
+    fn rays(&mut self, courses: &[Course]) -> Vec<Ray<S>> {
+        let reach = self.reach;
+        let rays: Vec<Ray<S>> =
+            courses.par_iter().with_min_len(4096).map(|course| course.ray(reach)).collect();
+        for (number, _) in (self.count..).zip(&rays).filter(|(_, ray)| ray.direction == [S::ZERO; 3].into()) {
+            self.aimless.get_or_insert((number, 0)).1 += 1;
+        }
+        self.count += rays.len() as u64;
+        rays
+    }
+
+    /// The positions that are `chosen`, each with its factor, and their lengthened rays.
+    fn lengthened(
+        &self,
+        courses: &[Course],
+        chosen: impl Fn(usize) -> bool,
+    ) -> (Vec<(usize, f64)>, Vec<Ray<S>>) {
+        let lengthened = |n: usize| {
+            let (course, factor) = courses[n].lengthened::<S>();
+            ((n, factor), course.ray(self.reach))
+        };
+        (0..courses.len()).filter(|&n| chosen(n)).map(lengthened).unzip()
     }
 }

@@ -3,14 +3,13 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use bvh_core::I16F16;
 use bvh_core::image::ScalarKind;
 use rayon::prelude::*;
 
 use crate::collision::{Script, Slot};
 use crate::output;
 use crate::report::Stats;
-use crate::scene::{Coordinate, ScalarOption};
+use crate::scene::ScalarOption;
 use crate::table::Lines;
 
 #[derive(clap::Args)]
@@ -26,21 +25,18 @@ pub(super) struct Collide {
     /// A table with the columns frame,id,min_x,min_y,min_z,max_x,max_y,max_z and optionally static, or - for
     /// standard input
     #[arg(value_name = "BOXES.csv")]
-    boxes: PathBuf,
+    pub boxes: PathBuf,
     #[command(flatten)]
     number: ScalarOption,
 }
 
 impl Collide {
     pub fn run(self, stats: &mut Stats) -> Result<()> {
-        match self.number.scalar {
-            Some(ScalarKind::Fixed) => print_events(&Script::<I16F16>::read(&self.boxes)?, stats),
-            _ => print_events(&Script::<f32>::read(&self.boxes)?, stats),
-        }
+        print_events(&Script::read(&self.boxes, self.number.scalar.unwrap_or(ScalarKind::Float))?, stats)
     }
 }
 
-fn print_events<S: Coordinate>(script: &Script<S>, stats: &mut Stats) -> Result<()> {
+fn print_events(script: &Script, stats: &mut Stats) -> Result<()> {
     let (mut lines, mut times) = (Lines::new("frame,event,a,b"), Vec::new());
     let progress =
         output::progress("replaying", if script.most_bodies > 50_000 { script.frame_count() } else { 0 });

@@ -16,15 +16,16 @@ use crate::report::{self, Grid, Record, SavedRun, Unit};
 pub(super) struct Compare {
     /// Output of `bvh bench --json` or `--csv`, or a board's log; the first is the baseline
     #[arg(value_name = "RUN", required = true, num_args = 2..)]
-    runs: Vec<PathBuf>,
-    /// Fail if a figure is worse than the baseline's by more than this or is missing, or a checksum differs
+    pub runs: Vec<PathBuf>,
+    /// Fail if a figure is worse than the baseline's by more than this and than the runs' spreads, or is missing, or a
+    /// checksum differs
     #[arg(long, value_name = "PERCENT")]
     fail_on_regression: Option<f64>,
 }
 
 /// The keys that say what a result is about. Results match if these are equal.
-const IDENTITY: [&str; 9] =
-    ["benchmark", "scene", "workload", "case", "kind", "builder", "strategy", "query", "bodies"];
+const IDENTITY: [&str; 10] =
+    ["benchmark", "scene", "workload", "case", "kind", "builder", "strategy", "keeping", "query", "bodies"];
 
 #[derive(Clone, Copy)]
 enum Better {
@@ -97,25 +98,28 @@ impl Comparison {
             for (key, old) in
                 baseline.iter().filter(|(key, _)| Better::of(key).is_some() || *key == "checksum")
             {
-                let new = others.iter().map(|result| result.and_then(|result| result.get(key)));
+                let new = others
+                    .iter()
+                    .map(|&result| Some((result?.get(key)?, spread(baseline, key) + spread(result?, key))));
                 this.add_row(&name, key, old, new, tolerance);
             }
         }
         this
     }
 
+    /// `others` has each run's value, if it has one, with the sum of its spread and the baseline's.
     fn add_row<'a>(
         &mut self,
         name: &str,
         key: &str,
         old: &Value,
-        others: impl Iterator<Item = Option<&'a Value>>,
+        others: impl Iterator<Item = Option<(&'a Value, f64)>>,
         tolerance: f64,
     ) {
         let unit = if key.split('_').any(|word| word == "seconds") { Unit::Seconds } else { Unit::Number };
         let mut cells = vec![name.to_owned(), printable(key), unit.show(old)];
         for new in others {
-            let Some(new) = new else {
+            let Some((new, noise)) = new else {
                 self.regressions.push(format!("{key} of {name}, which is missing"));
                 cells.extend(["-".to_owned(), "not run".to_owned()]);
                 continue;
@@ -123,7 +127,12 @@ impl Comparison {
             self.compared += 1;
             let (change, loss) = match (Better::of(key), old.as_f64(), new.as_f64()) {
                 (Some(better), Some(old), Some(new)) if old != new => {
-                    (format!("{:+.1}%", 100.0 * (new - old) / old), better.loss(old, new))
+                    let change = format!("{:+.1}%", 100.0 * (new - old) / old);
+                    if is_noise(old, new, noise) {
+                        (change + " within the spread", 0.0)
+                    } else {
+                        (change, better.loss(old, new))
+                    }
                 }
                 (None, ..) if old != new => ("differs,".to_owned(), f64::INFINITY),
                 _ => (String::new(), 0.0),
@@ -140,6 +149,18 @@ impl Comparison {
         }
         self.grid.push(cells);
     }
+}
+
+/// The saved spread of a result's figure. Counts and sizes have none.
+fn spread(result: &Record, key: &str) -> f64 {
+    let is_timed = key.split('_').any(|word| matches!(word, "second" | "seconds" | "nanoseconds"));
+    let spread = result.get(&format!("{key}_spread")).or(result.get("spread").filter(|_| is_timed));
+    spread.and_then(Value::as_f64).unwrap_or(0.0)
+}
+
+/// Whether spreads that add up to `noise` account for a change. No fall exceeds 100%, so one is judged by its factor too.
+fn is_noise(old: f64, new: f64, noise: f64) -> bool {
+    (new - old).abs() <= noise * old && old <= new * (1.0 + noise).powi(2)
 }
 
 fn identity(result: &Record) -> String {

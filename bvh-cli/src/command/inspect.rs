@@ -5,11 +5,14 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use bvh_core::image::{HEAVY_QUERY_STACK_BYTES, QUERY_STACK_BYTES};
 use bvh_core::mesh;
+use glam::DVec3;
 
+use super::access::Access;
 use crate::analysis::{Census, advice};
+use crate::files::Bounds;
 use crate::output;
 use crate::report::{self, Figure, Stats, Unit};
-use crate::scene::{Scene, Settings, Source};
+use crate::scene::{Purpose, Scene, Settings, Source};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -17,7 +20,7 @@ use crate::scene::{Scene, Settings, Source};
   bvh inspect level.obj --layout compact --scalar fixed --json")]
 pub(super) struct Inspect {
     #[arg(help = super::SCENE)]
-    scene: PathBuf,
+    pub scene: PathBuf,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -26,22 +29,24 @@ pub(super) struct Inspect {
 }
 
 impl Inspect {
-    pub fn run(self, stats: &mut Stats) -> Result<()> {
-        let text = Source::open(&self.scene)?.build(&self.settings, |scene| {
+    pub fn run(self, access: &Access, stats: &mut Stats) -> Result<()> {
+        let source = access.scene(&self.scene)?;
+        let bounds = source.bounds_in_file()?;
+        let text = source.centred(&self.settings, Purpose::Trees)?.build(&self.settings, |scene| {
             stats.build_seconds = scene.trees.build_seconds;
             scene
                 .trees
                 .validate()
                 .with_context(|| format!("{}: the tree is not valid", scene.source.name))?;
-            self.describe(scene)
+            self.describe(scene, &bounds)
         })?;
         output::print(text)
     }
 
-    fn describe(&self, scene: Scene) -> Result<String> {
+    fn describe(&self, scene: Scene, bounds: &Bounds) -> Result<String> {
         let census = Census::take(scene.trees);
         let parts = [
-            (scene.source.name.as_str(), geometry(scene, &census)),
+            (scene.source.name.as_str(), geometry(scene.source, bounds, &census)),
             ("Tree (valid)", tree(scene, &census)),
             ("Firmware", self.firmware(scene)),
         ];
@@ -66,11 +71,12 @@ impl Inspect {
         Ok(text.split_off(1))
     }
 
-    fn firmware(&self, Scene { trees, .. }: Scene) -> Vec<Figure> {
+    fn firmware(&self, Scene { source, trees, .. }: Scene) -> Vec<Figure> {
         let options = self.settings.build_options(Some(trees.layout));
         let sizes = || trees.meshes.iter().map(|part| part.triangles());
         let top = trees.top.as_ref().map_or(0, |top| top.bytes);
-        let flash: usize = trees.meshes.iter().map(|part| part.image_bytes()).sum();
+        let origin = if source.origin == DVec3::ZERO { 0 } else { size_of::<[f64; 3]>() };
+        let flash = origin + trees.meshes.iter().map(|part| part.image_bytes()).sum::<usize>();
         let storage = top + sizes().map(|triangles| mesh::bytes(triangles, &options)).sum::<usize>();
         let scratch = mesh::scratch_bytes(sizes().max().unwrap_or(0), &options);
         vec![
@@ -84,16 +90,18 @@ impl Inspect {
     }
 }
 
-fn geometry(Scene { source, trees, .. }: Scene, census: &Census) -> Vec<Figure> {
-    let bounds = trees.bounds();
+fn geometry(source: &Source, bounds: &Bounds, census: &Census) -> Vec<Figure> {
+    let [meshes, instances, hidden] = source.parts();
     vec![
         Figure::new("triangles", "triangles", Unit::Count, source.triangle_count()),
         Figure::new("stored_triangles", "stored triangles", Unit::Count, census.stored_triangles),
         Figure::new("degenerate_triangles", "of which degenerate", Unit::Count, census.degenerate_triangles),
-        Figure::new("meshes", "meshes", Unit::Count, trees.meshes.len()),
-        Figure::new("instances", "instances", Unit::Count, trees.placements.len()),
-        Figure::new("min", "from", Unit::Number, bounds.min.to_array()),
-        Figure::new("max", "to", Unit::Number, bounds.max.to_array()),
+        Figure::new("meshes", "meshes", Unit::Count, meshes),
+        Figure::new("instances", "instances", Unit::Count, instances),
+        Figure::new("hidden_instances", "of which hidden", Unit::Count, hidden),
+        Figure::new("min", "from", Unit::Exact, bounds.min.to_array()),
+        Figure::new("max", "to", Unit::Exact, bounds.max.to_array()),
+        Figure::new("origin", "origin of the tree", Unit::Exact, source.origin.to_array()),
     ]
 }
 

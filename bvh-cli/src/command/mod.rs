@@ -1,24 +1,29 @@
 //! The command line, with a file for each command.
 
+mod access;
 mod bake;
 mod bench;
 mod cast;
 mod collide;
 mod compare;
 mod inspect;
+mod memory;
 mod nearest;
 mod render;
 mod verify;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use bvh_core::VectorLevel;
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::output::{self, OutputFile};
+use crate::files::Reach;
 use crate::report::{self, Stats};
+use crate::{output, table};
+use access::{Access, Kind};
+pub use memory::Allocator;
 
 /// The help of every command's `SCENE`.
 const SCENE: &str = "A mesh file (OBJ, PLY, STL, OFF, glTF, GLB), a baked .bvh image, or a built-in scene: \
@@ -49,6 +54,9 @@ struct Arguments {
     /// Write the library's times and visit counts to this file, as JSON
     #[arg(long, global = true, help_heading = "General options", value_name = "FILE")]
     stats: Option<PathBuf>,
+    /// Let a glTF scene that you trust read buffers outside its own folder
+    #[arg(long, global = true, help_heading = "General options")]
+    allow_outside_files: bool,
 }
 
 #[derive(Subcommand)]
@@ -78,7 +86,7 @@ enum Command {
 
 /// Runs the command with this process's arguments.
 pub fn main() -> ExitCode {
-    match Arguments::parse().run() {
+    match Arguments::read().run() {
         Err(error) if !output::is_closed_pipe(&error) => {
             output::tell(format_args!("{error:#}"));
             ExitCode::FAILURE
@@ -87,22 +95,53 @@ pub fn main() -> ExitCode {
     }
 }
 
+impl Command {
+    /// The names that are read, which need not all be files.
+    fn inputs(&self) -> Vec<&Path> {
+        let inputs: Vec<&PathBuf> = match self {
+            Self::Bench(command) => command.scenes.iter().chain(&command.boxes).collect(),
+            Self::Render(command) => vec![&command.scene],
+            Self::Cast(command) => vec![&command.scene, &command.rays],
+            Self::Nearest(command) => vec![&command.scene, &command.points],
+            Self::Collide(command) => vec![&command.boxes],
+            Self::Inspect(command) => vec![&command.scene],
+            Self::Verify(command) => vec![&command.scene],
+            Self::Bake(command) => vec![&command.scene],
+            Self::Compare(command) => command.runs.iter().collect(),
+            Self::Completions { .. } => Vec::new(),
+        };
+        inputs.into_iter().map(PathBuf::as_path).collect()
+    }
+}
+
 impl Arguments {
+    /// A complaint quotes the arguments, so it is made from printable ones.
+    fn read() -> Self {
+        Self::try_parse().unwrap_or_else(|error| {
+            let printable =
+                std::env::args_os().map(|argument| output::printable(&argument.to_string_lossy()));
+            Self::try_parse_from(printable).err().unwrap_or(error).exit()
+        })
+    }
+
     fn run(self) -> Result<()> {
         self.vector.as_deref().map(select_vector_level).transpose()?;
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads.map_or(0, usize::from));
-        pool.use_current_thread().build_global().context("cannot start the threads")?;
-        let stats_file = self.stats.as_deref().map(OutputFile::new).transpose()?;
+        let inputs = self.command.inputs();
+        memory::blame(&inputs.iter().copied().map(table::name).collect::<Vec<_>>());
+        let reach = if self.allow_outside_files { Reach::Anywhere } else { Reach::Folder };
+        let access = &mut Access::new(&inputs, reach)?;
+        let stats_file = self.stats.map(|path| access.output(&path, Kind::Stats)).transpose()?;
         let stats = &mut Stats::new(stats_file.is_some());
+        memory::start_threads(self.threads.map(usize::from))?;
         match self.command {
-            Command::Bench(command) => command.run(stats),
-            Command::Render(command) => command.run(stats),
-            Command::Cast(command) => command.run(stats),
-            Command::Nearest(command) => command.run(stats),
+            Command::Bench(command) => command.run(access, stats),
+            Command::Render(command) => command.run(access, stats),
+            Command::Cast(command) => command.run(access, stats),
+            Command::Nearest(command) => command.run(access, stats),
             Command::Collide(command) => command.run(stats),
-            Command::Inspect(command) => command.run(stats),
-            Command::Verify(command) => command.run(stats),
-            Command::Bake(command) => command.run(stats),
+            Command::Inspect(command) => command.run(access, stats),
+            Command::Verify(command) => command.run(access, stats),
+            Command::Bake(command) => command.run(access, stats),
             Command::Compare(command) => command.run(),
             Command::Completions { shell } => {
                 let mut script = Vec::new();

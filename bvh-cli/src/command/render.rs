@@ -4,14 +4,15 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use bvh_core::Ray;
-use glam::Vec3;
+use bvh_core::image::ScalarKind;
+use glam::{DVec3, Vec3};
 
-use crate::collision::{Boxes, Ledger, Script};
+use super::access::{Access, Kind};
+use crate::collision::{Boxes, Ledger};
 use crate::files::limits;
-use crate::output::OutputFile;
 use crate::picture::{Bodies, Canvas, Film, View};
 use crate::report::Stats;
-use crate::scene::{Scene, Settings, Source, Tracer, parse_count};
+use crate::scene::{Purpose, Scene, Settings, Tracer, parse_count, parse_point};
 use crate::suite::Camera;
 
 #[derive(clap::Args)]
@@ -26,7 +27,7 @@ Examples:
 )]
 pub(super) struct Render {
     #[arg(help = super::SCENE)]
-    scene: PathBuf,
+    pub scene: PathBuf,
     /// The picture to write
     #[arg(short, long, value_name = "OUT.png")]
     output: PathBuf,
@@ -59,30 +60,32 @@ struct Shot {
     samples: u32,
     /// Where the camera is [default: where it frames an object, or inside an interior]
     #[arg(long, value_name = "X,Y,Z", allow_hyphen_values = true, value_parser = parse_point)]
-    eye: Option<Vec3>,
+    eye: Option<DVec3>,
     /// What the camera looks at; y is up
     #[arg(long, alias = "look-at", value_name = "X,Y,Z", allow_hyphen_values = true, value_parser = parse_point)]
-    target: Option<Vec3>,
+    target: Option<DVec3>,
     /// The vertical field of view
     #[arg(long, value_name = "DEGREES", value_parser = parse_angle)]
     fov: Option<f32>,
     /// Where the light is
     #[arg(long, value_name = "X,Y,Z", allow_hyphen_values = true, value_parser = parse_point)]
-    light: Option<Vec3>,
+    light: Option<DVec3>,
 }
 
 impl Render {
-    pub fn run(self, stats: &mut Stats) -> Result<()> {
-        let file = OutputFile::new(&self.output)?;
+    pub fn run(self, access: &mut Access, stats: &mut Stats) -> Result<()> {
+        let file = access.output(&self.output, Kind::Picture)?;
         let (name, bodies) = (self.scene.display().to_string(), self.bodies()?);
         let source = match &bodies {
             Some(bodies) => {
                 bodies.source(&name).with_context(|| format!("{name}: there is no body in that frame"))?
             }
-            None => Source::open(&self.scene)?,
+            None => access.scene(&self.scene)?,
         };
+        let source = source.centred(&self.settings, Purpose::Answers)?;
         let canvas: Canvas = source.build(&self.settings, |scene| {
-            let (film, tracer) = (self.shot.film(scene)?, &mut Tracer::new(scene, self.settings.mode, stats));
+            let (film, tracer) =
+                (self.shot.film(scene, self.view)?, &mut Tracer::new(scene, self.settings.mode, stats));
             Ok(match &bodies {
                 Some(bodies) if self.view == View::Shaded => bodies.draw(&film, tracer),
                 _ => self.view.draw(&film, tracer, self.level.into()),
@@ -95,7 +98,7 @@ impl Render {
     fn bodies(&self) -> Result<Option<Bodies>> {
         let Some(boxes) = Boxes::named(&self.scene) else { return Ok(None) };
         let frames = u32::try_from(self.frame.unwrap_or(0)).unwrap_or(u32::MAX).saturating_add(1);
-        let script: Script<f32> = boxes.script(self.bodies, frames, 1)?;
+        let script = boxes.script(ScalarKind::Float, self.bodies, frames, 1)?;
         let (mut ledger, mut number) = (Ledger::new(script.ids.len()), 0);
         script.replay(self.frame.unwrap_or(u64::MAX), &mut |frame, changes, _| {
             ledger.record(frame, changes);
@@ -107,14 +110,17 @@ impl Render {
 }
 
 impl Shot {
-    fn film(&self, scene: Scene) -> Result<Film> {
+    fn film(&self, scene: Scene, view: View) -> Result<Film> {
         let (width, height) = self.size;
+        let rays_a_pixel = if matches!(view, View::Shaded | View::Ao) { 4 * self.samples } else { 1 };
+        scene.afford(u64::from(width) * u64::from(height) * u64::from(rays_a_pixel), "--size")?;
+        let local = |point: Option<DVec3>| point.map(|point| (point - scene.source.origin).as_vec3());
         let mut stage = scene.stage(width as f32 / height as f32, |camera| Camera {
-            eye: self.eye.unwrap_or(camera.eye),
-            target: self.target.unwrap_or(camera.target),
+            eye: local(self.eye).unwrap_or(camera.eye),
+            target: local(self.target).unwrap_or(camera.target),
             field_of_view: self.fov.or(self.eye.map(|_| 55.0)).unwrap_or(camera.field_of_view),
         });
-        stage.light = self.light.unwrap_or(stage.light);
+        stage.light = local(self.light).unwrap_or(stage.light);
         let Camera { eye, target, .. } = stage.camera;
         ensure!(eye != target || self.eye.or(self.target).is_none(), "--eye and --target are the same point");
         ensure!(
@@ -133,12 +139,6 @@ fn parse_size(text: &str) -> Result<(u32, u32)> {
     let (width, height) = size.context("a size looks like 800x600, with sides from 1 to 65536")?;
     limits::PIXELS.check(u64::from(width) * u64::from(height))?;
     Ok((width, height))
-}
-
-fn parse_point(text: &str) -> Result<Vec3> {
-    let numbers: Option<Vec<f32>> = text.split(',').map(|number| number.trim().parse().ok()).collect();
-    let point = numbers.and_then(|numbers| <[f32; 3]>::try_from(numbers).ok()).map(Vec3::from);
-    point.filter(|point| point.is_finite()).context("a point is three numbers, such as 1,2.5,-3")
 }
 
 fn parse_angle(text: &str) -> Result<f32> {

@@ -23,20 +23,10 @@ impl Limit {
     }
 }
 
-/// Refuses work that needs more `bytes` than the system will give, where allocating them would abort.
-pub fn check_memory(bytes: usize) -> Result<()> {
-    let mut trial = Vec::<u8>::new();
-    ensure!(
-        trial.try_reserve_exact(bytes).is_ok(),
-        "there is not enough memory for {} MiB more",
-        bytes >> 20
-    );
-    std::hint::black_box(trial);
-    Ok(())
-}
-
-/// The size of any input file.
+/// The size of a file that is read whole, which a table is not.
 pub const FILE_BYTES: Limit = Limit { most: 4 << 30, what: "bytes" };
+/// The size of one row of a table.
+pub const ROW_BYTES: Limit = Limit { most: 32 << 20, what: "bytes of a row or an unclosed quote" };
 /// Triangles in memory. A mesh that instances share counts once.
 pub const TRIANGLES: Limit = Limit { most: 100_000_000, what: "triangles" };
 /// Vertices in memory.
@@ -55,3 +45,5 @@ pub const PAIRS: Limit = Limit { most: 100_000_000, what: "pairs that change in 
 pub const PIXELS: Limit = Limit { most: 1 << 26, what: "pixels" };
 /// Generated rays in one set of a benchmark or a check.
 pub const BENCH_RAYS: Limit = Limit { most: 50_000_000, what: "rays" };
+/// Nodes and leaves that the rays of a picture or a benchmark visit, in a scene where each visits thousands.
+pub const PILE_STEPS: Limit = Limit { most: 5_000_000_000, what: "steps" };

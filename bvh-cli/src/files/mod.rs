@@ -2,6 +2,7 @@
 //!
 //! A file loads whole or not at all, and an error names the file, the line if there is one, and the cause.
 
+mod bounds;
 mod gltf;
 pub mod limits;
 mod model;
@@ -18,6 +19,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 
+pub use bounds::Bounds;
 pub use model::{Instance, Model, Skipped, TriangleMesh};
 
 /// The extensions that [`load`] understands, in lower case.
@@ -75,20 +77,17 @@ pub fn parse_within(reach: Reach, bytes: &[u8], path: &Path) -> Result<Model> {
     Ok(model)
 }
 
-/// The bytes of a file that is within the size limit.
-pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
+pub(crate) fn open(path: &Path) -> Result<File> {
     ensure!(!path.is_dir(), "this is a folder, where a file is needed");
-    let file = File::open(path).context("cannot open the file")?;
-    let size = file.metadata()?.len();
-    limits::FILE_BYTES.check(size)?;
-    read_all(file, size as usize)
+    File::open(path).context("cannot open the file")
 }
 
-/// Everything that `source` gives, up to the size limit. `expected` is a hint of how much that is.
-pub(crate) fn read_all(source: impl Read, expected: usize) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    bytes.try_reserve_exact(expected).context("the file does not fit in memory")?;
-    source.take(limits::FILE_BYTES.most + 1).read_to_end(&mut bytes).context("cannot read the file")?;
+/// The bytes of a file that is within the size limit.
+pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
+    let (file, mut bytes) = (open(path)?, Vec::new());
+    let size = limits::FILE_BYTES.check(file.metadata()?.len())?;
+    bytes.try_reserve_exact(size).context("the file does not fit in memory")?;
+    file.take(limits::FILE_BYTES.most + 1).read_to_end(&mut bytes).context("cannot read the file")?;
     limits::FILE_BYTES.check(bytes.len() as u64)?;
     Ok(bytes)
 }

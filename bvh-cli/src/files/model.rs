@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use glam::{DAffine3, DVec3, Vec3};
 use rustc_hash::FxHashMap;
 
@@ -23,9 +23,24 @@ pub struct TriangleMesh<V = Vec3> {
 impl<V: Copy> TriangleMesh<V> {
     /// An empty mesh with room for so many, or a refusal if memory is short.
     pub fn with_capacity(vertices: usize, triangles: usize) -> Result<Self> {
-        limits::check_memory(vertices * size_of::<V>() + triangles * size_of::<[u32; 3]>())?;
-        Ok(Self { vertices: Vec::with_capacity(vertices), triangles: Vec::with_capacity(triangles) })
+        let mut mesh = Self { vertices: Vec::new(), triangles: Vec::new() };
+        let reserved =
+            mesh.vertices.try_reserve_exact(vertices).and(mesh.triangles.try_reserve_exact(triangles));
+        reserved.map(|()| mesh).context("the mesh does not fit in memory")
     }
+
+    /// For each vertex, whether a triangle has it.
+    fn used(&self) -> Vec<bool> {
+        let mut used = vec![false; self.vertices.len()];
+        self.triangles.as_flattened().iter().for_each(|&index| used[index as usize] = true);
+        used
+    }
+
+    /// The vertices that triangles have.
+    pub fn used_vertices(&self) -> impl Iterator<Item = V> {
+        self.vertices.iter().zip(self.used()).filter(|pair| pair.1).map(|pair| *pair.0)
+    }
+
     /// The corners of triangle number `triangle`.
     pub fn corners(&self, triangle: usize) -> [V; 3] {
         self.triangles[triangle].map(|index| self.vertices[index as usize])
@@ -55,6 +70,15 @@ impl TriangleMesh<DVec3> {
         };
         let triangles = triangles.map(|corners| corners.map(&mut index_of)).collect();
         Self { vertices, triangles }
+    }
+
+    /// Counts coordinates from `origin`. Unused vertices are put on a used one, where they widen no range.
+    pub fn set_origin(&mut self, origin: DVec3) {
+        let Some(&[first, ..]) = self.triangles.first() else { return };
+        let (refuge, used) = (self.vertices[first as usize], self.used());
+        for (vertex, is_used) in self.vertices.iter_mut().zip(used) {
+            *vertex = if is_used { *vertex } else { refuge } - origin;
+        }
     }
 
     /// Adds a transformed copy of `other`. Front faces stay front faces under a mirror.
@@ -140,6 +164,21 @@ impl Model {
     /// The number of triangles, counting every instance.
     pub fn triangle_count(&self) -> u64 {
         self.total(&self.instances, |mesh| mesh.triangles.len())
+    }
+
+    /// The number of triangles, counting each mesh once.
+    pub fn stored_triangles(&self) -> u64 {
+        self.meshes.iter().map(|mesh| mesh.triangles.len() as u64).sum()
+    }
+
+    /// Counts the world's coordinates from `origin`, as [`TriangleMesh::set_origin`] does.
+    pub fn set_origin(&mut self, origin: DVec3) {
+        let [of_meshes, of_instances] = match self.sole_mesh() {
+            Some(_) => [origin, DVec3::ZERO],
+            None => [DVec3::ZERO, origin],
+        };
+        self.meshes.iter_mut().for_each(|mesh| mesh.set_origin(of_meshes));
+        self.instances.iter_mut().for_each(|instance| instance.transform.translation -= of_instances);
     }
 
     /// One mesh with every instance copied into place. Triangles keep their numbers.

@@ -36,12 +36,12 @@ pub(super) fn paint<T: Copy>(
 
 pub(super) fn normals(film: &Film, tracer: &mut Tracer) -> Canvas {
     let colour = |normal: Vec3| (normal * 127.5 + 127.5).to_array().map(|channel| channel as u8);
-    let facts = survey(film, tracer, |ray, hit| colour(hit.normal * -hit.normal.dot(ray.direction).signum()));
+    let facts = survey(film, tracer, |_, hit| colour(hit.normal));
     let canvas = film.canvas(facts.iter().map(|fact| fact.map_or(BACKGROUND, |fact| fact.0)).collect());
     let axes = Vec3::AXES.into_iter().zip(["x", "y", "z"]);
     let swatches = axes
         .flat_map(|(axis, name)| [(colour(axis), format!("+{name}")), (colour(-axis), format!("-{name}"))]);
-    Legend::Swatches { title: "normal, on the side seen".into(), swatches: swatches.collect() }.onto(canvas)
+    Legend::Swatches { title: "normal, by the winding".into(), swatches: swatches.collect() }.onto(canvas)
 }
 
 pub(super) fn steps(film: &Film, tracer: &mut Tracer) -> Canvas {

@@ -23,7 +23,7 @@ pub(crate) enum View {
     /// Ambient occlusion
     #[value(alias = "occlusion", alias = "ambient-occlusion")]
     Ao,
-    /// The direction that each surface faces
+    /// The direction that each triangle faces, by its winding
     #[value(alias = "normal")]
     Normals,
     /// A heat map of the nodes and leaves that each ray visits

@@ -114,7 +114,15 @@ pub(crate) fn summary(record: &Record) -> String {
     crate::output::printable(&record.iter().map(fact).collect::<Vec<_>>().join(", "))
 }
 
-/// Indented JSON with a final line end.
+/// Indented JSON with a final line end, in which nothing steers a terminal.
 pub(crate) fn json(value: &impl serde::Serialize) -> Result<String> {
-    Ok(serde_json::to_string_pretty(value)? + "\n")
+    let mut text = String::new();
+    for c in serde_json::to_string_pretty(value)?.chars() {
+        if c != '\n' && crate::output::steers(c) {
+            text += &format!("\\u{:04x}", u32::from(c));
+        } else {
+            text.push(c);
+        }
+    }
+    Ok(text + "\n")
 }

@@ -8,9 +8,14 @@ use serde_json::Value;
 
 use super::Record;
 use crate::files::{self, text};
+use crate::output::printable;
 
-/// What a spreadsheet would run as a formula unless an apostrophe comes first.
-const FORMULA_STARTS: [char; 6] = ['=', '+', '-', '@', '\t', '\r'];
+/// Whether a spreadsheet would run `text` as a formula unless an apostrophe comes first. Those that it has already
+/// are passed over, so that the added one can be told from them.
+fn is_formula(text: &str) -> bool {
+    let start = text.trim_start_matches(|c: char| c.is_whitespace() || c == '\'');
+    start.starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠'])
+}
 
 #[derive(Default, Deserialize, Serialize)]
 pub(crate) struct SavedRun {
@@ -22,7 +27,7 @@ pub(crate) struct SavedRun {
 }
 
 impl SavedRun {
-    /// One row a result. The environment fills the columns before `benchmark`.
+    /// One row a result. The environment fills the columns before `benchmark`, where a result has no value of its own.
     pub fn to_csv(&self) -> Result<Vec<u8>> {
         let mut keys: Vec<&String> = self.environment.keys().collect();
         for key in self.results.iter().flat_map(Record::keys) {
@@ -36,8 +41,8 @@ impl SavedRun {
             writer.write_record(keys.iter().map(
                 |&key| match result.get(key).or(self.environment.get(key)) {
                     None | Some(Value::Null) => String::new(),
-                    Some(Value::String(text)) if text.starts_with(FORMULA_STARTS) => format!("'{text}"),
-                    Some(Value::String(text)) => text.clone(),
+                    Some(Value::String(text)) if is_formula(text) => format!("'{}", printable(text)),
+                    Some(Value::String(text)) => printable(text),
                     Some(other) => other.to_string(),
                 },
             ))?;
@@ -86,7 +91,7 @@ impl SavedRun {
         let keys = reader.headers()?.clone();
         let Some(split) = keys.iter().position(|key| key == "benchmark") else { return Ok(run) };
         let value = |cell: &str| match cell.strip_prefix('\'') {
-            Some(text) if text.starts_with(FORMULA_STARTS) => text.into(),
+            Some(text) if is_formula(text) => text.into(),
             _ => cell.parse::<serde_json::Number>().map_or_else(|_| cell.into(), Value::Number),
         };
         for row in reader.records() {
@@ -94,7 +99,9 @@ impl SavedRun {
             for (column, (key, cell)) in
                 keys.iter().zip(&row).enumerate().filter(|(_, (_, cell))| !cell.is_empty())
             {
-                if column < split { &mut run.environment } else { &mut result }
+                // The builders' benchmark has each row's own in the setting's column.
+                let is_own = key == "builder" && row.get(split) == Some("build");
+                if column < split && !is_own { &mut run.environment } else { &mut result }
                     .insert(key.to_owned(), value(cell));
             }
             run.results.push(result);

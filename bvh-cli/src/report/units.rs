@@ -12,6 +12,8 @@ pub(crate) enum Unit {
     Count,
     /// Three significant digits or more.
     Number,
+    /// With all the digits that it takes to read it back.
+    Exact,
     Seconds,
     Bytes,
     /// A fraction, as a percentage.
@@ -30,6 +32,7 @@ impl Unit {
     pub fn format(self, number: f64) -> String {
         match self {
             Self::Text | Self::Number => significant(number),
+            Self::Exact => number.to_string(),
             Self::Count => grouped(number),
             Self::Seconds => scaled(number * 1e9, 1000.0, ["ns", "us", "ms", "s"]),
             Self::Bytes if number < 1024.0 => format!("{number:.0} B"),

@@ -5,7 +5,7 @@ use bvh_core::build::{BuildOptions, Layout, Rayon};
 use bvh_core::image::ScalarKind;
 use bvh_core::scene::Instance;
 use bvh_core::storage::Heap;
-use bvh_core::{Error, I16F16, Mesh, MeshTree, MeshView, mesh};
+use bvh_core::{Error, I16F16, Mesh, MeshTree, MeshView};
 use glam::{Affine3, DVec3};
 use rayon::prelude::*;
 
@@ -13,18 +13,12 @@ use super::instances::{Arrangement, Span};
 use super::queries::{Instanced, OneMesh};
 use super::rounded::Rounded;
 use super::{Coordinate, MeshPart, Placement, Scene, Settings, Source, Timed, TopTree, Trees};
-use crate::files::{TriangleMesh, limits};
+use crate::files::TriangleMesh;
 
 /// What is done with a scene while its trees exist.
 type Work<'w, S> = dyn FnMut(Scene<S>) -> Result<()> + 'w;
 
 impl Source {
-    /// The scalar that was asked for, or else an image's own, or else `f32`.
-    pub fn scalar(&self, settings: &Settings) -> ScalarKind {
-        let baked = self.image.as_ref().map(|image| image.info.scalar);
-        settings.number.scalar.or(baked).unwrap_or(ScalarKind::Float)
-    }
-
     /// Builds the trees in [`Self::scalar`] and lends them to `work`, whose queries are rounded if need be.
     pub fn build<T>(&self, settings: &Settings, mut work: impl FnMut(Scene) -> Result<T>) -> Result<T> {
         let mut result = None;
@@ -58,17 +52,18 @@ impl Source {
     /// An image is used as it is, unless the settings ask for something else.
     fn build_one<S: Coordinate>(&self, settings: &Settings, work: &mut Work<S>) -> Result<()> {
         let name = || self.name.clone();
-        let options = settings.build_options(self.image.as_ref().map(|image| image.info.layout));
-        if let Some(image) = &self.image {
-            let is_as_asked = (image.info.scalar, image.info.layout) == (S::KIND, options.layout());
-            if is_as_asked && !settings.shapes_the_tree() {
-                let view = Timed::run(|| image.load::<S>());
-                return self.lend(view.value.with_context(name)?, options.layout(), view.seconds, work);
-            }
-            image.check().with_context(name)?;
+        let options = self.options(settings);
+        if let Some(image) = self.image_for(settings) {
+            let Timed { value: view, seconds } = Timed::run(|| image.load::<S>());
+            let view = view.with_context(name)?;
+            return match self.nearer(&view)? {
+                Some(nearer) => nearer.build_one(settings, work),
+                None => self.lend(view, options.layout(), seconds, work),
+            };
         }
+        self.image.as_ref().map_or(Ok(()), |image| image.check()).with_context(name)?;
         let flat = self.model().flat().with_context(name)?;
-        let data = MeshData::<S>::new(&flat).with_context(name)?;
+        let data = MeshData::<S>::new(&flat, self.origin).with_context(name)?;
         let built = Timed::run(|| data.build(&options));
         let (mesh, tree) = built.value.with_context(name)?;
         self.lend(tree.view(&mesh)?, options.layout(), built.seconds, work)
@@ -100,7 +95,8 @@ impl Source {
         work: &mut Work<f32>,
     ) -> Result<()> {
         let name = || self.name.clone();
-        let data: Result<Vec<_>> = arranged.meshes.iter().map(|mesh| MeshData::<f32>::new(mesh)).collect();
+        let data: Result<Vec<_>> =
+            arranged.meshes.iter().map(|mesh| MeshData::<f32>::new(mesh, DVec3::ZERO)).collect();
         let data = data.with_context(name)?;
         let instance =
             |(number, at): (u32, &Placement)| Instance::new(at.mesh as u32, at.transform).with_value(number);
@@ -110,7 +106,6 @@ impl Source {
         let built: Vec<_> = data.par_iter().map(|data| data.build(options)).collect();
         let built = built.into_iter().collect::<Result<Vec<_>>>().with_context(name)?;
         let views = built.iter().map(|(mesh, tree)| tree.view(mesh)).collect::<Result<Vec<_>, _>>()?;
-        limits::check_memory(bvh_core::scene::bytes(instances.len())).with_context(name)?;
         let top = bvh_core::scene::Scene::from_instances(&views, &instances).with_context(name)?;
         let view = top.view(&views)?;
         let trees = Trees {
@@ -137,21 +132,23 @@ struct MeshData<'a, S> {
 }
 
 impl<'a, S: Coordinate> MeshData<'a, S> {
-    fn new(mesh: &'a TriangleMesh<DVec3>) -> Result<Self> {
+    /// A refusal gives coordinates with `origin` added.
+    fn new(mesh: &'a TriangleMesh<DVec3>, origin: DVec3) -> Result<Self> {
         let sizes = mesh.vertices.iter().map(|vertex| vertex.abs().max_element());
-        if let Some((vertex, size)) =
+        if let Some((vertex, _)) =
             sizes.enumerate().reduce(|far, next| if next.1 > far.1 { next } else { far })
         {
-            S::within(S::LIMIT, &format!("a coordinate of vertex {vertex} (counting from 0)"), size)?;
+            let (what, far) =
+                (format!("a coordinate of vertex {vertex} (counting from 0)"), mesh.vertices[vertex]);
+            let axis = far.abs().max_position();
+            S::within(S::LIMIT, &what, far[axis] + origin[axis], origin[axis])?;
         }
-        limits::check_memory(mesh.vertices.len() * size_of::<[S; 3]>())?;
         let vertices = mesh.vertices.iter().map(|vertex| vertex.to_array().map(S::nearest)).collect();
         Ok(Self { vertices, triangles: &mesh.triangles })
     }
 
     fn build(&self, options: &BuildOptions) -> Result<(Mesh<'_, S>, MeshTree<Heap, S>)> {
         let mesh = Mesh::new(&self.vertices, self.triangles)?;
-        limits::check_memory(mesh::bytes(mesh.len(), options) + mesh::scratch_bytes(mesh.len(), options))?;
         let tree = MeshTree::from_mesh_on(&mesh, options, &Rayon).map_err(|error| match error {
             // Each option's own range has been checked.
             Error::InvalidOptions => anyhow!("--max-depth is too low for {} triangles", mesh.len()),

@@ -8,6 +8,7 @@ use std::borrow::Cow;
 use anyhow::Result;
 use glam::{Affine3, DAffine3, DVec3};
 
+use super::origin::{self, SAMPLES};
 use crate::files::{Model, TriangleMesh};
 
 /// Where a mesh stands.
@@ -48,8 +49,9 @@ impl<'a> Arrangement<'a> {
         model.instances.iter().filter(|at| is_invertible(&at.transform)).for_each(|at| uses[at.mesh] += 1);
         let (mut meshes, mut positions) = (Vec::new(), vec![None; uses.len()]);
         for mesh in (0..uses.len()).filter(|&mesh| uses[mesh] > 1) {
-            positions[mesh] = Some(meshes.len());
-            meshes.push(Cow::Borrowed(&model.meshes[mesh]));
+            let (shared, centre) = centred(&model.meshes[mesh]);
+            positions[mesh] = Some((meshes.len(), centre));
+            meshes.push(shared);
         }
         if meshes.is_empty() {
             return Ok(None);
@@ -59,9 +61,14 @@ impl<'a> Arrangement<'a> {
         let (mut first, mut offset, mut to_copy) = (0, 0_u32, Vec::new());
         for instance in &model.instances {
             let size = model.meshes[instance.mesh].triangles.len() as u32;
-            if let Some(mesh) = positions[instance.mesh].filter(|_| is_invertible(&instance.transform)) {
-                let transform =
-                    Affine3::from_cols_array(&instance.transform.to_cols_array().map(|x| x as f32));
+            if let Some((mesh, centre)) =
+                positions[instance.mesh].filter(|_| is_invertible(&instance.transform))
+            {
+                let placed = DAffine3 {
+                    translation: instance.transform.transform_point3(centre),
+                    ..instance.transform
+                };
+                let transform = Affine3::from_cols_array(&placed.to_cols_array().map(|x| x as f32));
                 this.placements.push(Placement { mesh, transform });
                 this.firsts.push(first);
                 this.spans.push(Span { first, mesh, offset: 0 });
@@ -89,6 +96,18 @@ impl<'a> Arrangement<'a> {
         let span = self.copied[self.copied.partition_point(|span| span.offset <= triangle) - 1];
         span.first + u64::from(triangle - span.offset)
     }
+}
+
+/// A shared mesh about an origin of its own, and that origin. Rays are rounded in the mesh's coordinates too.
+fn centred(mesh: &TriangleMesh<DVec3>) -> (Cow<'_, TriangleMesh<DVec3>>, DVec3) {
+    let count = mesh.triangles.len();
+    let samples =
+        (0..count).step_by(count / SAMPLES as usize + 1).flat_map(|triangle| mesh.corners(triangle));
+    let (centre, mut mesh) = (origin::amid(&samples.collect::<Vec<_>>()), Cow::Borrowed(mesh));
+    if centre != DVec3::ZERO {
+        mesh.to_mut().set_origin(centre);
+    }
+    (mesh, centre)
 }
 
 /// Whether a ray survives the way back through `transform` in `f32`. Files hide or flatten things with a zero scale.

@@ -3,13 +3,19 @@
 //! A [`Source`] holds the geometry. [`Source::build`] makes its trees and lends them as a [`Scene`], behind trait
 //! objects, so that the commands are compiled once.
 
+mod baked;
 mod build;
 mod coordinate;
+mod course;
 mod instances;
+mod origin;
 mod parallel;
 mod part;
+mod pile;
+mod placing;
 mod queries;
 mod rounded;
+mod rounding;
 mod settings;
 mod source;
 mod staging;
@@ -21,11 +27,16 @@ use bvh_core::{Aabb, Flaw, Hierarchy, Number};
 use glam::{BVec3, Vec3};
 
 pub(crate) use coordinate::Coordinate;
+pub(crate) use course::Course;
 pub(crate) use instances::Placement;
+pub(crate) use origin::show_point;
 pub(crate) use parallel::{Timed, answer_batches};
 pub(crate) use part::MeshPart;
+pub(crate) use placing::Purpose;
 pub(crate) use queries::{CountedQuery, Queries, RayQuery, SceneHit, SceneNearest};
-pub(crate) use settings::{Mode, ScalarOption, Settings, one_of, parse_count, scalar_name};
+pub(crate) use settings::{
+    Intent, Mode, ScalarOption, Settings, one_of, parse_count, parse_point, scalar_name,
+};
 pub(crate) use source::{Source, city_named};
 pub(crate) use tracer::Tracer;
 

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use bvh_core::image::{self, ByteOrder};
+use bvh_core::image::{self, ByteOrder, ImageError};
 use bvh_core::{Flaw, Hierarchy, MeshView};
-use glam::Vec3;
+use glam::{DVec3, Vec3};
 
 use super::coordinate::{Coordinate, to_vec3};
 
@@ -17,7 +17,7 @@ pub(crate) trait MeshPart: Sync {
     /// Hands `visit` the number and the corners of each triangle of a leaf.
     fn leaf(&self, positions: Range<usize>, visit: &mut dyn FnMut(u32, [Vec3; 3]));
     fn image_bytes(&self) -> usize;
-    fn image(&self, order: ByteOrder) -> Vec<u8>;
+    fn image(&self, order: ByteOrder, origin: DVec3) -> Result<Vec<u8>, ImageError>;
 }
 
 impl<S: Coordinate> MeshPart for MeshView<'_, S> {
@@ -45,7 +45,11 @@ impl<S: Coordinate> MeshPart for MeshView<'_, S> {
         image::bytes(self)
     }
 
-    fn image(&self, order: ByteOrder) -> Vec<u8> {
-        image::to_vec(self, order)
+    fn image(&self, order: ByteOrder, origin: DVec3) -> Result<Vec<u8>, ImageError> {
+        let mut bytes = image::to_vec(self, order);
+        if origin != DVec3::ZERO {
+            image::set_origin(&mut bytes, origin.to_array())?;
+        }
+        Ok(bytes)
     }
 }

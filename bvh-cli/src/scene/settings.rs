@@ -5,6 +5,7 @@ use bvh_core::build::{BuildOptions, Builder, Layout};
 use bvh_core::image::ScalarKind;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::value_parser;
+use glam::DVec3;
 
 /// How rays are handed to the library.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -94,7 +95,7 @@ impl Settings {
     }
 
     /// Whether anything is asked of the tree's shape, which an image does not record.
-    pub(super) fn shapes_the_tree(&self) -> bool {
+    pub fn shapes_the_tree(&self) -> bool {
         let Self { leaf_size, bins, max_depth, node_cost, block_cost, split_budget, reinsertion, .. } = *self;
         let numbers = [leaf_size, bins, max_depth, node_cost, block_cost, split_budget, reinsertion];
         self.intent.is_some() || self.builder.is_some() || numbers.iter().any(Option::is_some)
@@ -134,4 +135,11 @@ pub(crate) fn parse_count(text: &str) -> Result<u64> {
     let count =
         digits.parse::<f64>().ok().map(|number| (number * unit).round()).filter(|&count| count >= 1.0);
     Ok(count.with_context(|| format!("`{text}` is not a count such as 5000, 250k or 1.2m"))? as u64)
+}
+
+/// A point such as `1,2.5,-3`.
+pub(crate) fn parse_point(text: &str) -> Result<DVec3> {
+    let numbers: Option<Vec<f64>> = text.split(',').map(|number| number.trim().parse().ok()).collect();
+    let point = numbers.and_then(|numbers| <[f64; 3]>::try_from(numbers).ok()).map(DVec3::from);
+    point.filter(|point| point.as_vec3().is_finite()).context("a point is three numbers, such as 1,2.5,-3")
 }

@@ -1,17 +1,16 @@
 //! The geometry behind a scene's name: a mesh file, a baked image or a built-in scene.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use anyhow::{Context, Result, bail, ensure};
-use bvh_core::build::Layout;
-use bvh_core::image::{self, ByteOrder, Info, ScalarKind};
-use bvh_core::storage::{Heap, Storage};
-use bvh_core::{Aabb, I16F16, MeshView};
+use anyhow::{Context, Result, bail};
+use bvh_core::build::BuildOptions;
+use bvh_core::image::{self, Info, ScalarKind};
 use glam::{Affine3, DAffine3, DVec3, Vec3};
 
-use super::{Coordinate, Settings, parse_count};
-use crate::files::{self, Instance, Model, TriangleMesh, limits};
+use super::baked::Image;
+use super::{Purpose, Settings, parse_count};
+use crate::files::{self, Bounds, Instance, Model, Reach, TriangleMesh, limits};
 use crate::output;
 use crate::suite::{City, CityPart, GeneratedMesh, MeshKind, Stage};
 
@@ -23,23 +22,22 @@ const STILL_FRAME: u32 = 20;
 /// Triangles, before any tree is built.
 pub(crate) struct Source {
     pub name: String,
+    /// Where zero lies in the file's coordinates. All other coordinates here, and in its scenes, count from it.
+    pub origin: DVec3,
+    pub(super) purpose: Purpose,
     pub(super) image: Option<Image>,
+    /// The header of the image that the triangles came from, whose scalar and layout are the defaults.
+    pub(super) baked: Option<Info>,
     /// A built-in scene's own camera and light.
     pub(super) stage: Option<Stage>,
     /// The part that is worth seeing, from outside, if that is known.
-    pub(super) region: Option<Aabb>,
+    pub(super) region: Option<Bounds>,
     /// An image's triangles are copied out only if they are needed.
-    geometry: OnceLock<Geometry>,
-}
-
-/// An image in this processor's byte order, aligned.
-pub(super) struct Image {
-    pub info: Info,
-    bytes: Heap,
+    pub(super) geometry: OnceLock<Geometry>,
 }
 
 #[derive(Default)]
-struct Geometry {
+pub(super) struct Geometry {
     model: Model,
     /// The number of each instance's first triangle.
     starts: Vec<u64>,
@@ -55,21 +53,24 @@ impl From<Model> for Geometry {
 
 impl Source {
     /// Reads the file at `path`, or if there is none, generates the built-in scene of that name.
-    pub fn open(path: &Path) -> Result<Self> {
+    pub fn open(path: &Path, reach: Reach) -> Result<Self> {
         let name = path.display().to_string();
         let is_bare = path.extension().is_none() && path.components().count() == 1;
         let source = if !path.is_file() && (is_bare || name.contains(':') && !path.exists()) {
             Self::built_in(&name)
         } else {
-            Self::read(path, &name)
+            Self::read(path, &name, reach)
         };
         source.context(name)
     }
 
-    pub fn new(name: &str, model: Model, region: Option<Aabb>) -> Self {
+    pub fn new(name: &str, model: Model, region: Option<Bounds>) -> Self {
         Self {
             name: name.to_owned(),
+            origin: DVec3::ZERO,
+            purpose: Purpose::Trees,
             image: None,
+            baked: None,
             stage: None,
             region,
             geometry: Geometry::from(model).into(),
@@ -91,49 +92,117 @@ impl Source {
         Ok(Self { stage: Some(generated.stage()), ..Self::new(name, mesh.into(), None) })
     }
 
-    fn read(path: &Path, name: &str) -> Result<Self> {
+    fn read(path: &Path, name: &str, reach: Reach) -> Result<Self> {
         let bytes = files::read(path)?;
         if bytes.starts_with(&image::MAGIC) || path.extension().is_some_and(|e| e.eq_ignore_ascii_case("bvh"))
         {
-            let image = Some(Image::new(&bytes)?);
+            let image = Image::new(&bytes)?;
             return Ok(Self {
-                name: name.to_owned(),
-                image,
-                stage: None,
-                region: None,
+                origin: image.origin,
+                baked: Some(image.info),
+                image: Some(image),
                 geometry: OnceLock::new(),
+                ..Self::new(name, Model::default(), None)
             });
         }
-        let model = files::parse(&bytes, path)?;
-        if let Some(skipped) = model.skipped.describe() {
-            output::tell(format_args!("{name}: {skipped}"));
-        }
-        Ok(Self::new(name, model, None))
+        Ok(Self::new(name, files::parse_within(reach, &bytes, path)?, None))
     }
 
-    /// The same triangles with every instance copied into place. For the compact layout, whose image stores the
-    /// vertices, those are made distinct and the unused ones left out.
-    pub fn into_one_mesh(self, settings: &Settings) -> Result<Self> {
-        if self.image.is_some() {
-            return Ok(self);
-        }
-        let model = self.geometry.into_inner().unwrap_or_default().model;
-        let mesh = model.flatten().with_context(|| self.name.clone())?;
-        let mesh =
-            if settings.build_options(None).layout() == Layout::Compact { mesh.welded() } else { mesh };
-        Ok(Self::new(&self.name, mesh.into(), self.region))
+    /// The other files that the scene's data is in.
+    pub fn buffers(&self) -> &[PathBuf] {
+        self.geometry.get().map_or(&[], |geometry| &geometry.model.buffers)
     }
 
+    /// Tells the user what the file holds that they may not expect.
+    pub fn announce(&self) {
+        let Some(Geometry { model, .. }) = self.geometry.get() else { return };
+        let hidden = (model.hidden > 0).then(|| format!("kept {} hidden instance(s)", model.hidden));
+        for note in model.skipped.describe().into_iter().chain(hidden) {
+            output::tell(format_args!("{}: {note}", self.name));
+        }
+    }
+
+    /// The scalar that was asked for, or else an image's own, or else `f32`.
+    pub fn scalar(&self, settings: &Settings) -> ScalarKind {
+        settings.number.scalar.or(self.baked.map(|info| info.scalar)).unwrap_or(ScalarKind::Float)
+    }
+
+    /// The library's settings, with an image's own layout unless another was asked for.
+    pub fn options(&self, settings: &Settings) -> BuildOptions {
+        settings.build_options(self.baked.map(|info| info.layout))
+    }
+
+    pub fn is_baked(&self) -> bool {
+        self.baked.is_some()
+    }
+
+    /// The image, unless there is none or the settings ask for something else.
+    pub(super) fn image_for(&self, settings: &Settings) -> Option<&Image> {
+        let asked = (self.scalar(settings), self.options(settings).layout());
+        (self.image.as_ref())
+            .filter(|Image { info, .. }| (info.scalar, info.layout) == asked && !settings.shapes_the_tree())
+    }
+
+    /// The same triangles without an image's tree.
+    pub(super) fn unbaked(self) -> Result<Self> {
+        if self.image.is_some() { self.out_of_image() } else { Ok(self) }
+    }
+
+    pub(super) fn out_of_image(&self) -> Result<Self> {
+        let model = self.image.as_ref().map(Image::model).transpose().with_context(|| self.name.clone())?;
+        Ok(Self {
+            origin: self.origin,
+            baked: self.baked,
+            ..Self::new(&self.name, model.unwrap_or_default(), None)
+        })
+    }
+
+    /// The source with another model of the same triangles.
+    pub(super) fn remodelled(self, change: impl FnOnce(Model) -> Result<Model>) -> Result<Self> {
+        let model = change(self.geometry.into_inner().unwrap_or_default().model)?;
+        Ok(Self { geometry: Geometry::from(model).into(), ..self })
+    }
+
+    /// A damaged image has no triangles. Building its scene says why.
     fn geometry(&self) -> &Geometry {
-        self.geometry.get_or_init(|| self.image.as_ref().map_or_else(Geometry::default, |i| i.model().into()))
+        self.geometry.get_or_init(|| {
+            self.image.as_ref().and_then(|image| image.model().ok()).unwrap_or_default().into()
+        })
     }
 
     pub fn model(&self) -> &Model {
         &self.geometry().model
     }
 
-    pub fn has_instances(&self) -> bool {
-        self.image.is_none() && self.model().instances.len() > 1
+    /// Counts coordinates from `shift`. There must be no image.
+    pub(super) fn shift(&mut self, shift: DVec3) {
+        self.geometry.get_mut().into_iter().for_each(|geometry| geometry.model.set_origin(shift));
+        self.origin += shift;
+        self.region = self.region.map(|Bounds { min, max }| Bounds { min: min - shift, max: max - shift });
+    }
+
+    /// The least box around the triangles, in the file's coordinates.
+    pub fn bounds_in_file(&self) -> Result<Bounds> {
+        let Bounds { min, max } = match &self.image {
+            Some(image) => {
+                Bounds::around(image.corners().with_context(|| self.name.clone())?.into_flattened())
+            }
+            None => self.model().bounds(),
+        };
+        Ok(Bounds { min: min + self.origin, max: max + self.origin })
+    }
+
+    /// The file's numbers of meshes, of instances, and of those that it hides.
+    pub fn parts(&self) -> [u64; 3] {
+        let count = |model: &Model| [model.meshes.len() as u64, model.instances.len() as u64, model.hidden];
+        if self.image.is_some() { [1, 1, 0] } else { count(self.model()) }
+    }
+
+    /// The corners of `count` triangles, evenly spaced in file order.
+    pub fn samples(&self, count: u64) -> Vec<[DVec3; 3]> {
+        let number =
+            |sample| (u128::from(self.triangle_count()) * u128::from(sample) / u128::from(count)) as u64;
+        (0..count).map(|sample| self.corners(number(sample))).collect()
     }
 
     /// The number of triangles, counting every instance.
@@ -193,47 +262,4 @@ fn stored(generated: GeneratedMesh, pose: impl Fn(u32, Vec3) -> Vec3 + Sync) -> 
         || generated.triangles().for_each(|triangle| mesh.triangles.push(triangle)),
     );
     Ok(mesh)
-}
-
-impl Image {
-    fn new(file: &[u8]) -> Result<Self> {
-        let info = Info::read(file)?;
-        ensure!(info.triangles > 0, "the image holds no triangles");
-        let mut bytes = Heap::new(file.len(), 0);
-        bytes.bytes_mut().copy_from_slice(file);
-        if info.byte_order != ByteOrder::NATIVE {
-            image::set_byte_order(bytes.bytes_mut(), ByteOrder::NATIVE)?;
-        }
-        Ok(Self { info, bytes })
-    }
-
-    pub fn load<S: Coordinate>(&self) -> Result<MeshView<'_, S>> {
-        Ok(image::load(self.bytes.bytes())?)
-    }
-
-    /// Checks the image, in whichever scalar it holds.
-    pub fn check(&self) -> Result<()> {
-        match self.info.scalar {
-            ScalarKind::Float => self.load::<f32>().map(drop),
-            ScalarKind::Fixed => self.load::<I16F16>().map(drop),
-        }
-    }
-
-    /// The triangles under their numbers; none if the image fails [`Self::check`].
-    fn model(&self) -> Model {
-        let corners = match self.info.scalar {
-            ScalarKind::Float => self.corners::<f32>(),
-            ScalarKind::Fixed => self.corners::<I16F16>(),
-        };
-        TriangleMesh::from_corners(corners.unwrap_or_default().into_iter()).into()
-    }
-
-    fn corners<S: Coordinate>(&self) -> Result<Vec<[DVec3; 3]>> {
-        let view = self.load::<S>()?;
-        let mut all = vec![[DVec3::ZERO; 3]; view.len()];
-        view.for_each_triangle(|triangle, corners| {
-            all[triangle as usize] = corners.map(|corner| Into::<[S; 3]>::into(corner).map(S::to_f64).into());
-        });
-        Ok(all)
-    }
 }

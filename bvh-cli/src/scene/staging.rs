@@ -34,13 +34,16 @@ impl Scene<'_> {
         if let Some(stage) = self.source.stage {
             return Stage { camera: aim(self.within_range(stage.camera)), ..stage };
         }
-        let count = self.source.triangle_count();
-        let number = |sample| (u128::from(count) * u128::from(sample) / u128::from(SAMPLES)) as u64;
-        let samples = (0..SAMPLES).map(|sample| self.source.corners(number(sample)));
+        let samples = self.source.samples(SAMPLES).into_iter();
         let samples: Vec<[Vec3; 3]> = samples.map(|corners| corners.map(|corner| corner.as_vec3())).collect();
-        let bounds = self.source.region.unwrap_or_else(|| region_of_interest(self.trees.bounds(), &samples));
+        let region = self.source.region.map(|region| Aabb::new(region.min.as_vec3(), region.max.as_vec3()));
+        let bounds = region.unwrap_or_else(|| region_of_interest(self.trees.bounds(), &samples));
         let mut stage =
             Stage { camera: self.within_range(framing(&bounds, aspect)), ..Stage::framing(bounds) };
+        if self.is_pile() {
+            // Looking around would take minutes.
+            return Stage { camera: aim(stage.camera), ..stage };
+        }
         if self.source.region.is_none() && self.escaping_share(&stage, &samples) < ENCLOSED {
             let (inside, detail) = self.best_inside(&bounds);
             if detail > self.detail(stage.camera) {

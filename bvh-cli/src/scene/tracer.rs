@@ -18,12 +18,18 @@ impl<'a, S: Number> Tracer<'a, S> {
     }
 
     pub fn closest_hits(&mut self, rays: &[Ray<S>]) -> Vec<Option<SceneHit>> {
+        if rays.is_empty() {
+            return Vec::new();
+        }
         let hits = self.scene.queries.closest_hits(rays, self.mode);
         self.record(rays, RayQuery::Closest, hits.seconds);
         hits.value
     }
 
     pub fn any_hits(&mut self, rays: &[Ray<S>]) -> Vec<bool> {
+        if rays.is_empty() {
+            return Vec::new();
+        }
         let hits = self.scene.queries.any_hits(rays, self.mode);
         self.record(rays, RayQuery::Any, hits.seconds);
         hits.value

@@ -11,7 +11,7 @@ pub(super) struct Header {
     pub separator: u8,
     /// Where the rows start in the text.
     pub end: usize,
-    line: usize,
+    pub line: usize,
     names: Vec<String>,
 }
 

@@ -15,8 +15,8 @@ pub(crate) struct Column {
 pub(crate) struct Row<'a> {
     pub(super) record: &'a StringRecord,
     pub(super) decimal_comma: bool,
-    /// Where the row is in the table's text.
-    pub offset: usize,
+    /// The line that the row starts on, from 1.
+    pub line: u64,
 }
 
 impl Row<'_> {

@@ -3,6 +3,7 @@
 use anyhow::Result;
 use rayon::prelude::*;
 
+use super::{Row, Table};
 use crate::output;
 
 /// A value that needs no quotes in CSV.
@@ -21,6 +22,22 @@ macro_rules! cells {
 }
 cells!(itoa::Buffer: u32, u64, usize);
 cells!(zmij::Buffer: f32, f64);
+
+/// A number, with the precision that it was found in.
+#[derive(Clone, Copy)]
+pub(crate) enum Real {
+    Single(f32),
+    Double(f64),
+}
+
+impl Cell for Real {
+    fn write(self, text: &mut String) {
+        match self {
+            Self::Single(value) => value.write(text),
+            Self::Double(value) => value.write(text),
+        }
+    }
+}
 
 impl Cell for &'static str {
     fn write(self, text: &mut String) {
@@ -67,30 +84,38 @@ impl Lines {
     }
 }
 
-/// Prints `header`, and then for each item the row that `write` makes of its number and its answer. Items are
-/// answered a burst at a time, so that the answers take little memory.
-pub(crate) fn print_rows<T, A: Sync>(
+/// Prints `header`, and then for each row of `table` the row that `write` makes of its number and its answer. Rows are
+/// read and answered a burst at a time, so that a table of any length takes little memory.
+pub(crate) fn print_rows<T: Send, A: Sync>(
     header: &str,
-    items: &[T],
+    table: &mut Table,
+    convert: impl Fn(&Row) -> Result<T> + Sync,
     mut answer: impl FnMut(&[T]) -> Vec<A>,
-    write: impl Fn(&mut Lines, usize, &A) + Sync,
+    write: impl Fn(&mut Lines, u64, &A) + Sync,
 ) -> Result<()> {
     const PIECE: usize = 1 << 13;
-    const BURST: usize = 1 << 20;
+    const BURST: usize = 1 << 19;
+    let (mut items, mut done, progress) = (Vec::new(), 0, output::counter("rows answered"));
+    table.read(&mut items, BURST, &convert)?;
     Lines::new(header).print()?;
-    let progress = output::progress("answering", if items.len() > BURST { items.len() } else { 0 });
-    for (burst, items) in items.chunks(BURST).enumerate() {
+    while let burst @ 1.. = items.len().min(BURST) {
         let format = |(piece, answers): (usize, &[A])| {
             let mut line = Lines::default();
-            for (number, answer) in (burst * BURST + piece * PIECE..).zip(answers) {
+            for (number, answer) in (done + (piece * PIECE) as u64..).zip(answers) {
                 write(&mut line, number, answer);
                 line.end();
             }
             line
         };
-        let mut pieces: Vec<Lines> = answer(items).par_chunks(PIECE).enumerate().map(format).collect();
-        progress.suspend(|| pieces.iter_mut().try_for_each(Lines::print))?;
-        progress.inc(items.len() as u64);
+        let mut pieces: Vec<Lines> =
+            answer(&items[..burst]).par_chunks(PIECE).enumerate().map(format).collect();
+        progress.suspend(|| pieces.drain(..).try_for_each(|mut lines| lines.print()))?;
+        done += burst as u64;
+        if burst == BURST {
+            progress.set_position(done);
+        }
+        items.drain(..burst);
+        table.read(&mut items, BURST, &convert)?;
     }
     Ok(())
 }

@@ -1,7 +1,11 @@
 //! The command, run as a user runs it.
 
+mod access;
 mod habits;
 mod reports;
+mod scale;
+mod scenes;
+mod survey;
 mod tables;
 
 use std::{
@@ -40,12 +44,37 @@ impl Folder {
         command
     }
 
-    /// The output of a run that succeeds.
+    /// The results and the messages of a run that succeeds.
+    #[track_caller]
+    fn outputs(&self, arguments: &str) -> (String, String) {
+        let output = self.command(arguments).output().unwrap();
+        let [results, messages] =
+            [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        assert!(output.status.success(), "{arguments}: {messages}");
+        (results, messages)
+    }
+
     #[track_caller]
     fn run(&self, arguments: &str) -> String {
-        let output = self.command(arguments).output().unwrap();
-        assert!(output.status.success(), "{arguments}: {}", String::from_utf8_lossy(&output.stderr));
-        String::from_utf8(output.stdout).unwrap()
+        self.outputs(arguments).0
+    }
+
+    /// The results of a run that has nothing to warn of.
+    #[track_caller]
+    fn run_quietly(&self, arguments: &str) -> String {
+        let (results, messages) = self.outputs(arguments);
+        assert_eq!(messages, "", "{arguments}");
+        results
+    }
+
+    /// The red, green and blue of each pixel that `render` makes.
+    #[track_caller]
+    fn picture(&self, arguments: &str) -> Vec<u8> {
+        self.run(&format!("render {arguments} -o out.png"));
+        let mut reader = png::Decoder::new(std::io::Cursor::new(self.read("out.png"))).read_info().unwrap();
+        let mut pixels = vec![0; reader.output_buffer_size().unwrap()];
+        reader.next_frame(&mut pixels).unwrap();
+        pixels
     }
 
     #[track_caller]
@@ -53,12 +82,23 @@ impl Folder {
         serde_json::from_str(&self.run(arguments)).unwrap()
     }
 
-    /// Checks that a run fails with one message that has all of `words`.
     #[track_caller]
     fn assert_refused(&self, arguments: &str, words: &[&str]) {
-        let output = self.command(arguments).output().unwrap();
-        let message = String::from_utf8(output.stderr).unwrap();
-        assert_eq!((output.status.code(), message.lines().count()), (Some(1), 1), "{arguments}: {message}");
-        assert!(words.iter().all(|word| message.contains(word)), "{message} lacks one of {words:?}");
+        assert_failed(&mut self.command(arguments), words);
     }
+}
+
+/// Checks that a run fails with one message that has all of `words`.
+#[track_caller]
+fn assert_failed(command: &mut Command, words: &[&str]) {
+    let output = command.output().unwrap();
+    let message = String::from_utf8(output.stderr).unwrap();
+    assert_eq!((output.status.code(), message.lines().count()), (Some(1), 1), "{command:?}: {message}");
+    assert!(words.iter().all(|word| message.contains(word)), "{message} lacks one of {words:?}");
+}
+
+/// The rows of a printed table, with −1 for an empty cell.
+fn numbers(table: &str) -> Vec<Vec<f64>> {
+    let number = |cell: &str| if cell.is_empty() { -1.0 } else { cell.parse().unwrap() };
+    table.lines().skip(1).map(|row| row.split(',').map(number).collect()).collect()
 }

@@ -101,28 +101,30 @@ fn nearest_gives_the_distance_the_triangle_and_the_point() {
     }
 }
 
-#[test]
-fn collide_prints_what_brute_force_finds() {
+/// A table of boxes on a lattice whose coordinates `place` gives, from the frame, the body and a whole number; and its
+/// events by brute force.
+fn lattice(place: impl Fn(u32, usize, u32) -> f64) -> (String, BTreeSet<String>) {
     const IDS: usize = 30;
-    let (folder, mut random) = (Folder::new(), Random::new(7));
+    let mut random = Random::new(7);
     let id = |body: usize| u32::MAX - 1000 * body as u32;
     let mut table = String::from("frame,id,min_x,min_y,min_z,max_x,max_y,max_z,static\n");
     let (mut bodies, mut pairs, mut events) = ([None; IDS], BTreeSet::new(), BTreeSet::new());
     for frame in 0..60 {
-        for _ in 0..12 {
+        for _ in 0..24 {
             let body = random.below(IDS as u32) as usize;
             if bodies[body].take().is_some() && random.chance(0.3) {
                 writeln!(table, "{frame},{},,,,,,,", id(body)).unwrap();
                 continue;
             }
-            let ([x, y, z], fixed) = ([0; 3].map(|_| random.below(5)), random.below(2));
-            writeln!(table, "{frame},{},{x},{y},{z},{},{},{},{fixed}", id(body), x + 1, y + 1, z + 1)
-                .unwrap();
-            bodies[body] = Some(([x, y, z], fixed));
+            let (corner, fixed) = ([0; 3].map(|_| random.below(4)), random.below(2));
+            let [min, max] = [0, 1].map(|end| corner.map(|step| place(frame, body, step + end)));
+            let cells = [min, max].as_flattened().iter().map(f64::to_string).collect::<Vec<_>>().join(",");
+            writeln!(table, "{frame},{},{cells},{fixed}", id(body)).unwrap();
+            bodies[body] = Some(((min, max), fixed));
         }
         let meet = |&(a, b): &(usize, usize)| {
             bodies[a].zip(bodies[b]).is_some_and(|((a, first), (b, second))| {
-                first + second < 2 && (0..3).all(|axis| a[axis].abs_diff(b[axis]) <= 1)
+                first + second < 2 && (0..3).all(|axis| a.0[axis] <= b.1[axis] && b.0[axis] <= a.1[axis])
             })
         };
         let now: BTreeSet<_> = (0..IDS).flat_map(|a| (0..a).map(move |b| (a, b))).filter(meet).collect();
@@ -131,16 +133,52 @@ fn collide_prints_what_brute_force_finds() {
         }
         pairs = now;
     }
+    (table, events)
+}
+
+#[track_caller]
+fn assert_events(folder: &Folder, scalars: &[&str], place: impl Fn(u32, usize, u32) -> f64) {
+    let (table, events) = lattice(place);
     folder.write("boxes.csv", table);
-    assert!(events.len() > 500);
-    for scalar in ["f32", "fixed"] {
-        let printed = folder.run(&format!("collide boxes.csv --scalar {scalar} --stats stats.json"));
+    assert!(events.len() > 200);
+    for scalar in scalars {
+        let printed = folder.run_quietly(&format!("collide boxes.csv --scalar {scalar} --stats stats.json"));
         let mut rows: Vec<_> = printed.strip_prefix("frame,event,a,b\n").unwrap().lines().collect();
         rows.sort_unstable();
         assert!(rows.into_iter().eq(&events), "{scalar}");
+        folder.run(&format!("bench collide --boxes boxes.csv --repeats 1 --scalar {scalar}"));
     }
+}
+
+#[test]
+fn collide_prints_what_brute_force_finds() {
+    let folder = Folder::new();
+    assert_events(&folder, &["f32", "fixed"], |_, _, step| step.into());
     let stats: serde_json::Value = serde_json::from_slice(&folder.read("stats.json")).unwrap();
     assert_eq!(stats["frame_seconds"].as_array().unwrap().len(), 60);
+}
+
+#[test]
+fn collide_is_exact_wherever_the_boxes_are() {
+    let (folder, both) = (Folder::new(), &["f32", "fixed"]);
+    assert_events(&folder, both, |_, _, step| 5_400_000.3 + 0.01 * f64::from(step));
+    assert_events(&folder, both, |_, body, step| [-7e8, -0.25, 5.4e6][body % 3] + 0.2 * f64::from(step));
+    assert_events(&folder, both, |frame, _, step| f64::from(frame / 4) * 1e6 + 0.2 * f64::from(step));
+    // Boxes larger than the range of Q16.16, with gaps of its smallest step.
+    let jitter = |frame: u32, body: usize| f64::from((frame + body as u32) % 3);
+    assert_events(&folder, both, |frame, body, step| f64::from(step) * 1e6 + jitter(frame, body) / 65536.0);
+    assert_events(&folder, &["f32"], |frame, body, step| f64::from(step) + jitter(frame, body) * 1e-12);
+}
+
+#[test]
+fn fixed_point_gives_a_t_beyond_its_range() {
+    let folder = Folder::new();
+    let rays = ["inf", "70000", "65000"].map(|tmax| format!("1,1,-64,0,0,0.0009765625,{tmax}\n")).concat();
+    folder.write("rays.csv", format!("ox,oy,oz,dx,dy,dz,tmax\n{rays}"));
+    let cast =
+        |options: &str| folder.run_quietly(&format!("cast sheets.obj rays.csv --scalar fixed {options}"));
+    assert_eq!(cast(""), "ray,t,triangle\n0,65536.0,0\n1,65536.0,0\n2,,\n");
+    assert_eq!(cast("--any"), "ray,hit\n0,1\n1,1\n2,0\n");
 }
 
 #[test]

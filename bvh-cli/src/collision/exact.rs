@@ -1,0 +1,83 @@
+//! Events that are exact for a table's own numbers.
+//!
+//! Rounding can make two boxes touch that are slightly apart, but never parts two that overlap. So the broad phase holds
+//! every true pair, and some false ones, which are kept track of here as an engine's narrow phase would.
+
+use std::ops::ControlFlow;
+
+use bvh_core::Aabb;
+use bvh_physics::{Kind, View};
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+
+use super::{Changes, Frame, Slot};
+use crate::files::Bounds;
+use crate::scene::Coordinate;
+
+pub(super) struct Referee {
+    /// By slot.
+    boxes: Vec<Bounds>,
+    kinds: Vec<Kind>,
+    /// The broad phase's pairs whose boxes do not really overlap, each with the lower slot first.
+    apart: FxHashSet<[Slot; 2]>,
+}
+
+fn ordered([a, b]: [Slot; 2]) -> [Slot; 2] {
+    [a.min(b), a.max(b)]
+}
+
+impl Referee {
+    pub fn new(slots: usize) -> Self {
+        Self {
+            boxes: vec![Bounds::EMPTY; slots],
+            kinds: vec![Kind::Dynamic; slots],
+            apart: FxHashSet::default(),
+        }
+    }
+
+    /// Turns the broad phase's `changes` for `frame` into the true ones. `placed` has the frame's boxes as it got them.
+    pub fn correct<S: Coordinate>(
+        &mut self,
+        frame: &Frame,
+        placed: &[Aabb<S>],
+        view: View<S>,
+        changes: &mut Changes,
+    ) {
+        let Self { boxes, kinds, apart } = self;
+        let is_moved = |&(&(slot, bounds), _): &(&(Slot, Bounds), _)| boxes[slot as usize] != bounds;
+        let moved: Vec<_> =
+            frame.moves.iter().zip(placed).filter(is_moved).map(|(&(slot, _), at)| (slot, at)).collect();
+        frame.boxes().for_each(|(slot, bounds)| boxes[slot as usize] = *bounds);
+        let inserted = frame.inserts.iter().map(|&(slot, _, kind)| (slot, kind));
+        frame.new_kinds.iter().copied().chain(inserted).for_each(|(slot, kind)| kinds[slot as usize] = kind);
+        let overlap = |[a, b]: [Slot; 2]| boxes[a as usize].overlaps(&boxes[b as usize]);
+
+        changes.ended.retain(|&pair| !apart.remove(&ordered(pair)));
+        changes.begun.retain(|&pair| overlap(pair) || !apart.insert(ordered(pair)));
+        // Within a pair that the broad phase keeps, a move may have opened or closed a gap that it cannot see.
+        let turned = |mut turned: Vec<[Slot; 2]>, &(slot, at): &(Slot, &Aabb<S>)| {
+            view.overlapping(at, |other| {
+                let pair = ordered([slot, other.body.value]);
+                if overlap(pair) == apart.contains(&pair)
+                    && pair.iter().any(|&slot| kinds[slot as usize] != Kind::Static)
+                {
+                    turned.push(pair);
+                }
+                ControlFlow::<()>::Continue(())
+            });
+            turned
+        };
+        let mut turned: Vec<_> =
+            moved.par_iter().with_min_len(256).fold(Vec::new, turned).flatten_iter().collect();
+        turned.sort_unstable();
+        turned.dedup();
+        for pair in turned {
+            if apart.remove(&pair) {
+                changes.begun.push(pair);
+            } else {
+                apart.insert(pair);
+                changes.ended.push(pair);
+            }
+        }
+    }
+}
