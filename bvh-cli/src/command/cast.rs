@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use super::access::Access;
 use crate::output;
 use crate::report::Stats;
-use crate::scene::{Coordinate, Course, Purpose, Scene, SceneHit, Settings, Tracer};
+use crate::scene::{COARSE, Coordinate, Course, Purpose, Scene, SceneHit, Settings, Tracer};
 use crate::table::{Column, Real, Row, Table, print_rows};
 
 #[derive(clap::Args)]
@@ -60,7 +60,8 @@ impl Cast {
         let (bounds, origin) = (scene.trees.bounds(), scene.source.origin);
         let reach = bounds.min.abs().max(bounds.max.abs()).max_element().into();
         let tracer = Tracer::new(scene, self.settings.mode, stats);
-        let mut caster = Caster { tracer, reach, count: 0, aimless: None };
+        let mut caster =
+            Caster { tracer, reach, count: 0, aimless: Tally::default(), blurred: Tally::default() };
         let read = |row: &Row| columns.read::<S>(row, origin);
         if self.any {
             print_rows(
@@ -83,12 +84,8 @@ impl Cast {
                 },
             )
         }?;
-        if let Some((first, count)) = caster.aimless {
-            let name = table.name();
-            output::tell(format_args!(
-                "{name}: {count} ray(s) have a zero direction and miss, first ray {first}"
-            ));
-        }
+        caster.aimless.tell(table.name(), "have a zero direction and miss");
+        caster.blurred.tell(table.name(), "start so far from most of the scene that f32 blurs their aim");
         Ok(())
     }
 }
@@ -119,8 +116,29 @@ struct Caster<'a, S: Coordinate> {
     reach: f64,
     /// The rays so far.
     count: u64,
-    /// The first ray with no direction, and how many there are.
-    aimless: Option<(u64, u64)>,
+    /// Rays with no direction.
+    aimless: Tally,
+    /// Rays that start far out in a scene that is too wide to move them nearer.
+    blurred: Tally,
+}
+
+#[derive(Default)]
+struct Tally {
+    first: Option<u64>,
+    count: u64,
+}
+
+impl Tally {
+    fn add(&mut self, ray: u64) {
+        self.first.get_or_insert(ray);
+        self.count += 1;
+    }
+
+    fn tell(&self, table: &str, what: &str) {
+        if let Some(first) = self.first {
+            output::tell(format_args!("{table}: {} ray(s) {what}, first ray {first}", self.count));
+        }
+    }
 }
 
 impl<S: Coordinate> Caster<'_, S> {
@@ -155,8 +173,13 @@ impl<S: Coordinate> Caster<'_, S> {
         let reach = self.reach;
         let rays: Vec<Ray<S>> =
             courses.par_iter().with_min_len(4096).map(|course| course.ray(reach)).collect();
-        for (number, _) in (self.count..).zip(&rays).filter(|(_, ray)| ray.direction == [S::ZERO; 3].into()) {
-            self.aimless.get_or_insert((number, 0)).1 += 1;
+        let is_moved = self.tracer.scene.source.origin != DVec3::ZERO;
+        for (number, ray) in (self.count..).zip(&rays) {
+            if ray.direction == [S::ZERO; 3].into() {
+                self.aimless.add(number);
+            } else if is_moved && S::rounding_at(S::to_dvec3(ray.origin).abs().max_element()) > COARSE {
+                self.blurred.add(number);
+            }
         }
         self.count += rays.len() as u64;
         rays

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use bvh_core::image::ScalarKind;
+use glam::DVec3;
 
 use super::access::Access;
 use crate::report::Stats;
@@ -51,8 +52,17 @@ impl Nearest {
         print_rows(
             "point,distance,triangle,x,y,z",
             table,
-            |row| Ok(S::point(row, columns, S::LIMIT, origin)?.to_array().map(S::nearest)),
-            |points| tracer.nearest(points),
+            |row| Ok(S::point(row, columns, S::REACH, origin)?.to_array().map(S::nearest)),
+            |points| {
+                let mut found = tracer.nearest(points);
+                // A distance can be more than the scalar holds.
+                for (found, point) in found.iter_mut().zip(points) {
+                    if let Some(found) = found.as_mut().filter(|found| found.distance >= S::MAX.to_f64()) {
+                        found.distance = DVec3::from(found.point).distance(point.map(S::to_f64).into());
+                    }
+                }
+                found
+            },
             |row, point, found| {
                 row.cell(point).cell(found.map(|found| S::cell(0.0, found.distance)));
                 row.cell(found.map(|found| found.triangle));

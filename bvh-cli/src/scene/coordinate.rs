@@ -85,7 +85,7 @@ impl Coordinate for f32 {
 
 impl Coordinate for I16F16 {
     const KIND: ScalarKind = ScalarKind::Fixed;
-    const REACH: Self = Self::LIMIT;
+    const REACH: Self = Self::MAX;
 
     fn nearest(value: f64) -> Self {
         Self::from_bits((value * 65536.0).round_ties_even() as i32)

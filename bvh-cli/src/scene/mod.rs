@@ -34,6 +34,7 @@ pub(crate) use parallel::{Timed, answer_batches};
 pub(crate) use part::MeshPart;
 pub(crate) use placing::Purpose;
 pub(crate) use queries::{CountedQuery, Queries, RayQuery, SceneHit, SceneNearest};
+pub(crate) use rounding::COARSE;
 pub(crate) use settings::{
     Intent, Mode, ScalarOption, Settings, one_of, parse_count, parse_point, scalar_name,
 };

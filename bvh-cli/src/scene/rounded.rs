@@ -27,7 +27,12 @@ fn rounded(rays: &[Ray]) -> Vec<Ray<I16F16>> {
 impl Trees<'_> {
     /// Whether `ray` is within the range of the scalar.
     pub fn can_start(&self, ray: &Ray) -> bool {
-        if self.scalar == ScalarKind::Float { ray.is_valid() } else { rounded(&[*ray])[0].is_valid() }
+        match self.scalar {
+            ScalarKind::Float => ray.origin.abs().max_element() <= f32::REACH && ray.is_valid(),
+            ScalarKind::Fixed => {
+                ray.origin.abs().max_element() < I16F16::REACH.to_f32() && rounded(&[*ray])[0].is_valid()
+            }
+        }
     }
 
     /// The ray that the library gets for `ray`. It has no more digits, so an `f32` holds it exactly.

@@ -10,6 +10,9 @@ use crate::files::{Bounds, Instance, Model};
 use crate::output;
 use crate::report::Unit;
 
+/// Rounding by more than this is worth a warning. It is half a centimetre, in metres.
+pub(crate) const COARSE: f64 = 0.005;
+
 /// The counts are estimates if instances share many triangles.
 #[derive(Default)]
 pub(super) struct Rounding {
@@ -73,8 +76,6 @@ impl Rounding {
     }
 
     fn count<S: Coordinate>(&mut self, corners @ [a, b, c]: [DVec3; 3], weight: u64) {
-        /// Half a centimetre, in metres.
-        const COARSE: f64 = 0.005;
         let ([d, e, f], bounds) = (corners.map(S::rounded), Bounds::around(corners));
         let moved = (a - d).abs().max((b - e).abs()).max((c - f).abs()).max_element();
         let (size, blur) = (bounds.size(), S::rounding_at(bounds.reach()));

@@ -4,7 +4,7 @@ use bvh_core::image::ScalarKind;
 use bvh_core::{Aabb, I16F16, Number, Ray};
 use glam::{Vec3, vec3};
 
-use super::{Mode, Scene, SceneHit, corners};
+use super::{Coordinate, Mode, Scene, SceneHit, corners};
 use crate::suite::{Camera, Random, Stage, SurfacePoint};
 
 /// The triangles that stand for the scene.
@@ -64,7 +64,7 @@ impl Scene<'_> {
 
     /// Fixed-point rays must start in range, so a camera beyond it comes closer and widens its view.
     fn within_range(&self, camera: Camera) -> Camera {
-        let limit = Vec3::splat(I16F16::LIMIT.to_f32());
+        let limit = Vec3::splat(I16F16::REACH.to_f32() - 1.0);
         let eye = camera.eye.clamp(-limit, limit);
         if self.trees.scalar == ScalarKind::Float || eye == camera.eye {
             return camera;

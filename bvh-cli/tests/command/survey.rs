@@ -160,5 +160,8 @@ fn detail_that_no_origin_can_keep_is_told() {
     for command in ["cast two.obj rays.csv", "bake two.obj -o two.bvh", "inspect dust.obj --scalar fixed"] {
         assert!(folder.outputs(command).1.contains("loses detail"), "{command}");
     }
+    folder.write_mesh("spike.obj", &[ground(3, SITE), vec![[DVec3::ZERO, SITE, SITE + DVec3::X]]].concat());
+    folder.write("afar.csv", format!("ox,oy,oz,dx,dy,dz\n0,9,0,{}\n", cells(SITE)));
+    assert!(folder.outputs("cast spike.obj afar.csv").1.contains("blurs their aim"));
     folder.assert_refused("cast two.obj rays.csv --scalar fixed", &["two.obj", "beyond the range of Q16.16"]);
 }

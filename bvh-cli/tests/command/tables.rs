@@ -182,6 +182,17 @@ fn fixed_point_gives_a_t_beyond_its_range() {
 }
 
 #[test]
+fn fixed_point_answers_from_anywhere_in_its_range() {
+    let folder = Folder::new();
+    folder.write("rays.csv", "ox,oy,oz,dx,dy,dz\n1,1,1027,0,0,-1\n1,1,-32000,0,0,0.5\n");
+    let hits = folder.run_quietly("cast sheets.obj rays.csv --scalar fixed");
+    assert_eq!(hits, "ray,t,triangle\n0,1025.0,1\n1,64000.0,0\n");
+    folder.write("points.csv", "x,y,z\n-24000,0,-32000\n");
+    let found = folder.run_quietly("nearest sheets.obj points.csv --scalar fixed");
+    assert_eq!(crate::numbers(&found), [[0.0, 40_000.0, 0.0, 0.0, 0.0, 0.0]]);
+}
+
+#[test]
 fn stats_count_the_work_of_every_ray() {
     let folder = Folder::new();
     folder.write("rays.csv", format!("ox,oy,oz,dx,dy,dz\n{}", "1,1,-1,0,0,1\n".repeat(10)));
