@@ -6,8 +6,8 @@ use std::{error::Error, time::Instant};
 
 use bvh_core::I16F16;
 use bvh_tests::{
-    differential::{Tally, fixed_round, float_round},
-    replay::{Choices, broad_phase_edits, random_bytes, tree_edits},
+    differential::{Tally, fixed_round, float_round, instanced_round},
+    replay::{Choices, broad_phase_edits, far_broad_phase_edits, far_tree_edits, random_bytes, tree_edits},
 };
 
 /// Runs of 64 rays for each vector level, on one scene.
@@ -29,9 +29,11 @@ fn main() -> Result<(), Box<dyn Error>> {
         println!("{done:>10} {name} in {rounds} rounds, {seconds} s: no difference");
     };
 
-    for (name, millions, round) in
-        [("f32 rays", 80.0, float_round as fn(_, _, &mut _)), ("Q16.16 rays", 20.0, fixed_round)]
-    {
+    for (name, millions, round) in [
+        ("f32 rays", 80.0, float_round as fn(_, _, &mut _)),
+        ("Q16.16 rays", 20.0, fixed_round),
+        ("rays among instances", 10.0, instanced_round),
+    ] {
         let mut tally = Tally::default();
         part(name, millions, &mut |seed| {
             let before = tally.rays;
@@ -45,6 +47,10 @@ fn main() -> Result<(), Box<dyn Error>> {
         ("Q16.16 tree edits", 2.0, tree_edits::<I16F16>),
         ("f32 broad-phase operations", 3.0, broad_phase_edits::<f32>),
         ("Q16.16 broad-phase operations", 2.0, broad_phase_edits::<I16F16>),
+        ("f32 tree edits, far apart", 1.0, far_tree_edits::<f32>),
+        ("Q16.16 tree edits, far apart", 1.0, far_tree_edits::<I16F16>),
+        ("f32 broad-phase operations, far apart", 1.0, far_broad_phase_edits::<f32>),
+        ("Q16.16 broad-phase operations, far apart", 1.0, far_broad_phase_edits::<I16F16>),
     ] {
         part(name, millions, &mut |seed| replay(&mut Choices::new(&random_bytes(seed, BYTES))));
     }

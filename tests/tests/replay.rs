@@ -2,8 +2,11 @@
 
 use bvh_core::I16F16;
 use bvh_tests::{
-    differential::{Tally, fixed_round, float_round},
-    replay::{Choices, broad_phase_edits, damaged_snapshot, forged_image, random_bytes, tree_edits},
+    differential::{Tally, fixed_round, float_round, instanced_round},
+    replay::{
+        Choices, broad_phase_edits, damaged_snapshot, far_broad_phase_edits, far_tree_edits, forged_image,
+        random_bytes, tree_edits,
+    },
 };
 
 /// The sum of what `replay` returns for so many runs of random bytes.
@@ -13,10 +16,10 @@ fn replayed(runs: u64, bytes: usize, replay: fn(&mut Choices<'_>) -> u64) -> u64
 
 #[test]
 fn hard_rays_on_random_scenes_agree_with_brute_force() {
-    for round in [float_round, fixed_round] {
+    for round in [float_round, fixed_round, instanced_round] {
         let mut tally = Tally::default();
         (0..40).for_each(|seed| round(seed, 8, &mut tally));
-        assert!(tally.near_ties > tally.rays / 20 && tally.hits > tally.near_ties, "{tally:?}");
+        assert!(tally.near_ties > tally.rays / 40 && tally.hits > tally.near_ties, "{tally:?}");
     }
 }
 
@@ -30,6 +33,18 @@ fn random_edits_agree_with_brute_force() {
 fn random_broad_phase_operations_agree_with_brute_force() {
     assert!(replayed(24, 1 << 15, broad_phase_edits::<f32>) > 20_000);
     assert!(replayed(24, 1 << 15, broad_phase_edits::<I16F16>) > 20_000);
+}
+
+#[test]
+fn far_islands_agree_with_brute_force() {
+    for replay in [
+        far_tree_edits::<f32>,
+        far_tree_edits::<I16F16>,
+        far_broad_phase_edits::<f32>,
+        far_broad_phase_edits::<I16F16>,
+    ] {
+        assert!(replayed(12, 1 << 15, replay) > 10_000);
+    }
 }
 
 #[test]

@@ -228,10 +228,8 @@ impl Branches<'_> {
         while let Some(&Family { mut place, .. }) = self.families.get(root.slot()) {
             let outer = self.root_above(place);
             bounds = self.grid_at(outer).regrid::<S>(&bounds, self.grid_at(root));
-            while let Some(node) = self.nodes.get_mut(place.node()) {
-                if !node.grow(place.lane(), &bounds) {
-                    return Some(());
-                }
+            // An insertion may have grown this grid's boxes on its way down, and not those around the grid.
+            while self.nodes.get_mut(place.node()).is_some_and(|node| node.grow(place.lane(), &bounds)) {
                 place = self.families.get(place.node())?.place;
             }
             root = outer;

@@ -29,7 +29,16 @@ struct Run<S: Scalar> {
 
 /// Operates a broad phase as `choices` say, and returns the number of operations.
 pub fn broad_phase_edits<S: Scalar>(choices: &mut Choices<'_>) -> u64 {
-    let mut run = Run::<S>::new(choices);
+    edits_in::<S>(Space::UNIT, choices)
+}
+
+/// [`broad_phase_edits`] among small islands that lie far apart.
+pub fn far_broad_phase_edits<S: Scalar>(choices: &mut Choices<'_>) -> u64 {
+    edits_in::<S>(Space::FAR_APART, choices)
+}
+
+fn edits_in<S: Scalar>(space: Space, choices: &mut Choices<'_>) -> u64 {
+    let mut run = Run::<S>::new(space, choices);
     while choices.remain() {
         run.operate(choices);
     }
@@ -40,7 +49,7 @@ pub fn broad_phase_edits<S: Scalar>(choices: &mut Choices<'_>) -> u64 {
 /// Restores a snapshot with some words overwritten, and uses it. It must be refused with nothing changed,
 /// or cause no panic or hang. Returns whether it was refused.
 pub fn damaged_snapshot<S: Scalar>(choices: &mut Choices<'_>) -> bool {
-    let mut run = Run::<S>::new(choices);
+    let mut run = Run::<S>::new(Space::UNIT, choices);
     (0..choices.byte()).for_each(|_| run.operate(choices));
     let Run { mut phase, model, space, .. } = run;
     let mut snapshot = phase.snapshot().to_vec();
@@ -81,11 +90,11 @@ pub fn damaged_snapshot<S: Scalar>(choices: &mut Choices<'_>) -> bool {
 }
 
 impl<S: Scalar> Run<S> {
-    fn new(choices: &mut Choices<'_>) -> Self {
+    fn new(space: Space, choices: &mut Choices<'_>) -> Self {
         let phase = BroadPhase::with_capacity(1 + choices.below(160), 4 * choices.below(200));
         let model = Model { bodies: Vec::new(), pairs: BTreeSet::new(), is_wide: false };
         let saved = (phase.snapshot().to_vec(), model.clone());
-        Self { phase, model, saved, space: Space::UNIT, operations: 0 }
+        Self { phase, model, saved, space, operations: 0 }
     }
 
     fn operate(&mut self, choices: &mut Choices<'_>) {
@@ -154,7 +163,7 @@ impl<S: Scalar> Run<S> {
                     self.phase.set_margin(self.space.bounds(choices).corners()[0][0]).is_ok()
             }
             18..24 => self.shift_origin(self.space.bounds(choices).corners()[0]),
-            _ => self.space = Space::choose::<S>(choices),
+            _ => self.space = self.space.choose::<S>(choices),
         }
     }
 

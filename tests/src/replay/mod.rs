@@ -8,7 +8,7 @@ mod image;
 mod space;
 mod tree;
 
-pub use broad_phase::{broad_phase_edits, damaged_snapshot};
+pub use broad_phase::{broad_phase_edits, damaged_snapshot, far_broad_phase_edits};
 pub use choices::{Choices, random_bytes};
 pub use image::{forged_image, reseal};
-pub use tree::tree_edits;
+pub use tree::{far_tree_edits, tree_edits};

@@ -8,21 +8,28 @@ use super::Choices;
 pub(super) struct Space {
     centre: Vec3,
     step: f32,
+    /// Points lie in four islands, so many steps apart.
+    gap: f32,
 }
 
 impl Space {
-    pub const UNIT: Self = Self { centre: Vec3::ZERO, step: 1.0 / 64.0 };
+    pub const UNIT: Self = Self { centre: Vec3::ZERO, step: 1.0 / 64.0, gap: 0.0 };
+    /// Each island lies in one cell of a grid over them all.
+    pub const FAR_APART: Self = Self { centre: Vec3::ZERO, step: 1.0 / 4096.0, gap: (1 << 26) as f32 };
 
     /// A lattice of another size in another place, mostly within the range of `S`.
-    pub fn choose<S: Number>(choices: &mut Choices<'_>) -> Self {
+    pub fn choose<S: Number>(&self, choices: &mut Choices<'_>) -> Self {
         let exponents = if crate::is_fixed::<S>() { -16..4 } else { -28..13 };
         let step = 2_f32.powi(exponents.start + choices.below(exponents.len()) as i32);
         let distance = (step * 2_f32.powi(choices.below(24) as i32)).min(S::LIMIT.to_f32());
-        Self { centre: offset(choices) / 128.0 * distance, step }
+        Self { centre: offset(choices) / 128.0 * distance, step, ..*self }
     }
 
     fn point(&self, choices: &mut Choices<'_>) -> Vec3 {
-        self.centre + offset(choices) * self.step
+        let offset = offset(choices);
+        let island =
+            [Vec3::ZERO, Vec3::X, Vec3::NEG_ONE, Vec3::Y / 64.0][offset.element_sum().abs() as usize % 4];
+        self.centre + (offset + island * self.gap) * self.step
     }
 
     /// A box, which about once in a hundred times is not valid.

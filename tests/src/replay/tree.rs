@@ -22,8 +22,17 @@ struct Run<S: Scalar> {
 
 /// Edits a tree as `choices` say, with a query after each edit, and returns the number of edits.
 pub fn tree_edits<S: Scalar>(choices: &mut Choices<'_>) -> u64 {
+    edits_in::<S>(Space::UNIT, choices)
+}
+
+/// [`tree_edits`] among small islands that lie far apart.
+pub fn far_tree_edits<S: Scalar>(choices: &mut Choices<'_>) -> u64 {
+    edits_in::<S>(Space::FAR_APART, choices)
+}
+
+fn edits_in<S: Scalar>(space: Space, choices: &mut Choices<'_>) -> u64 {
     let tree = Tree::with_capacity(1 + choices.below(200));
-    let mut run = Run::<S> { tree, items: Vec::new(), stale: vec![Handle::default()], space: Space::UNIT };
+    let mut run = Run::<S> { tree, items: Vec::new(), stale: vec![Handle::default()], space };
     let mut edits = 0;
     while choices.remain() {
         run.edit(choices, edits);
@@ -103,7 +112,7 @@ impl<S: Scalar> Run<S> {
                 }
                 assert_eq!(self.tree.refit(&boxes), Ok(()));
             }
-            _ => self.space = Space::choose::<S>(choices),
+            _ => self.space = self.space.choose::<S>(choices),
         }
         self.check_everything();
     }

@@ -1,28 +1,17 @@
-//! One round of the long run's rays: a random scene and build, and hard rays on every level and in every mode.
+//! Hard rays against one mesh, in both scalars.
 
 use bvh_cli::suite::{MeshKind, Random};
 use bvh_core::{
     Hit, I16F16, Mesh, MeshTree, Ray, Scalar, Vec3,
-    build::{BuildOptions, Builder, Layout},
     glam::{DVec3, Quat},
     mesh::BATCH_SCRATCH_BYTES,
 };
 
+use super::{Tally, options, power_of_two};
 use crate::{
     Model, exactly, hard_rays, on_every_level,
     oracle::{Line, Sieve, Sighting, Unculled, exact},
 };
-
-/// What was compared.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Tally {
-    /// Rays, each asked for its closest hit and for any hit.
-    pub rays: u64,
-    /// Those that hit.
-    pub hits: u64,
-    /// The hits that double precision could not call certain: on an edge, or edge-on.
-    pub near_ties: u64,
-}
 
 /// Traces `runs` runs of 64 rays on each level, in `f32`.
 pub fn float_round(seed: u64, runs: usize, tally: &mut Tally) {
@@ -146,16 +135,4 @@ fn scene(random: &mut Random, size: f32, shift: f32) -> Model {
         };
         shaped * size + shift
     })
-}
-
-fn options(random: &mut Random) -> BuildOptions {
-    let layout = if random.chance(0.5) { Layout::Fast } else { Layout::Compact };
-    let builder = Builder::ALL[random.below(Builder::ALL.len() as u32) as usize];
-    let options = BuildOptions::default().with_layout(layout).with_builder(builder);
-    let options = options.with_reinsertion(random.chance(0.2).into());
-    if random.chance(0.5) { options.with_leaf_size(1 + random.below(8) as usize) } else { options }
-}
-
-fn power_of_two(random: &mut Random, least: i32, greatest: i32) -> f32 {
-    2_f32.powi(least + random.below((greatest - least + 1) as u32) as i32)
 }
