@@ -156,7 +156,7 @@ impl<I: Simd, const OPEN: bool> Probe for Slab<I, OPEN> {
         let mut slack = pad * size;
         if let Some(reach) = self.reach {
             // Held finite, so that no sum below is NaN.
-            slack += (reach * (1.0 + PAD_PER_DISTANCE) * size).min(f32::MAX);
+            slack += (reach * (size * (1.0 + PAD_PER_DISTANCE))).min(f32::MAX);
         }
         let (step, centre) = (cell * self.scale().recip() * size, to_centre * self.run);
         let (steps, offsets) = (step.combine(step), (centre - slack).combine(-centre - slack));

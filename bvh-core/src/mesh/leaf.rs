@@ -8,9 +8,10 @@ use crate::{
     geometry::{Corners, Hit, Ray},
     kernel::{
         Crossing, Lookout,
-        triangle::{Axis, Real, Shear, Weights},
+        triangle::{Aim, Axis, Real, Shear, Weights},
     },
     node::{Leaf, Link, MAX_LEAF},
+    quads::{lanes_where, shuffle, spread},
     vector::each,
 };
 
@@ -44,6 +45,36 @@ impl Answer for bool {
     fn from_hit(_: Hit) -> Self {
         true
     }
+}
+
+/// A [`Shear`] along the ray's own axes: the origin and `tmin`; the two slopes, the speed, and the number of the longest
+/// world axis.
+pub(super) type AimQuads = [[f32; 4]; 2];
+
+/// [`Shear::new`] as [`AimQuads`], from the two halves of a ray in each quad.
+#[inline(always)]
+pub(super) fn aim_quads<I: Simd, V: SimdFloat<I, Element = f32>>(origin: V, direction: V) -> [V; 2] {
+    let (simd, [x, y, z]) = (origin.token(), each!(axis in [0, 1, 2] => spread(direction, axis)));
+    let (y_leads, z_leads) = (y.abs().simd_gt(x.abs()), z.abs().simd_gt(x.abs().max(y.abs())));
+    let lead = z_leads.select(z, y_leads.select(y, x));
+    let [own_origin, own_direction] = each!(world in [origin, direction] => {
+        z_leads.select(world, y_leads.select(shuffle(world, [2, 0, 1, 3]), shuffle(world, [1, 2, 0, 3])))
+    });
+    let [along_x, along_y, along_z] = each!(longest in [0, 1, 2] => V::splat(simd, f32::from_bits(longest)));
+    let axes = z_leads.select(along_z, y_leads.select(along_y, along_x));
+    let slopes = lanes_where::<I, V>(simd, [true, true, false, false]).select(own_direction / lead, lead);
+    [own_origin, lanes_where::<I, V>(simd, [false, false, false, true]).select(axes, slopes)]
+}
+
+/// One ray for all the triangles of a leaf, and its axes.
+#[inline(always)]
+pub(super) fn splat_aim<I: Simd>(simd: I, quads: &AimQuads) -> (Aim<f32x8<I>>, [Axis; 3]) {
+    let [x, y, z, slope_x, slope_y, speed] =
+        each!(at in [0, 1, 2, 4, 5, 6] => f32x8::splat(simd, quads.as_flattened()[at]));
+    (
+        Aim { origin: [x, y, z], slope: [slope_x, slope_y], speed },
+        Shear::AXES[quads[1][3].to_bits() as usize % 4],
+    )
 }
 
 /// What some rays make of some triangles, one pair a lane.
@@ -164,11 +195,12 @@ pub(super) fn note_near_misses(
     triangles: &Triangles<'_, f32>,
     leaf: Leaf,
     lanes: u32,
-    (line, ray): (&Shear, &Ray),
+    ray: &Ray,
     lookout: &mut impl Lookout<f32>,
 ) {
+    let line = Shear::new(ray);
     for (_, corners) in set_bits(lanes).filter_map(|lane| triangles.get(leaf, lane)) {
-        lookout.note(line, &corners, ray.tmin, ray.tmax);
+        lookout.note(&line, &corners, ray.tmin, ray.tmax);
     }
 }
 

@@ -18,7 +18,7 @@ pub(crate) use buffers::Buffers;
 pub use buffers::Index;
 pub(crate) use by_lane::{any_hit_by_lane, closest_hit_by_lane};
 pub(crate) use leaf::{load, set_bits};
-pub(crate) use rays::MeshRays;
+pub(crate) use rays::{MeshRays, trace_noting};
 pub use source::Mesh;
 pub use tree::*;
 pub(crate) use triangles::{Tag, Triangles};

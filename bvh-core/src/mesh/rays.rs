@@ -2,20 +2,20 @@
 
 use core::ops::ControlFlow;
 
-use fearless_simd::{f32x8, prelude::*};
+use fearless_simd::{f32x4, f32x8, prelude::*};
 
 use super::{
     MeshView, Triangles, batch,
     by_lane::{any_hit_by_lane, closest_hit_by_lane},
-    leaf::{Answer, Meeting, Nearest, load, note_near_misses, used_lanes},
+    leaf::{Answer, Meeting, Nearest, aim_quads, load, note_near_misses, splat_aim, used_lanes},
 };
 use crate::{
     geometry::{Hit, Ray},
     kernel::{
         Crossing, Lookout, NearMisses, RayMath,
         slab::{self, Slab},
-        triangle::Shear,
     },
+    number::Number,
     vector::{dispatch, each},
     walk::{Hierarchy, Meter},
 };
@@ -91,12 +91,12 @@ impl MeshRays for f32 {
     }
 
     fn closest_hits(view: &MeshView<'_>, rays: &[Ray], hits: &mut [Option<Hit>], scratch: &mut [u8]) {
-        batch::trace(view, rays, hits, &mut [], scratch)
+        batch::trace::<_, false>(view, rays, hits, &mut [], scratch)
             .unwrap_or_else(|| one_at_a_time(view, rays, hits, Self::closest_hit));
     }
 
     fn any_hits(view: &MeshView<'_>, rays: &[Ray], hits: &mut [bool], scratch: &mut [u8]) {
-        batch::trace(view, rays, hits, &mut [], scratch)
+        batch::trace::<_, false>(view, rays, hits, &mut [], scratch)
             .unwrap_or_else(|| one_at_a_time(view, rays, hits, Self::any_hit));
     }
 }
@@ -104,12 +104,26 @@ impl MeshRays for f32 {
 /// Rays that note their near misses, for the meshes of a scene. These are not generic, so they are compiled once.
 impl MeshView<'_> {
     pub(crate) fn closest_hit_noting(&self, ray: &Ray, notes: &mut NearMisses) -> Option<Hit> {
-        dispatch!(simd => trace(simd, self, ray, notes), plain => closest_hit_by_lane(self, ray, notes))
+        dispatch!(simd => trace_noting(simd, self, ray, notes), plain => closest_hit_by_lane(self, ray, notes))
     }
 
     pub(crate) fn any_hit_noting(&self, ray: &Ray, notes: &mut NearMisses) -> bool {
-        dispatch!(simd => trace(simd, self, ray, notes), plain => any_hit_by_lane(self, ray, notes))
+        dispatch!(simd => trace_noting(simd, self, ray, notes), plain => any_hit_by_lane(self, ray, notes))
     }
+}
+
+/// Out of line, since a walk within a walk would run out of registers.
+#[inline(never)]
+pub(crate) fn trace_noting<I: Simd, A: Answer>(
+    simd: I,
+    view: &MeshView<'_>,
+    ray: &Ray,
+    notes: &mut NearMisses,
+) -> A {
+    simd.vectorize(
+        #[inline(always)]
+        || trace(simd, view, ray, notes),
+    )
 }
 
 /// For a ray that is not [ordinary](slab::is_ordinary).
@@ -140,21 +154,20 @@ fn trace_in<I: Simd, A: Answer, L: Lookout<f32>>(
     ray: &Ray,
     mut lookout: L,
 ) -> A {
-    let (mut nearest, mut shear, probe) = (Nearest::within(ray.tmax), None, Slab::<I, false>::on(simd, ray));
+    let (mut nearest, probe) = (Nearest::within(ray.tmax), Slab::<I, false>::on(simd, ray));
+    let [origin, direction] = each!(half in [0, 1] => f32x4::load_array_ref(simd, &ray.quads()[half]));
+    let quads = each!(half in [0, 1] => aim_quads(origin, direction)[half].to_array());
+    // In memory, each leaf loads what it needs into every lane at no cost, and the walk keeps its registers.
+    let quads = core::hint::black_box(&quads);
+    // No slope is above one.
+    let [x, y, z] = lookout.reach();
+    let width = 2.0 * x.greater(y).greater(z);
     let blocked = hierarchy.walk(
         &mut if L::IS_KEPT { probe.reaching(lookout.reach()) } else { probe },
         (),
         #[inline(always)]
         |probe, leaf, _| {
-            // Many rays never reach a leaf.
-            let (line @ Shear { axes, aim }, width) = *shear.get_or_insert_with(
-                #[inline(always)]
-                || {
-                    let line = Shear::new(ray);
-                    (line, lookout.width(&line))
-                },
-            );
-            let aim = aim.splat::<I, f32x8<I>>(simd);
+            let (aim, axes) = splat_aim(simd, quads);
             let Some(corners) = load(simd, triangles, leaf, axes) else {
                 return ControlFlow::Continue(());
             };
@@ -168,7 +181,7 @@ fn trace_in<I: Simd, A: Answer, L: Lookout<f32>>(
             }
             let on_rim = inside & weights.not_within().to_bitmask() as u32;
             if L::IS_KEPT && on_rim != 0 {
-                note_near_misses(&{ *triangles }, leaf, on_rim, (&{ line }, ray), &mut lookout);
+                note_near_misses(&{ *triangles }, leaf, on_rim, ray, &mut lookout);
                 inside &= weights.inside();
             }
             let limits = each!(t in [ray.tmin, nearest.t] => f32x8::splat(simd, t));

@@ -24,7 +24,7 @@ fn greatest_height<S: QueryMath>(normal: &[S; 3], from: &[S; 3], corners: &Corne
 
 /// The greatest magnitude among `values`.
 #[inline(never)]
-fn extent<S: QueryMath>(values: &[S]) -> S {
+pub(super) fn extent<S: QueryMath>(values: &[S]) -> S {
     values.iter().fold(S::ZERO, |extent, &value| extent.greater(value).greater(S::ZERO.saturating_sub(value)))
 }
 

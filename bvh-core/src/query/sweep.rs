@@ -5,7 +5,7 @@ use glam::Vec3;
 use super::{
     QueryMath, Surface,
     float::{Cuboid, Motion, Round},
-    inner_edges::{height, smooth},
+    inner_edges::{extent, height, smooth},
 };
 use crate::{
     error::Error,
@@ -52,6 +52,11 @@ pub trait Body<S: Number> {
     /// How far it must go along the unit `normal` to be wholly beyond `point`.
     fn depth(&self, normal: [S; 3], point: [S; 3]) -> S;
 
+    /// Up to this depth, a contact gives the shortest way out of its triangle.
+    fn exact_depth(&self) -> S {
+        S::MAX
+    }
+
     /// As [`QueryMath::sweep_sphere`].
     fn contact(&self, direction: [S; 3], tmax: S, corners: &Corners<S>) -> Option<Contact<S>>;
 }
@@ -63,6 +68,21 @@ pub struct Path<S: Number> {
     /// The half sides of a box around the shape, and the radius of a ball.
     pub(crate) reach: [S; 3],
     pub(crate) radius: S,
+}
+
+impl<S: QueryMath> Path<S> {
+    /// The shortest way out of a triangle is no longer than this, the least way along an axis that parts their boxes.
+    #[inline(never)]
+    fn most_depth(&self, corners: &Corners<S>) -> S {
+        let (centre, [min, max]): ([S; 3], _) = (self.ray.origin.into(), Aabb::around(*corners).corners());
+        let along = |axis: usize| {
+            let inside =
+                centre[axis].saturating_sub(min[axis]).lesser(max[axis].saturating_sub(centre[axis]));
+            let size = extent(&[centre[axis], min[axis], max[axis], self.radius]);
+            self.reach[axis].saturating_add(inside).saturating_add(S::rounding(size))
+        };
+        along(0).lesser(along(1)).lesser(along(2))
+    }
 }
 
 /// The ray of a centre that moves from `t` = 0 to `tmax`. One that stands still gets any
@@ -121,33 +141,75 @@ pub(crate) fn sweep<S: QueryMath, T: Surface<S>, B: Sweep<S>>(
 ) -> Result<Option<T::Owned<Contact<S>>>, Error> {
     let (centre, reach, radius) = shape.hull().ok_or(Error::InvalidShape)?;
     let path = Path { ray: centre_ray(centre, direction, tmax)?, reach, radius };
-    let (mut tmax, mut best_depth, mut best) = (path.ray.tmax, S::MIN, None::<T::Owned<Contact<S>>>);
-    surface.search_along(&path, |owner, triangle, corners| {
-        let wins = |t: S, depth: S| {
-            let rank = |(its, rival): (_, &Contact<S>)| {
-                (t, best_depth, owner, triangle) < (tmax, depth, its, rival.triangle)
-            };
-            best.as_ref().map(T::split).is_none_or(rank)
-        };
-        let Some(mut contact) = shape.contact(path.ray.direction.into(), tmax, corners) else { return tmax };
-        let mut depth = if contact.starts_in_contact { contact.depth } else { S::MIN };
-        if wins(contact.t, depth) {
-            // Unless a filter has passed it over, the surface before an inner edge has been touched first. Only a box can
-            // meet that edge like a wall from a hair above the surface.
-            let may_touch_more = accept.is_some() || contact.starts_in_contact;
-            if may_touch_more || B::HAS_EDGES {
-                smooth(surface, shape, &path, corners, may_touch_more, (&mut contact, &mut depth));
+    // Smoothing takes a search of its own. With no filter only the winner needs it, unless that then ranks lower.
+    let mut smooths_each = accept.is_some();
+    loop {
+        let (mut tmax, mut best) = (path.ray.tmax, None::<Candidate<S, _>>);
+        surface.search_along(&path, |owner, triangle, corners| {
+            if best.as_ref().is_some_and(|best| {
+                best.contact.starts_in_contact
+                    && path.most_depth(corners) < best.depth.lesser(shape.exact_depth())
+            }) {
+                return tmax;
             }
-            if wins(contact.t, depth)
-                && let owned = T::join(owner, Contact { triangle, ..contact })
-                && accept.as_mut().is_none_or(|accept| accept(&owned))
+            let Some(contact) = shape.contact(path.ray.direction.into(), tmax, corners) else { return tmax };
+            let depth = if contact.starts_in_contact { contact.depth } else { S::MIN };
+            let mut next =
+                Candidate { owner, contact: Contact { triangle, ..contact }, depth, corners: *corners };
+            if smooths_each && next.beats(&best) {
+                next.smooth(surface, shape, &path, accept.is_some());
+            }
+            if next.beats(&best) && accept.as_mut().is_none_or(|accept| accept(&T::join(owner, next.contact)))
             {
-                (tmax, best_depth, best) = (contact.t, depth, Some(owned));
+                (tmax, best) = (contact.t, Some(next));
             }
+            tmax
+        });
+        let Some(best) = &mut best else { return Ok(None) };
+        let depth = best.depth;
+        if !smooths_each {
+            best.smooth(surface, shape, &path, false);
         }
-        tmax
-    });
-    Ok(best)
+        if best.depth >= depth {
+            return Ok(Some(T::join(best.owner, best.contact)));
+        }
+        smooths_each = true;
+    }
+}
+
+/// A contact that may be the sweep's answer.
+struct Candidate<S: Number, O> {
+    owner: O,
+    contact: Contact<S>,
+    /// What contacts at the start rank by; the least number for the others.
+    depth: S,
+    corners: Corners<S>,
+}
+
+impl<S: QueryMath, O: Copy + PartialOrd> Candidate<S, O> {
+    #[inline(always)]
+    fn beats(&self, rival: &Option<Self>) -> bool {
+        rival.as_ref().is_none_or(|rival| {
+            (self.contact.t, rival.depth, self.owner, self.contact.triangle)
+                < (rival.contact.t, self.depth, rival.owner, rival.contact.triangle)
+        })
+    }
+
+    #[inline(always)]
+    fn smooth<B: Body<S>>(
+        &mut self,
+        surface: &impl Surface<S>,
+        shape: &B,
+        path: &Path<S>,
+        is_filtered: bool,
+    ) {
+        // Unless a filter has passed it over, the surface before an inner edge has been touched first. Only a box can
+        // meet that edge like a wall from a hair above the surface.
+        let may_touch_more = is_filtered || self.contact.starts_in_contact;
+        if may_touch_more || B::HAS_EDGES {
+            smooth(surface, shape, path, &self.corners, may_touch_more, (&mut self.contact, &mut self.depth));
+        }
+    }
 }
 
 impl<S: QueryMath> Body<S> for Sphere<S> {
@@ -183,6 +245,10 @@ impl Body<f32> for Capsule {
     fn depth(&self, normal: [f32; 3], point: [f32; 3]) -> f32 {
         let [a, b] = self.ends.map(|end| Sphere::new(end, self.radius).depth(normal, point));
         a.greater(b)
+    }
+
+    fn exact_depth(&self) -> f32 {
+        self.radius
     }
 
     fn contact(&self, direction: [f32; 3], tmax: f32, corners: &Corners<f32>) -> Option<Contact> {

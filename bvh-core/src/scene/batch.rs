@@ -8,6 +8,7 @@ use bytemuck::{Pod, Zeroable};
 use super::{
     Placed, SceneView,
     seams::{Doubt, Passing},
+    walk::{OnGrid, Walker},
 };
 use crate::{
     error::Error,
@@ -16,7 +17,7 @@ use crate::{
     mesh::{self, MeshView},
     query::Faces,
     storage::{ALIGN, aligned, take_mut},
-    vector::HAS_VECTORS,
+    vector::{HAS_VECTORS, dispatch},
 };
 
 /// The scratch that a batch call on a scene needs, however many rays it has. It is enough for a mesh's too.
@@ -79,6 +80,9 @@ trait Answer: Copy {
     /// What is left of `ray` that could change the answer.
     fn rest(&self, ray: &Ray) -> Option<Ray>;
 
+    /// The greatest key of an instance that the `rest` of a ray gets to.
+    fn reach(rest: &Ray) -> Key;
+
     fn offer(&mut self, scene: &SceneView<'_>, instance: usize, local: &Self::Local);
 
     /// The `t` of a hit on one mesh, if that is wanted.
@@ -124,6 +128,11 @@ impl Answer for Option<Placed<Hit>> {
     }
 
     #[inline(always)]
+    fn reach(rest: &Ray) -> Key {
+        <f32 as RayMath>::OpenProbe::new(rest, [0.0; 3]).limit()
+    }
+
+    #[inline(always)]
     fn offer(&mut self, scene: &SceneView<'_>, instance: usize, local: &Self::Local) {
         if let Some(hit) = local
             && self.is_none_or(|best| (hit.t, instance) < (best.t, best.instance.index()))
@@ -133,10 +142,7 @@ impl Answer for Option<Placed<Hit>> {
     }
 
     fn finish(&mut self, scene: &SceneView<'_>, ray: &Ray, done: &[u32], doubt: &mut Doubt) {
-        let trace = |mesh: &MeshView<'_>, ray: &Ray, notes: &mut _, instance| {
-            if done.contains(&(instance as u32)) { None } else { mesh.closest_hit_noting(ray, notes) }
-        };
-        if let Some((instance, hit)) = scene.first_hit(ray, doubt, trace) {
+        if let Some((instance, hit)) = scene.instances.closest_hit(&scene.tree.hierarchy, ray, done, doubt) {
             self.offer(scene, instance, &Some(hit));
         }
     }
@@ -175,15 +181,17 @@ impl Answer for bool {
     }
 
     #[inline(always)]
+    fn reach(_: &Ray) -> Key {
+        Key::MAX
+    }
+
+    #[inline(always)]
     fn offer(&mut self, _: &SceneView<'_>, _: usize, local: &bool) {
         *self |= local;
     }
 
     fn finish(&mut self, scene: &SceneView<'_>, ray: &Ray, done: &[u32], doubt: &mut Doubt) {
-        let trace = |mesh: &MeshView<'_>, ray: &Ray, notes: &mut _, instance| {
-            (!done.contains(&(instance as u32)) && mesh.any_hit_noting(ray, notes)).then_some(())
-        };
-        *self = scene.along(ray, doubt, trace).is_some();
+        *self = scene.instances.any_hit(&scene.tree.hierarchy, ray, done, doubt);
     }
 
     #[inline(always)]
@@ -242,13 +250,10 @@ impl SceneView<'_> {
 
     /// Whether a sample of `rays` enter so many instances that listing them would cost more than batches save.
     fn is_crowded<A: Answer>(&self, rays: &[Ray]) -> bool {
-        let (sample, mut route) = (rays.iter().step_by(CHUNK / 16 + 1), Route::zeroed());
-        let allowed = sample.len() as u32 * A::MOST_LISTED;
-        let listed = sample.map(|ray| {
-            self.plan(ray, &mut route);
-            route.len
-        });
-        listed.sum::<u32>() > allowed
+        const STEP: usize = CHUNK / 16 + 1;
+        let mut routes = [Route::zeroed(); 16];
+        self.plan(rays, STEP, &mut routes);
+        routes.iter().map(|route| route.len).sum::<u32>() > rays.len().div_ceil(STEP) as u32 * A::MOST_LISTED
     }
 
     fn trace_chunk<A: Answer>(
@@ -259,8 +264,8 @@ impl SceneView<'_> {
         scratch: &mut [u8],
     ) -> Option<()> {
         let mut open = 0;
-        for (at, (ray, route)) in rays.iter().zip(&mut room.routes).enumerate() {
-            self.plan(ray, route);
+        self.plan(rays, 1, &mut room.routes);
+        for (at, route) in room.routes.iter().take(rays.len()).enumerate() {
             (room.open[open % CHUNK], room.doubts[at % CHUNK]) = (at as u16, Doubt::NONE);
             open += usize::from(route.len != 0);
         }
@@ -269,7 +274,7 @@ impl SceneView<'_> {
             // Filed from the back, so that each chain keeps the caller's order.
             let mut buckets = [END; BUCKETS];
             for &at in room.open.get(..open)?.iter().rev() {
-                let mesh = self.records.get(room.routes[usize::from(at) % CHUNK].instance())?.mesh;
+                let mesh = self.instances.records.get(room.routes[usize::from(at) % CHUNK].instance())?.mesh;
                 let first = &mut buckets[mesh as usize % BUCKETS];
                 room.chain[usize::from(at) % CHUNK] = core::mem::replace(first, at);
             }
@@ -293,7 +298,7 @@ impl SceneView<'_> {
                         let (ray, doubt) = (rays.get(at)?, &mut room.doubts[at]);
                         doubt.add(notes, A::t_of(local));
                         let Some(rest) = answer.rest(ray) else { continue };
-                        if route.advance(&rest) {
+                        if route.advance(A::reach(&rest)) {
                             room.open[open % CHUNK] = member;
                             open += 1;
                             continue;
@@ -309,18 +314,36 @@ impl SceneView<'_> {
         Some(())
     }
 
-    #[inline(always)]
-    fn plan(&self, ray: &Ray, route: &mut Route) {
-        let mut len = 0;
-        self.walk(ray, &mut |instance, key| {
-            if self.open(instance).is_some() {
-                if len < ROUNDS {
-                    (route.instances[len], route.keys[len]) = (instance as u32, key);
+    /// Lists the `routes` of every so many `rays`.
+    fn plan(&self, rays: &[Ray], step: usize, routes: &mut [Route]) {
+        let all = rays.iter().step_by(step.max(1)).zip(routes);
+        dispatch!(
+            simd => for (ray, route) in all {
+                match OnGrid::new(simd, &self.tree.hierarchy, self.instances.is_on_grid, ray) {
+                    Some(walker) => self.list(walker, ray, route),
+                    None => self.list(self.walker(), ray, route),
                 }
-                len += 1;
-            }
-            (len <= ROUNDS).then_some(ray.tmax)
-        });
+            },
+            basic => all.for_each(|(ray, route)| self.list(self.walker(), ray, route))
+        );
+    }
+
+    #[inline(always)]
+    fn list(&self, walker: impl Walker, ray: &Ray, route: &mut Route) {
+        let mut len = 0;
+        walker.walk(
+            ray,
+            #[inline(always)]
+            |instance, key| {
+                if self.instances.open(instance).is_some() {
+                    if len < ROUNDS {
+                        (route.instances[len], route.keys[len]) = (instance as u32, key);
+                    }
+                    len += 1;
+                }
+                (len <= ROUNDS).then_some(ray.tmax)
+            },
+        );
         (route.len, route.next) = (len as u32, 0);
     }
 
@@ -333,7 +356,7 @@ impl SceneView<'_> {
         answers: &[A],
         room: &mut Room,
     ) -> Option<(&MeshView<'_>, usize)> {
-        let record_of = |at: u16| self.records.get(room.routes[usize::from(at) % CHUNK].instance());
+        let record_of = |at: u16| self.instances.records.get(room.routes[usize::from(at) % CHUNK].instance());
         let mesh = record_of(*first)?.mesh;
         let (mut next, mut last_left, mut count) = (core::mem::replace(first, END), END, 0);
         while next != END {
@@ -343,14 +366,14 @@ impl SceneView<'_> {
                 let rest = answers.get(at)?.rest(rays.get(at)?)?;
                 (room.local[count % CHUNK], room.members[count % CHUNK]) =
                     (record.placement.ray_to_local(&rest), member);
-                room.notes[count % CHUNK] = record.placement.near_misses(rest.origin);
+                room.notes[count % CHUNK] = record.placement.near_misses(rays.get(at)?);
                 count += 1;
             } else {
                 *room.chain.get_mut(usize::from(last_left)).unwrap_or(first) = member;
                 last_left = member;
             }
         }
-        Some((self.meshes.get(mesh as usize)?, count))
+        Some((self.instances.meshes.get(mesh as usize)?, count))
     }
 }
 
@@ -360,10 +383,9 @@ impl Route {
         self.instances[(self.next as usize).min(ROUNDS - 1)] as usize
     }
 
-    /// Moves on to the next instance that the `rest` of the ray reaches, if one is listed.
+    /// Moves on to the next instance whose key is up to `limit`, if one is listed.
     #[inline(always)]
-    fn advance(&mut self, rest: &Ray) -> bool {
-        let limit = <f32 as RayMath>::OpenProbe::new(rest, [0.0; 3]).limit();
+    fn advance(&mut self, limit: Key) -> bool {
         let mut later = self.keys.iter().zip(0..self.len).skip(self.next as usize + 1);
         later.find(|(key, _)| **key <= limit).map(|(_, position)| self.next = position).is_some()
     }

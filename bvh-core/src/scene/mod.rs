@@ -23,11 +23,13 @@
 
 mod batch;
 mod instance;
+mod instances;
 mod queries;
 mod rays;
 mod record;
 mod seams;
 mod view;
+mod walk;
 
 pub use batch::BATCH_SCRATCH_BYTES;
 use glam::Affine3;
@@ -126,7 +128,10 @@ impl<M: Storage> Scene<M> {
         let all_fit = tree.items().all(|item| fits(item.handle.index()));
         let is_on_grid = tree.hierarchy.root_node().is_some_and(|root| root.union().is_bounded());
         all_fit
-            .then_some(SceneView { tree, records, meshes, mask: u32::MAX, is_on_grid })
+            .then_some(SceneView {
+                tree,
+                instances: instances::Instances { records, meshes, mask: u32::MAX, is_on_grid },
+            })
             .ok_or(Error::WrongMesh)
     }
 

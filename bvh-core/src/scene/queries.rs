@@ -28,7 +28,7 @@ impl<W: Watch> SceneView<'_, W> {
         volume: &(impl Volume + ?Sized),
         mut visit: impl FnMut(&Item) -> ControlFlow<B>,
     ) -> Option<B> {
-        self.tree.overlapping(volume, |item| match self.open(item.handle.index()) {
+        self.tree.overlapping(volume, |item| match self.instances.open(item.handle.index()) {
             Some(_) => visit(item),
             None => ControlFlow::Continue(()),
         })

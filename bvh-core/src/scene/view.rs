@@ -1,6 +1,6 @@
 //! A scene and its meshes, ready for queries.
 
-use super::record::Record;
+use super::{instances::Instances, record::Record};
 use crate::{
     mesh::MeshView,
     query::float::Placement,
@@ -16,11 +16,7 @@ use crate::{
 #[derive(Clone, Copy)]
 pub struct SceneView<'a, W = ()> {
     pub(super) tree: TreeView<'a, f32, W>,
-    pub(super) records: &'a [Record],
-    pub(super) meshes: &'a [MeshView<'a>],
-    pub(super) mask: u32,
-    /// Whether no instance reaches off the tree's grid, which spares rays some work.
-    pub(super) is_on_grid: bool,
+    pub(super) instances: Instances<'a>,
 }
 
 impl<'a, W: Watch> SceneView<'a, W> {
@@ -47,30 +43,17 @@ impl<'a, W: Watch> SceneView<'a, W> {
     /// The same view, seeing only the instances whose masks share a bit with `mask`.
     #[must_use]
     pub fn masked(&self, mask: u32) -> Self {
-        Self { mask, ..*self }
+        Self { instances: Instances { mask, ..self.instances }, ..*self }
     }
 
     /// The same view, with its queries counted or limited by `meter`, on both levels.
     pub fn metered<'m>(&self, meter: &'m Meter) -> SceneView<'a, &'m Meter> {
-        SceneView {
-            tree: self.tree.metered(meter),
-            records: self.records,
-            meshes: self.meshes,
-            mask: self.mask,
-            is_on_grid: self.is_on_grid,
-        }
+        SceneView { tree: self.tree.metered(meter), instances: self.instances }
     }
 
-    /// The mesh of the instance at `index` and where it is, unless the mask hides it.
-    #[inline(always)]
-    pub(super) fn open(&self, index: usize) -> Option<(&'a MeshView<'a>, &'a Placement)> {
-        let record = self.records.get(index).filter(|record| record.mask & self.mask != 0)?;
-        Some((self.meshes.get(record.mesh as usize)?, &record.placement))
-    }
-
-    /// [`Self::open`], with this view's meter on the mesh.
+    /// [`Instances::open`], with this view's meter on the mesh.
     #[inline(always)]
     pub(super) fn open_watched(&self, index: usize) -> Option<(MeshView<'a, f32, W>, &'a Placement)> {
-        self.open(index).map(|(mesh, placement)| (mesh.watched(self.tree.watch), placement))
+        self.instances.open(index).map(|(mesh, placement)| (mesh.watched(self.tree.watch), placement))
     }
 }

@@ -70,12 +70,12 @@ impl Watch for &Work {
 }
 
 #[inline(always)]
-pub(super) fn trace<I: Simd, A: Answer>(
+pub(super) fn trace<I: Simd, A: Answer, const NOTES: bool>(
     simd: I,
     view: &MeshView<'_>,
     (rays, run): (&[Ray; RUN], &Run<I>),
     answers: &mut [A; RUN],
-    mut notes: Notes<'_>,
+    mut notes: Notes<'_, NOTES>,
     (most_work, room): (u32, &mut AllWeights),
 ) -> Outcome {
     if run.valid != u64::MAX {
@@ -122,7 +122,13 @@ pub(super) fn trace<I: Simd, A: Answer>(
                 return ControlFlow::Continue(());
             }
             work.add(pairs.count_ones());
-            meet::<I, A>(&mut packets, (&view.triangles, leaf, &corners), pairs, (rays, &mut notes), room);
+            meet::<I, A, NOTES>(
+                &mut packets,
+                (&view.triangles, leaf, &corners),
+                pairs,
+                (rays, &mut notes),
+                room,
+            );
             let ends =
                 -least_of_each(each!(at in [0, 1, 2, 3] => -packets[at].depth_at(packets[at].nearest.t)))
                     - frame.near;

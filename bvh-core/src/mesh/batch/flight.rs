@@ -46,22 +46,22 @@ pub(super) struct Room {
     pub(super) meetings: Meetings,
 }
 
-pub(super) struct Flight<'a, I> {
+pub(super) struct Flight<'a, I, const NOTES: bool> {
     pub(super) simd: I,
     pub(super) view: &'a MeshView<'a>,
     pub(super) rays: &'a [Ray],
-    pub(super) notes: Notes<'a>,
+    pub(super) notes: Notes<'a, NOTES>,
     pub(super) room: &'a mut Room,
     prefetches: bool,
 }
 
-impl<'a, I: Simd> Flight<'a, I> {
+impl<'a, I: Simd, const NOTES: bool> Flight<'a, I, NOTES> {
     #[inline(always)]
     pub(super) fn new(
         simd: I,
         view: &'a MeshView<'a>,
         rays: &'a [Ray],
-        notes: Notes<'a>,
+        notes: Notes<'a, NOTES>,
         room: &'a mut Room,
     ) -> Self {
         (room.at_node.len, room.at_leaf.len, room.free.len) = (0, 0, SLOTS.min(rays.len()));
@@ -135,7 +135,7 @@ impl<'a, I: Simd> Flight<'a, I> {
             let cursors = cursors.get(first..)?.first_chunk::<MAX_QUADS>()?;
             let rays =
                 each!(at in [0, 1, 2, 3] => self.rays.get(start + usize::from(members[at % quads::<I>()]))?);
-            let prepared = prepare(self.simd, rays, &grid, self.notes.reach);
+            let prepared = prepare(self.simd, rays, &grid, self.notes.reach());
             each!(at in [0, 1, 2, 3] => if at < quads::<I>() {
                 let (slot, member) = (&mut slots[slot_of(cursors[at])], usize::from(members[at]));
                 prepared.write(at, slot);
@@ -186,7 +186,7 @@ impl<'a, I: Simd> Flight<'a, I> {
             cursor + 1
         };
         let ray = self.rays.get(slot.ray as usize)?;
-        prepare(self.simd, [ray; MAX_QUADS], self.view.hierarchy.subtree(slot.subgrid).0, self.notes.reach)
+        prepare(self.simd, [ray; MAX_QUADS], self.view.hierarchy.subtree(slot.subgrid).0, self.notes.reach())
             .write(0, slot);
         slot.shorten();
         Some(next)

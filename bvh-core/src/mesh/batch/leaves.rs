@@ -13,13 +13,10 @@ use super::{
     stacks::{bottom, slot_of},
 };
 use crate::{
-    kernel::{
-        Crossing,
-        triangle::{Aim, Weights},
-    },
+    kernel::{Crossing, triangle::Weights},
     mesh::{
         Triangles,
-        leaf::{Answer, Meeting, load, used_lanes},
+        leaf::{Answer, Meeting, load, splat_aim, used_lanes},
     },
     node::{Link, MAX_LEAF},
     vector::each,
@@ -49,7 +46,7 @@ pub(super) struct Meetings {
     hits: [[u8; 4]; SLOTS],
 }
 
-impl<I: Simd> Flight<'_, I> {
+impl<I: Simd, const NOTES: bool> Flight<'_, I, NOTES> {
     #[inline(always)]
     pub(super) fn step_leaves<A: Answer>(&mut self, answers: &mut [A]) -> Option<()> {
         // Matched once, so that each loop is compiled for one layout.
@@ -77,7 +74,7 @@ impl<I: Simd> Flight<'_, I> {
     /// Counts the rays that pass through a triangle. All others are done with their leaves, or changes of grid.
     #[inline(always)]
     fn sight(&mut self, triangles: &Triangles<'_, f32>, len: usize) -> Option<usize> {
-        let (simd, mut kept, width) = (self.simd, 0, self.notes.are_kept().then(|| self.notes.width()));
+        let (simd, mut kept, width) = (self.simd, 0, self.notes.width());
         for position in 0..len {
             let room = &mut *self.room;
             let (cursor, link) = (room.at_leaf.cursors[position], Link(room.at_leaf.links[position]));
@@ -87,21 +84,15 @@ impl<I: Simd> Flight<'_, I> {
                 continue;
             };
             let slot = &room.slots[slot_of(cursor)];
-            let [x, y, z, slope_x, slope_y, speed] =
-                each!(at in [0, 1, 2, 4, 5, 6] => f32x8::splat(simd, slot.aim.as_flattened()[at]));
-            let aim = Aim { origin: [x, y, z], slope: [slope_x, slope_y], speed };
-            let sighting = aim.sight(load(simd, triangles, leaf, slot.axes())?);
+            let (aim, axes) = splat_aim(simd, &slot.aim);
+            let sighting = aim.sight(load(simd, triangles, leaf, axes)?);
             let weights = sighting.weights;
             let inside = weights.inside() & used_lanes(leaf);
-            let on_rim = width.map_or(
-                0,
-                #[inline(always)]
-                |width| {
-                    (weights.not_within() & !sighting.outside_by(f32x8::splat(simd, width))).to_bitmask()
-                        as u32
-                        & used_lanes(leaf)
-                },
-            );
+            let mut on_rim = 0;
+            if NOTES {
+                let is_near = weights.not_within() & !sighting.outside_by(f32x8::splat(simd, width));
+                on_rim = is_near.to_bitmask() as u32 & used_lanes(leaf);
+            }
             room.meetings.weights[kept % SLOTS] = each!([a, b, c] in [weights.depths, weights.products, weights.edges] => {
                 [a.to_array(), b.to_array(), c.to_array()]
             });

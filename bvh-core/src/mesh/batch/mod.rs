@@ -87,7 +87,7 @@ impl MeshView<'_> {
         notes: &mut [NearMisses],
         scratch: &mut [u8],
     ) {
-        if trace(self, rays, hits, notes, scratch).is_none() {
+        if trace::<_, true>(self, rays, hits, notes, scratch).is_none() {
             rays.iter()
                 .zip(hits)
                 .zip(notes)
@@ -103,7 +103,7 @@ impl MeshView<'_> {
         notes: &mut [NearMisses],
         scratch: &mut [u8],
     ) {
-        if trace(self, rays, hits, notes, scratch).is_none() {
+        if trace::<_, true>(self, rays, hits, notes, scratch).is_none() {
             rays.iter()
                 .zip(hits)
                 .zip(notes)
@@ -112,9 +112,9 @@ impl MeshView<'_> {
     }
 }
 
-/// Answers all `rays`, or gives `None` if they are better traced one at a time. There are `notes` for all or none.
+/// Answers all `rays`, or gives `None` if they are better traced one at a time. With `NOTES` each has its `notes`.
 #[inline(never)]
-pub(super) fn trace<A: Answer>(
+pub(super) fn trace<A: Answer, const NOTES: bool>(
     view: &MeshView<'_>,
     rays: &[Ray],
     answers: &mut [A],
@@ -125,20 +125,20 @@ pub(super) fn trace<A: Answer>(
         return None;
     }
     let room = take_mut::<Room>(&mut aligned(scratch), 1)?.first_mut()?;
-    let notes = Notes::new(notes, view.hierarchy.grid)?;
+    let notes = Notes::<NOTES>::new(notes, view.hierarchy.grid)?;
     dispatch!(simd => trace_runs(simd, view, rays, answers, notes, room), basic => None)
 }
 
 #[inline(always)]
-fn trace_runs<I: Simd, A: Answer>(
+fn trace_runs<I: Simd, A: Answer, const NOTES: bool>(
     simd: I,
     view: &MeshView<'_>,
     rays: &[Ray],
     answers: &mut [A],
-    notes: Notes<'_>,
+    notes: Notes<'_, NOTES>,
     room: &mut Room,
 ) -> Option<()> {
-    let (reach, mut flight) = (notes.reach, Flight::new(simd, view, rays, notes, room));
+    let (reach, mut flight) = (notes.reach(), Flight::new(simd, view, rays, notes, room));
     let mut choice = Choice::new();
     for start in (0..rays.len()).step_by(RUN) {
         let rays = rays.get(start..)?;
@@ -186,8 +186,8 @@ fn trace_runs<I: Simd, A: Answer>(
                         .filter(|(at, _)| run.valid >> at & 1 == 0);
                     for (at, (ray, answer)) in others {
                         *answer = match flight.notes.each.get_mut(start + at) {
-                            Some(notes) => trace_by_lane(view, ray, notes),
-                            None => trace_by_lane(view, ray, ()),
+                            Some(notes) if NOTES => trace_by_lane(view, ray, notes),
+                            _ => trace_by_lane(view, ray, ()),
                         };
                     }
                 }

@@ -4,7 +4,7 @@
 use crate::{
     geometry::Ray,
     grid::Grid,
-    kernel::{NearMisses, triangle::Shear},
+    kernel::NearMisses,
     mesh::{Triangles, leaf::note_near_misses},
     node::Leaf,
     number::{Number, power_of_two},
@@ -13,14 +13,15 @@ use crate::{
 /// A reach of more cells than this would slow all the other rays down.
 const MOST_CELLS: f32 = 64.0;
 
-pub(super) struct Notes<'a> {
+/// Unless they are `KEPT` they cost nothing.
+pub(super) struct Notes<'a, const KEPT: bool> {
     /// One for each ray, or none.
     pub(super) each: &'a mut [NearMisses],
     /// The longest reach of any, along any axis.
-    pub(super) reach: f32,
+    reach: f32,
 }
 
-impl<'a> Notes<'a> {
+impl<'a, const KEPT: bool> Notes<'a, KEPT> {
     /// `None` if the rays are better traced one at a time.
     #[inline]
     pub(super) fn new(each: &'a mut [NearMisses], grid: &Grid) -> Option<Self> {
@@ -32,19 +33,20 @@ impl<'a> Notes<'a> {
     }
 
     #[inline(always)]
-    pub(super) fn are_kept(&self) -> bool {
-        !self.each.is_empty()
+    pub(super) fn reach(&self) -> f32 {
+        // Adding this zero changes no number, so the compiler leaves it out.
+        if KEPT { self.reach } else { -0.0 }
     }
 
     /// The reach across any ray, whose slopes are at most one.
     #[inline(always)]
     pub(super) fn width(&self) -> f32 {
-        2.0 * self.reach
+        2.0 * self.reach()
     }
 
     /// Those of the rays from `start` on.
     #[inline(always)]
-    pub(super) fn from(&mut self, start: usize) -> Notes<'_> {
+    pub(super) fn from(&mut self, start: usize) -> Notes<'_, KEPT> {
         Notes { each: self.each.get_mut(start..).unwrap_or_default(), reach: self.reach }
     }
 
@@ -60,7 +62,7 @@ impl<'a> Notes<'a> {
         lanes: u32,
     ) {
         if let Some((ray, mut notes)) = rays.get(at).zip(self.each.get_mut(at)) {
-            note_near_misses(triangles, leaf, lanes, (&Shear::new(ray), ray), &mut notes);
+            note_near_misses(triangles, leaf, lanes, ray, &mut notes);
         }
     }
 }

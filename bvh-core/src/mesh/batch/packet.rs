@@ -162,11 +162,11 @@ impl<I: Simd> Packet<I> {
 /// Tests `packets` against `leaf`, whose `corners` are along their axes. Bit `8 * packet + triangle` of `pairs` is
 /// set for those that may meet. The first loop has no branch, and leaves the second only what has a ray inside.
 #[inline(always)]
-pub(super) fn meet<I: Simd, A: Answer>(
+pub(super) fn meet<I: Simd, A: Answer, const NOTES: bool>(
     packets: &mut [Packet<I>; PACKETS],
     (triangles, leaf, corners): (&Triangles<'_, f32>, Leaf, &Corners<f32x8<I>>),
     pairs: u32,
-    (rays, notes): (&[Ray], &mut Notes<'_>),
+    (rays, notes): (&[Ray], &mut Notes<'_, NOTES>),
     room: &mut AllWeights,
 ) -> Option<()> {
     const MOST: usize = RUN * MAX_LEAF / 4;
@@ -178,7 +178,7 @@ pub(super) fn meet<I: Simd, A: Answer>(
     let (mut kept, mut len) = ([[0_u8; 2]; MOST], 0);
     // How far an edge function may be beyond zero. A ray sees a triangle's sides as at most twice as long as they are.
     let mut bands = [0.0; MAX_LEAF];
-    if notes.are_kept() {
+    if NOTES {
         let [a, b, c] = *corners;
         let [x, y, z] =
             each!(axis in [0, 1, 2] => a[axis].max(b[axis]).max(c[axis]) - a[axis].min(b[axis]).min(c[axis]));
@@ -206,7 +206,7 @@ pub(super) fn meet<I: Simd, A: Answer>(
         let triangle =
             each!(at in [0, 1, 2] => each!(along in [0, 1, 2] => corners[at][along][pair % MAX_LEAF]));
         let (weights, tag) = (Weights { depths, products, edges }, triangles.tag(leaf, pair % MAX_LEAF)?);
-        if notes.are_kept() {
+        if NOTES {
             let band = I::f32s::splat(simd, bands[pair % MAX_LEAF]);
             for lane in set_bits((weights.not_within() & !weights.beyond(band)).to_bitmask() as u32) {
                 let at = pair / MAX_LEAF * PACKET + usize::from(register) * width + lane;

@@ -8,11 +8,8 @@ use fearless_simd::prelude::*;
 use crate::{
     geometry::Ray,
     grid::Grid,
-    kernel::{
-        slab::{Outlook, runs},
-        triangle::{Axis, Shear},
-    },
-    mesh::leaf::Nearest,
+    kernel::slab::{Outlook, runs},
+    mesh::leaf::{AimQuads, Nearest, aim_quads},
     node::Link,
     number::power_of_two,
     quads::{MAX_QUADS, join, lanes_where, quad, repeat, shuffle, shuffle_bytes, spread, widening},
@@ -33,9 +30,8 @@ pub(super) struct Slot {
     /// The subgrid that `line` is for, or [`Link::EMPTY`].
     pub(super) subgrid: Link,
     pub(super) nearest: Nearest,
-    /// What a leaf step reads, along the ray's own axes: the origin and `tmin`; the two slopes, the speed, and the
-    /// number of the longest world axis.
-    pub(super) aim: [[f32; 4]; 2],
+    /// What a leaf step reads.
+    pub(super) aim: AimQuads,
     unused: [u32; 4],
 }
 
@@ -44,11 +40,6 @@ impl Slot {
     #[inline(always)]
     pub(super) fn first_quads(&self) -> &[[f32; 4]; 4] {
         &bytemuck::must_cast_ref::<_, [_; 2]>(self)[0]
-    }
-
-    #[inline(always)]
-    pub(super) fn axes(&self) -> [Axis; 3] {
-        Shear::AXES[self.aim[1][3].to_bits() as usize % 4]
     }
 
     /// Ends the ray at its nearest hit, and gives the greatest key that is still of interest.
@@ -79,18 +70,8 @@ pub(super) fn prepare<I: Simd>(simd: I, rays: [&Ray; MAX_QUADS], grid: &Grid, re
         each!(half in [0, 1] => join(simd, each!(at in [0, 1, 2, 3] => rays[at].quads()[half])));
     let last = lanes_where::<I, I::f32s>(simd, [false, false, false, true]);
 
-    let [x, y, z] = each!(axis in [0, 1, 2] => spread(direction, axis));
-    let y_leads = y.abs().simd_gt(x.abs());
-    let z_leads = z.abs().simd_gt(x.abs().max(y.abs()));
-    let lead = z_leads.select(z, y_leads.select(y, x));
-    let speed = lead.abs();
-    let [own_origin, own_direction] = each!(world in [origin, direction] => {
-        z_leads.select(world, y_leads.select(shuffle(world, [2, 0, 1, 3]), shuffle(world, [1, 2, 0, 3])))
-    });
-    let [along_x, along_y, along_z] = each!(longest in [0, 1, 2] => I::u32s::splat(simd, longest));
-    let axes = z_leads.select(along_z, y_leads.select(along_y, along_x));
-    let slopes =
-        lanes_where::<I, I::f32s>(simd, [true, true, false, false]).select(own_direction / lead, lead);
+    let aim = aim_quads(origin, direction);
+    let speed = spread(aim[1], 2).abs();
 
     let (Outlook { cell, to_centre, pad }, run) = (Outlook::new(origin, grid), runs(speed, direction));
     let pad = pad + reach;
@@ -100,7 +81,7 @@ pub(super) fn prepare<I: Simd>(simd: I, rays: [&Ray; MAX_QUADS], grid: &Grid, re
         last.select(origin * speed, (to_centre - pad) * run),
         last.select(direction * speed, (to_centre + pad) * run),
     ];
-    Prepared { line, aim: [own_origin, last.select(axes.bitcast(), slopes)] }
+    Prepared { line, aim }
 }
 
 /// The children of a few nodes that their rays enter, farthest first.

@@ -15,7 +15,7 @@ use crate::{
     number::{Cells, Number, power_of_two},
     quads::{lanes_where, spread},
     query::Triangle,
-    vector::{HAS_VECTORS, baseline, each},
+    vector::{Baseline, HAS_VECTORS, baseline, each},
     walk::Hierarchy,
 };
 
@@ -164,9 +164,7 @@ impl Placement {
             return Ray { origin, direction, ..*ray };
         }
         // The same sums, in the whole vectors that the ray kernels load.
-        let (simd, own): (_, &[f32; 26]) = (baseline(), bytemuck::must_cast_ref(self));
-        let [x, y, z, translation] =
-            each!(start in [0, 3, 6, 9] => f32x4::from_slice(simd, &own[start..start + 4]));
+        let (simd, [x, y, z, translation]) = (baseline(), self.columns());
         let [origin, direction] = each!(half in [0, 1] => f32x4::load_array_ref(simd, &ray.quads()[half]));
         bytemuck::must_cast(
             each!((vector, whole) in [(origin - translation, origin), (direction, direction)] => {
@@ -176,30 +174,33 @@ impl Placement {
         )
     }
 
-    /// How far the rounding of [`Self::ray_to_local`] may move a ray from `origin` along each axis of the world, if the
-    /// transform has no skew.
-    #[inline(always)]
-    fn ray_rounding(&self, origin: Vec3) -> f32 {
-        let offset = (origin - self.translation).abs();
-        (offset.x.greater(offset.y).greater(offset.z) + self.radius) * RAY_ROUNDING
-    }
-
-    /// The same with the skew, which makes it more.
+    /// How far the rounding of [`Self::ray_to_local`] may move a ray from `origin` along any axis of the world.
     pub(crate) fn ray_blur(&self, origin: Vec3) -> f32 {
-        (self.linear.abs() * (self.inverse.abs() * Vec3::ONE)).max_element() * self.ray_rounding(origin)
+        let way = (origin - self.translation).abs().max_element() + self.radius;
+        (self.linear.abs() * (self.inverse.abs() * Vec3::ONE)).max_element() * way * RAY_ROUNDING
     }
 
-    /// Notes for a ray from `origin`, which reach in the mesh's space to whatever is within a seam of it in the world.
+    /// Notes for `ray`, which reach in the mesh's space to whatever is within a seam of it in the world.
     #[inline(always)]
-    pub(crate) fn near_misses(&self, origin: Vec3) -> NearMisses {
-        let distance = self.seam + self.ray_rounding(origin);
+    pub(crate) fn near_misses(&self, ray: &Ray) -> NearMisses {
+        let least = self.seam + self.radius * RAY_ROUNDING;
         if !HAS_VECTORS {
-            return NearMisses::within((self.inverse.abs() * Vec3::splat(distance)).extend(0.0).into());
+            let distance = (ray.origin - self.translation).abs() * RAY_ROUNDING + least;
+            return NearMisses::within((self.inverse.abs() * distance).extend(0.0).into());
         }
+        let [x, y, z, translation] = self.columns();
+        let distance =
+            (f32x4::load_array_ref(baseline(), &ray.quads()[0]) - translation).abs() * RAY_ROUNDING + least;
+        let reach =
+            x.abs() * spread(distance, 0) + y.abs() * spread(distance, 1) + z.abs() * spread(distance, 2);
+        NearMisses::within(reach.to_array())
+    }
+
+    /// Those of the inverse, and the translation. Their last lanes hold anything.
+    #[inline(always)]
+    fn columns(&self) -> [f32x4<Baseline>; 4] {
         let own: &[f32; 26] = bytemuck::must_cast_ref(self);
-        let [x, y, z] =
-            each!(start in [0, 3, 6] => f32x4::from_slice(baseline(), &own[start..start + 4]).abs());
-        NearMisses::within(((x + y + z) * distance).to_array())
+        each!(start in [0, 3, 6, 9] => f32x4::from_slice(baseline(), &own[start..start + 4]))
     }
 
     /// A positive multiple of a placed normal. A mirror leaves it on the same side of the surface.

@@ -12,7 +12,7 @@ use core::ops::ControlFlow;
 use bytemuck::{Pod, Zeroable};
 
 use self::outline::{Outline, Rim, WorldRay};
-use super::SceneView;
+use super::{SceneView, walk::Walker};
 use crate::{
     geometry::{Corners, Hit, Passage, Ray},
     kernel::{Crossing, NearMisses, RayMath, RayProbe, triangle::Shear},
@@ -110,7 +110,7 @@ impl<'a, 's, W: Watch> Passing<'a, 's, W> {
     #[inline(never)]
     pub(super) fn for_each_gap(&self, Doubt([start, end]): Doubt, visit: GapVisit<'_>) {
         let stretch = self.ray.between(start.greater(self.ray.tmin), end.lesser(self.ray.tmax));
-        self.scene.walk(&stretch, &mut |index, _| {
+        self.scene.walker().walk(&stretch, |index, _| {
             self.gaps_of(index, &stretch, visit).is_none().then_some(stretch.tmax)
         });
     }
@@ -183,8 +183,9 @@ impl<'a, 's, W: Watch> Passing<'a, 's, W> {
     #[inline(never)]
     pub(super) fn merged(&self, index: usize, hit: &Hit, corners: &Corners<f32>) -> Option<Hit> {
         let spot = apart(|| {
-            let placement = self.scene.open(index)?.1;
+            let placement = self.scene.instances.open(index)?.1;
             let (outline, radius) = (self.world.outline(placement, corners), self.blur(placement));
+            (!outline.is_clear_of_rim(radius)).then_some(())?;
             outline.spot(Some(outline.rim()).filter(|rim| rim.is_within(radius))?.point, radius)
         });
         match spot.and_then(|spot| self.survey(&spot, index).seam()) {
@@ -201,14 +202,9 @@ impl<'a, 's, W: Watch> Passing<'a, 's, W> {
 
     #[inline(never)]
     fn enter(&self, index: usize) -> Option<Inside<'a>> {
-        let (mesh, placement) = self.scene.open(index)?;
+        let (mesh, placement) = self.scene.instances.open(index)?;
         let local = Some(placement.ray_to_local(self.ray)).filter(Ray::is_valid)?;
-        Some(Inside {
-            mesh,
-            placement,
-            line: Shear::new(&local),
-            notes: placement.near_misses(self.ray.origin),
-        })
+        Some(Inside { mesh, placement, line: Shear::new(&local), notes: placement.near_misses(self.ray) })
     }
 
     #[inline(never)]

@@ -102,6 +102,16 @@ impl Outline {
         weights.iter().all(|&weight| weight > 0.0) || weights.iter().all(|&weight| weight < 0.0)
     }
 
+    /// Whether the ray is farther than `distance` from the line of every edge. It is quicker than [`Self::rim`].
+    #[inline]
+    pub(super) fn is_clear_of_rim(&self, distance: f64) -> bool {
+        (0..3).all(|from| {
+            let (Triple(start), Triple(edge)) = (self.0[from], self.0[(from + 1) % 3] - self.0[from]);
+            let area = start[0] * edge[1] - start[1] * edge[0];
+            area * area > distance * distance * (edge[0] * edge[0] + edge[1] * edge[1])
+        })
+    }
+
     #[inline(never)]
     pub(super) fn rim(&self) -> Rim {
         let mut rim = Rim { point: self.0[0], weights: [0.0; 2] };

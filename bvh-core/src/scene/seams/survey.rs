@@ -154,7 +154,7 @@ impl<W: Watch> Passing<'_, '_, W> {
         bounds: &Aabb,
         survey: &mut Survey,
     ) -> Option<()> {
-        let (inside, own_seam) = (self.enter(index)?, self.scene.open(own)?.1.seam);
+        let (inside, own_seam) = (self.enter(index)?, self.scene.instances.open(own)?.1.seam);
         let (probe, mut part) = (BoxProbe::new(&inside.placement.box_to_local(bounds)), Part::default());
         inside.mesh.watched(self.scene.tree.watch).enumerate(
             &probe,
