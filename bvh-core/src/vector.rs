@@ -3,6 +3,8 @@
 //! Hot entry points that are not generic go through `dispatch!`. Everything else uses [`baseline`], which
 //! costs no dispatch and is compiled once. Answers are the same on every level.
 //!
+//! A build with no optimisation uses no vectors. It would give every intermediate one a stack slot, megabytes in all.
+//!
 //! What is public here besides [`VectorLevel`] is for `bvh-physics` alone.
 
 use core::fmt;
@@ -35,7 +37,7 @@ static CEILING: core::sync::atomic::AtomicU8 = core::sync::atomic::AtomicU8::new
 
 impl VectorLevel {
     /// The level in use: the best that this processor has with the `std` feature, and the best that the
-    /// compiler was told of without it.
+    /// compiler was told of without it. It is [`Self::Plain`] if this crate is compiled with `opt-level = 0`.
     pub fn current() -> Self {
         Self::of(level())
     }
@@ -91,7 +93,7 @@ impl fmt::Display for VectorLevel {
 
 #[inline(always)]
 fn best() -> Level {
-    Level::try_detect().unwrap_or(Level::baseline())
+    if cfg!(unoptimised) { Level::fallback() } else { Level::try_detect().unwrap_or(Level::baseline()) }
 }
 
 #[inline(always)]
@@ -131,22 +133,22 @@ macro_rules! dispatch {
     ($simd:ident => $body:expr, plain => $plain:expr) => {
         dispatch!($simd => $body, basic => match $crate::vector::level() {
             #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
-            fearless_simd::Level::Sse2(level) => dispatch!(@on level, $simd => $body),
+            fearless_simd::Level::Sse2(level) if !cfg!(unoptimised) => dispatch!(@on level, $simd => $body),
             _ => $plain,
         })
     };
     ($simd:ident => $body:expr, basic => $basic:expr) => {
         match $crate::vector::level() {
             #[cfg(all(any(target_arch = "x86", target_arch = "x86_64"), any(feature = "std", target_feature = "avx512f")))]
-            fearless_simd::Level::Avx512(level) => dispatch!(@on level, $simd => $body),
+            fearless_simd::Level::Avx512(level) if !cfg!(unoptimised) => dispatch!(@on level, $simd => $body),
             #[cfg(all(any(target_arch = "x86", target_arch = "x86_64"), any(feature = "std", target_feature = "avx2")))]
-            fearless_simd::Level::Avx2(level) => dispatch!(@on level, $simd => $body),
+            fearless_simd::Level::Avx2(level) if !cfg!(unoptimised) => dispatch!(@on level, $simd => $body),
             #[cfg(all(any(target_arch = "x86", target_arch = "x86_64"), any(feature = "std", target_feature = "sse4.2")))]
-            fearless_simd::Level::Sse4_2(level) => dispatch!(@on level, $simd => $body),
+            fearless_simd::Level::Sse4_2(level) if !cfg!(unoptimised) => dispatch!(@on level, $simd => $body),
             #[cfg(target_arch = "aarch64")]
-            fearless_simd::Level::Neon(level) => dispatch!(@on level, $simd => $body),
+            fearless_simd::Level::Neon(level) if !cfg!(unoptimised) => dispatch!(@on level, $simd => $body),
             #[cfg(all(target_arch = "wasm32", target_feature = "simd128"))]
-            fearless_simd::Level::WasmSimd128(level) => dispatch!(@on level, $simd => $body),
+            fearless_simd::Level::WasmSimd128(level) if !cfg!(unoptimised) => dispatch!(@on level, $simd => $body),
             // Never taken: it keeps the names in `$body` in use on targets with none of those levels.
             _ if const { false } => dispatch!(@on $crate::vector::baseline(), $simd => $body),
             _ => $basic,
@@ -182,8 +184,11 @@ pub(crate) fn has_byte_shuffle(simd: impl Simd) -> bool {
     VectorLevel::of(simd.level()) > VectorLevel::Sse2
 }
 
-/// Whether the target has vectors at all.
-pub const HAS_VECTORS: bool = !matches!(Level::baseline(), Level::Fallback(_));
+/// Whether the target has vectors at all. Public sizes go by this, so that they are the same in every profile.
+pub(crate) const TARGET_HAS_VECTORS: bool = !matches!(Level::baseline(), Level::Fallback(_));
+
+/// Whether this build uses them.
+pub const HAS_VECTORS: bool = TARGET_HAS_VECTORS && !cfg!(unoptimised);
 
 /// Runs `work` in a stack frame of its own on a chip with no vectors, where stack is scarce, and else in line.
 #[inline(always)]
@@ -212,7 +217,7 @@ pub static SET_BITS: [[u8; 8]; 256] = {
 /// Asks for the cache line at `address`, which need not be valid.
 #[inline(always)]
 pub fn prefetch<T>(address: *const T) {
-    #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+    #[cfg(all(not(unoptimised), target_arch = "x86_64", target_feature = "sse2"))]
     {
         use core::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
         fearless_simd::kernel!(
@@ -227,15 +232,15 @@ pub fn prefetch<T>(address: *const T) {
 }
 
 cfg_select! {
-    all(any(target_arch = "x86", target_arch = "x86_64"), target_feature = "sse2") => {
+    all(not(unoptimised), any(target_arch = "x86", target_arch = "x86_64"), target_feature = "sse2") => {
         pub type Baseline = fearless_simd::Sse2;
         use Level::Sse2 as BaselineLevel;
     }
-    all(target_arch = "aarch64", target_feature = "neon") => {
+    all(not(unoptimised), target_arch = "aarch64", target_feature = "neon") => {
         pub type Baseline = fearless_simd::Neon;
         use Level::Neon as BaselineLevel;
     }
-    all(target_arch = "wasm32", target_feature = "simd128") => {
+    all(not(unoptimised), target_arch = "wasm32", target_feature = "simd128") => {
         pub type Baseline = fearless_simd::WasmSimd128;
         use Level::WasmSimd128 as BaselineLevel;
     }
@@ -249,7 +254,10 @@ cfg_select! {
 #[inline(always)]
 #[allow(unreachable_patterns, reason = "a target with no vectors has one level")]
 pub fn baseline() -> Baseline {
-    match lowered(Level::baseline(), VectorLevel::Sse2 as u8) {
+    match lowered(
+        Level::baseline(),
+        if cfg!(unoptimised) { VectorLevel::Plain } else { VectorLevel::Sse2 } as u8,
+    ) {
         BaselineLevel(simd) => simd,
         _ => unreachable!("both sides are constants of the target"),
     }

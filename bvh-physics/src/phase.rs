@@ -314,12 +314,12 @@ impl<M: Storage, S: Scalar> BroadPhase<M, S> {
     /// are valid again as they were then.
     ///
     /// It [validates](Self::validate) the snapshot first, where that lies. One that does not start at a multiple of
-    /// four bytes can only be checked once it has been copied, so if that is damaged, the broad phase is left empty.
+    /// eight bytes can only be checked once it has been copied, so if that is damaged, the broad phase is left empty.
     ///
     /// # Errors
     /// [`Error::InvalidSnapshot`] if it is of another capacity, scalar or byte order, or breaks a rule.
     pub fn restore(&mut self, snapshot: &[u8]) -> Result<(), Error> {
-        let (capacity, is_aligned) = (self.capacity(), snapshot.as_ptr().cast::<u32>().is_aligned());
+        let (capacity, is_aligned) = (self.capacity(), snapshot.as_ptr().addr().is_multiple_of(8));
         if snapshot.len() != self.snapshot().len()
             || !is_signed::<S>(snapshot, capacity)
             || (is_aligned && validate::<S>(snapshot, capacity).is_err())

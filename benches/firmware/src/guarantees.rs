@@ -10,6 +10,7 @@ use bvh_core::image::{HEAVY_QUERY_STACK_BYTES, QUERY_STACK_BYTES};
 use crate::{chip::Chip, elf::Elf, log::Log};
 
 const EDIT_STACK_BYTES: usize = 3072;
+const SCENE_STACK_BYTES: usize = 5120;
 
 /// Each example's chip, and the board that it runs on.
 const EXAMPLES: [(Chip, Chip, &str); 2] =
@@ -156,8 +157,11 @@ fn check_program(tally: &mut Tally, chip: Chip, program: &str) -> Result<()> {
     }
     judge("static arenas are in .bss", &Specimen::arenas_outside_bss);
     judge("stack does not depend on capacity", &Specimen::stack_that_follows_capacity);
+    let limits =
+        [("query ", QUERY_STACK_BYTES), ("heavy ", HEAVY_QUERY_STACK_BYTES), ("edit ", EDIT_STACK_BYTES)];
+    // Only `f32` has scenes.
     for (kind, limit) in
-        [("query ", QUERY_STACK_BYTES), ("heavy ", HEAVY_QUERY_STACK_BYTES), ("edit ", EDIT_STACK_BYTES)]
+        limits.into_iter().chain(program.ends_with("float").then_some(("scene ", SCENE_STACK_BYTES)))
     {
         let most = specimen.figures(kind).into_values().max().context("no stack was measured")?;
         let promise = format!("the deepest `{kind}…` takes {most} bytes of stack, within {limit}");

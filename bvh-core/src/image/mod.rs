@@ -41,7 +41,7 @@ pub use write::{bake, bytes, set_byte_order};
 /// whatever the size of the image.
 pub const QUERY_STACK_BYTES: usize = 1536;
 
-/// The same for all other queries, and for an overlap on a tree with spatial splits.
+/// The same for all other queries on a mesh, and for an overlap on a tree with spatial splits.
 pub const HEAVY_QUERY_STACK_BYTES: usize = 3072;
 
 /// Bytes that are aligned for [`load`], and to a cache line on chips that have a cache.

@@ -111,7 +111,10 @@ impl<S: RayMath> Hit<S> {
 }
 
 cfg_select! {
-    any(target_feature = "sse2", all(target_arch = "aarch64", target_feature = "neon"), target_feature = "simd128") => {
+    all(
+        not(unoptimised),
+        any(target_feature = "sse2", all(target_arch = "aarch64", target_feature = "neon"), target_feature = "simd128")
+    ) => {
         type FloatProbe<const OPEN: bool> = slab::Slab<crate::vector::Baseline, OPEN>;
     }
     _ => {

@@ -35,6 +35,17 @@ pub(crate) trait Real:
 
 impl<T: Copy + Add<Output = T> + Sub<Output = T> + Mul<Output = T> + Div<Output = T>> Real for T {}
 
+/// The x87 keeps more bits than `f32` has for as long as a number stays in a register, so two triangles could see their
+/// shared edge differently. Memory rounds them off.
+#[inline(always)]
+fn rounded<T>(value: T) -> T {
+    if cfg!(all(target_arch = "x86", not(target_feature = "sse2"))) {
+        core::hint::black_box(value)
+    } else {
+        value
+    }
+}
+
 /// A ray along its own axes: x, y, then the one along which it runs fastest.
 #[derive(Clone, Copy)]
 pub(crate) struct Aim<T> {
@@ -48,8 +59,8 @@ pub(crate) struct Aim<T> {
 impl<T: Real> Aim<T> {
     #[inline(always)]
     pub(crate) fn project(&self, [x, y, z]: [T; 3]) -> [T; 3] {
-        let z = z - self.origin[2];
-        [x - self.origin[0] - self.slope[0] * z, y - self.origin[1] - self.slope[1] * z, z]
+        let [x, y, z] = rounded([x - self.origin[0], y - self.origin[1], z - self.origin[2]]);
+        rounded([x - rounded(self.slope[0] * z), y - rounded(self.slope[1] * z), z])
     }
 
     /// `corners` are along the ray's axes.
@@ -93,8 +104,9 @@ impl<T: Real> Sighting<T> {
     #[inline(always)]
     fn new(corners: Corners<T>) -> Self {
         let [a, b, c] = corners;
-        let products = [c[0] * b[1], a[0] * c[1], b[0] * a[1]];
-        let edges = [products[0] - c[1] * b[0], products[1] - a[1] * c[0], products[2] - b[1] * a[0]];
+        let products = rounded([c[0] * b[1], a[0] * c[1], b[0] * a[1]]);
+        let others = rounded([c[1] * b[0], a[1] * c[0], b[1] * a[0]]);
+        let edges = rounded([products[0] - others[0], products[1] - others[1], products[2] - others[2]]);
         Self { corners, weights: Weights { depths: [a[2], b[2], c[2]], products, edges } }
     }
 
@@ -281,7 +293,7 @@ impl Shear {
         let longest = usize::from(size.y > size.x) | usize::from(size.z > size.x.max(size.y)) << 1;
         let axes = Self::AXES[longest];
         let [origin, direction] = Self::along(axes, [ray.origin.as_ref(), ray.direction.as_ref()]);
-        let slope = [direction[0] / direction[2], direction[1] / direction[2]];
+        let slope = rounded([direction[0] / direction[2], direction[1] / direction[2]]);
         Self { axes, aim: Aim { origin, slope, speed: direction[2] } }
     }
 

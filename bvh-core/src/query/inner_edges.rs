@@ -5,16 +5,9 @@
 
 use super::{
     QueryMath, Surface,
-    sweep::{Body, Contact, Path},
+    sweep::{Body, Contact, Path, height},
 };
 use crate::geometry::{Aabb, Corners};
-
-/// How far `to` lies beyond `from` along the unit `normal`.
-#[inline(never)]
-pub(super) fn height<S: QueryMath>(normal: &[S; 3], from: &[S; 3], to: &[S; 3]) -> S {
-    let term = |axis: usize| S::product(normal[axis], to[axis].saturating_sub(from[axis]));
-    (0..3).fold(S::ZERO, |sum, axis| sum.saturating_add(term(axis)))
-}
 
 /// How far the farthest of `corners` does.
 #[inline(never)]
@@ -35,19 +28,32 @@ fn in_plane<S: QueryMath>(vector: &[S; 3], normal: &[S; 3]) -> [S; 3] {
     core::array::from_fn(|axis| vector[axis].saturating_sub(S::product(normal[axis], along)))
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Smoothing {
+    Done,
+    /// Nothing has changed, for want of a surface.
+    NeedsSearch,
+}
+
 /// Gives a `contact` on an inner edge the normal of its face, and lowers the `depth` that it ranks by if need be.
 /// `may_touch_more` says whether the shape may already be touching other triangles.
 #[inline(never)]
-pub(super) fn smooth<S: QueryMath>(
-    surface: &impl Surface<S>,
-    shape: &impl Body<S>,
+pub(super) fn smooth<S: QueryMath, B: Body<S>>(
+    surface: Option<&impl Surface<S>>,
+    shape: &B,
     path: &Path<S>,
     corners: &Corners<S>,
     may_touch_more: bool,
     (contact, depth): (&mut Contact<S>, &mut S),
-) -> Option<()> {
-    let mut edge = Edge::new(shape, path, contact, corners)?;
-    let normal = edge.face_normal(surface, may_touch_more)?;
+) -> Smoothing {
+    let Some(mut edge) = Edge::new(shape, path, contact, corners) else { return Smoothing::Done };
+    let normal = match (edge.is_along(&edge.face), surface) {
+        (true, _) if !(B::HAS_EDGES && may_touch_more) => Some(edge.face),
+        (false, _) if !(may_touch_more || edge.is_grazed) => None,
+        (_, Some(surface)) => edge.face_normal(surface),
+        (_, None) => return Smoothing::NeedsSearch,
+    };
+    let Some(normal) = normal else { return Smoothing::Done };
     let (is_turned, point, rounding) = (!edge.is_along(&normal), edge.point, edge.rounding);
     contact.normal = normal.into();
     if is_turned && contact.starts_in_contact {
@@ -56,7 +62,7 @@ pub(super) fn smooth<S: QueryMath>(
         let is_deeper = contact.depth > depth.saturating_add(rounding);
         *depth = if is_deeper { depth.saturating_sub(rounding) } else { depth.lesser(contact.depth) };
     }
-    Some(())
+    Smoothing::Done
 }
 
 /// What a triangle at the contact has to say about its normal, the weakest first.
@@ -126,19 +132,13 @@ impl<'a, S: QueryMath, B: Body<S>> Edge<'a, S, B> {
     }
 
     /// The normal of the face that the contact belongs to, if it is on an inner edge.
-    fn face_normal(&mut self, surface: &impl Surface<S>, may_touch_more: bool) -> Option<[S; 3]> {
-        if self.is_along(&self.face) {
-            if !(B::HAS_EDGES && may_touch_more) {
-                return Some(self.face);
-            }
-        } else if !(may_touch_more || self.is_grazed) {
-            return None;
-        }
+    fn face_normal(&mut self, surface: &impl Surface<S>) -> Option<[S; 3]> {
         self.move_to_rim();
         let (around, mut best) = (Aabb::new(self.point, self.point).grown(self.rounding), None);
         surface.search_box(&around, &mut |corners| {
             // Ranked by values alone, so that the order of the search does not matter.
             if Aabb::around(*corners).overlaps(&around)
+                && S::closest_point(self.point, corners).0 <= S::square(self.rounding)
                 && let claim @ Some(_) = self.claim(corners)
                 && claim > best
             {
@@ -174,10 +174,9 @@ impl<'a, S: QueryMath, B: Body<S>> Edge<'a, S, B> {
         self.rounding.saturating_add(S::product(Aabb::around(*corners).longest_side(), S::FLAT))
     }
 
-    /// The claim of a triangle near the contact, a rank among such claims, and the normal that it calls for.
+    /// The claim of a triangle at the contact, a rank among such claims, and the normal that it calls for.
     #[inline(never)]
     fn claim(&self, corners: &Corners<S>) -> Option<(Claim, S, [S; 3])> {
-        (S::closest_point(self.point, corners).0 <= S::square(self.rounding)).then_some(())?;
         let (normal, depth) = self.facing(corners)?;
         let (aside, rank) = (in_plane(&self.contact.normal.into(), &normal), S::ZERO.saturating_sub(depth));
         let hides = greatest_height(&normal, &self.point, self.corners) <= self.slack(self.corners);

@@ -13,6 +13,7 @@
 
 mod boxes;
 mod custom;
+mod first_contact;
 mod fixed;
 pub(crate) mod float;
 mod hits;
@@ -28,6 +29,7 @@ mod volume;
 
 use core::ops::ControlFlow;
 
+pub(crate) use first_contact::sweep;
 pub use hits::Faces;
 pub(crate) use hits::Incidence;
 pub(crate) use lanes::every_lane;
@@ -37,8 +39,8 @@ pub use nearest::Nearest;
 pub(crate) use nearest::{k_nearest, nearest};
 pub use overlap::Triangle;
 pub(crate) use surface::Surface;
+pub(crate) use sweep::Path;
 pub use sweep::{Contact, Sweep};
-pub(crate) use sweep::{Path, sweep};
 pub use volume::Volume;
 
 /// What a visitor that never breaks returns.

@@ -1,19 +1,16 @@
-//! The first triangle that a moving shape touches.
+//! Moving shapes, and their contacts with one triangle.
 
 use glam::Vec3;
 
 use super::{
-    QueryMath, Surface,
+    QueryMath,
     float::{Cuboid, Motion, Round},
-    inner_edges::{extent, height, smooth},
 };
 use crate::{
     error::Error,
     geometry::{Aabb, Corners, Ray},
-    mesh::MeshView,
-    number::{Number, Point},
+    number::Number,
     shape::{Capsule, OrientedBox, Sphere},
-    walk::Watch,
 };
 
 /// Where a moving shape first touches a triangle.
@@ -70,21 +67,6 @@ pub struct Path<S: Number> {
     pub(crate) radius: S,
 }
 
-impl<S: QueryMath> Path<S> {
-    /// The shortest way out of a triangle is no longer than this, the least way along an axis that parts their boxes.
-    #[inline(never)]
-    fn most_depth(&self, corners: &Corners<S>) -> S {
-        let (centre, [min, max]): ([S; 3], _) = (self.ray.origin.into(), Aabb::around(*corners).corners());
-        let along = |axis: usize| {
-            let inside =
-                centre[axis].saturating_sub(min[axis]).lesser(max[axis].saturating_sub(centre[axis]));
-            let size = extent(&[centre[axis], min[axis], max[axis], self.radius]);
-            self.reach[axis].saturating_add(inside).saturating_add(S::rounding(size))
-        };
-        along(0).lesser(along(1)).lesser(along(2))
-    }
-}
-
 /// The ray of a centre that moves from `t` = 0 to `tmax`. One that stands still gets any
 /// direction and no time.
 #[inline]
@@ -96,120 +78,11 @@ pub(super) fn centre_ray<S: Number>(centre: [S; 3], direction: [S; 3], tmax: S) 
     ray.is_valid().then_some(ray).ok_or(Error::InvalidMotion)
 }
 
-impl<S: QueryMath, W: Watch> MeshView<'_, S, W> {
-    /// Moves `shape` by `t` times `direction`, for `t` from zero to `tmax`, and gives its first contact. `direction` may
-    /// have any length, even zero.
-    ///
-    /// A shape that starts in contact gets its deepest contact. Other ties go to the lowest-numbered triangle.
-    ///
-    /// # Errors
-    /// [`Error::InvalidShape`] or [`Error::InvalidMotion`].
-    #[inline]
-    pub fn sweep(
-        &self,
-        shape: &impl Sweep<S>,
-        direction: impl Point<Scalar = S>,
-        tmax: S,
-    ) -> Result<Option<Contact<S>>, Error> {
-        sweep(self, shape, direction.into(), tmax, None::<fn(&_) -> _>)
-    }
-
-    /// [`Self::sweep`] among the contacts that pass `accept`. A character that rests on the ground passes over those
-    /// whose normals it is not moving against. It needs no skin: the inner edges of a flat floor have the floor's normal.
-    ///
-    /// # Errors
-    /// As [`Self::sweep`].
-    #[inline]
-    pub fn sweep_where(
-        &self,
-        shape: &impl Sweep<S>,
-        direction: impl Point<Scalar = S>,
-        tmax: S,
-        accept: impl FnMut(&Contact<S>) -> bool,
-    ) -> Result<Option<Contact<S>>, Error> {
-        sweep(self, shape, direction.into(), tmax, Some(accept))
-    }
-}
-
-#[inline(always)]
-pub(crate) fn sweep<S: QueryMath, T: Surface<S>, B: Sweep<S>>(
-    surface: &T,
-    shape: &B,
-    direction: [S; 3],
-    tmax: S,
-    mut accept: Option<impl FnMut(&T::Owned<Contact<S>>) -> bool>,
-) -> Result<Option<T::Owned<Contact<S>>>, Error> {
-    let (centre, reach, radius) = shape.hull().ok_or(Error::InvalidShape)?;
-    let path = Path { ray: centre_ray(centre, direction, tmax)?, reach, radius };
-    // Smoothing takes a search of its own. With no filter only the winner needs it, unless that then ranks lower.
-    let mut smooths_each = accept.is_some();
-    loop {
-        let (mut tmax, mut best) = (path.ray.tmax, None::<Candidate<S, _>>);
-        surface.search_along(&path, |owner, triangle, corners| {
-            if best.as_ref().is_some_and(|best| {
-                best.contact.starts_in_contact
-                    && path.most_depth(corners) < best.depth.lesser(shape.exact_depth())
-            }) {
-                return tmax;
-            }
-            let Some(contact) = shape.contact(path.ray.direction.into(), tmax, corners) else { return tmax };
-            let depth = if contact.starts_in_contact { contact.depth } else { S::MIN };
-            let mut next =
-                Candidate { owner, contact: Contact { triangle, ..contact }, depth, corners: *corners };
-            if smooths_each && next.beats(&best) {
-                next.smooth(surface, shape, &path, accept.is_some());
-            }
-            if next.beats(&best) && accept.as_mut().is_none_or(|accept| accept(&T::join(owner, next.contact)))
-            {
-                (tmax, best) = (contact.t, Some(next));
-            }
-            tmax
-        });
-        let Some(best) = &mut best else { return Ok(None) };
-        let depth = best.depth;
-        if !smooths_each {
-            best.smooth(surface, shape, &path, false);
-        }
-        if best.depth >= depth {
-            return Ok(Some(T::join(best.owner, best.contact)));
-        }
-        smooths_each = true;
-    }
-}
-
-/// A contact that may be the sweep's answer.
-struct Candidate<S: Number, O> {
-    owner: O,
-    contact: Contact<S>,
-    /// What contacts at the start rank by; the least number for the others.
-    depth: S,
-    corners: Corners<S>,
-}
-
-impl<S: QueryMath, O: Copy + PartialOrd> Candidate<S, O> {
-    #[inline(always)]
-    fn beats(&self, rival: &Option<Self>) -> bool {
-        rival.as_ref().is_none_or(|rival| {
-            (self.contact.t, rival.depth, self.owner, self.contact.triangle)
-                < (rival.contact.t, self.depth, rival.owner, rival.contact.triangle)
-        })
-    }
-
-    #[inline(always)]
-    fn smooth<B: Body<S>>(
-        &mut self,
-        surface: &impl Surface<S>,
-        shape: &B,
-        path: &Path<S>,
-        is_filtered: bool,
-    ) {
-        // Unless a filter has passed it over, the surface before an inner edge has been touched first. Only a box can
-        // meet that edge like a wall from a hair above the surface.
-        let may_touch_more = is_filtered || self.contact.starts_in_contact;
-        if may_touch_more || B::HAS_EDGES {
-            smooth(surface, shape, path, &self.corners, may_touch_more, (&mut self.contact, &mut self.depth));
-        }
-    }
+/// How far `to` lies beyond `from` along the unit `normal`.
+#[inline(never)]
+pub(super) fn height<S: QueryMath>(normal: &[S; 3], from: &[S; 3], to: &[S; 3]) -> S {
+    let term = |axis: usize| S::product(normal[axis], to[axis].saturating_sub(from[axis]));
+    (0..3).fold(S::ZERO, |sum, axis| sum.saturating_add(term(axis)))
 }
 
 impl<S: QueryMath> Body<S> for Sphere<S> {

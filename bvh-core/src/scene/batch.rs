@@ -17,12 +17,12 @@ use crate::{
     mesh::{self, MeshView},
     query::Faces,
     storage::{ALIGN, aligned, take_mut},
-    vector::{HAS_VECTORS, dispatch},
+    vector::{HAS_VECTORS, TARGET_HAS_VECTORS, dispatch},
 };
 
 /// The scratch that a batch call on a scene needs, however many rays it has. It is enough for a mesh's too.
 pub const BATCH_SCRATCH_BYTES: usize =
-    mesh::BATCH_SCRATCH_BYTES + if HAS_VECTORS { size_of::<Room>() + ALIGN } else { 0 };
+    mesh::BATCH_SCRATCH_BYTES + if TARGET_HAS_VECTORS { size_of::<Room>() + ALIGN } else { 0 };
 
 /// The rays that go through the rounds together.
 const CHUNK: usize = 1024;

@@ -84,9 +84,10 @@ fn a_foreign_or_damaged_snapshot_is_refused_and_changes_nothing() {
     empty.set_margin(I16F16::ONE).unwrap();
     assert_eq!(phase.restore(empty.snapshot()), Err(Error::InvalidSnapshot));
 
-    let misaligned = |bytes: &[u8]| [&[0], bytes].concat();
-    assert_eq!(phase.restore(&misaligned(&damaged)[1..]), Err(Error::InvalidSnapshot));
+    assert_eq!(phase.restore(&[&[0], &damaged[..]].concat()[1..]), Err(Error::InvalidSnapshot));
     assert_eq!((phase.len(), phase.validate()), (0, Ok(())));
-    assert_eq!(phase.restore(&misaligned(&own)[1..]), Ok(()));
+    for offset in 0..16 {
+        assert_eq!(phase.restore(&[&[0; 16][..offset], &own].concat()[offset..]), Ok(()));
+    }
     assert!(phase.snapshot() == own);
 }

@@ -11,7 +11,7 @@ use bvh_core::{
 use bvh_tests::Model;
 use glam::{Affine3, Quat};
 
-use crate::world::{agreed, with_view};
+use crate::world::{agreed, overlaps, with_view};
 
 /// A character's sweep, which passes over what it is not moving against.
 fn walk(model: &Model, shape: &impl Sweep, step: Vec3) -> Option<Contact> {
@@ -85,6 +85,20 @@ fn a_sunken_shape_is_pushed_straight_up_and_can_slide() {
     let contact =
         agreed(&Model::floor(2), |view| vec![view.sweep(&sphere, Vec3::X, 0.0)])[0].unwrap().unwrap();
     assert!(contact.normal == Vec3::Y && (contact.depth - 0.05).abs() < 1e-7, "{contact:?}");
+}
+
+#[test]
+fn a_filter_is_shown_each_contact_once() {
+    with_view(&Model::floor(6), &BuildOptions::default(), |floor| {
+        let (sphere, mut shown) = (Sphere::new([3.1, 0.2, 2.9], 1.2), Vec::new());
+        let refuse = |contact: &Contact| {
+            shown.push(contact.triangle);
+            false
+        };
+        assert_eq!(floor.sweep_where(&sphere, Vec3::ZERO, 0.0, refuse), Ok(None));
+        shown.sort_unstable();
+        assert_eq!(shown, overlaps(floor, &sphere));
+    });
 }
 
 /// A floor, and a wall across it at x = 3.

@@ -2,7 +2,7 @@
 
 use std::f32::consts::{FRAC_PI_2, PI};
 
-use bvh_cli::suite::Random;
+use bvh_cli::suite::{MeshKind, Random};
 use bvh_core::{
     Hit, Meter, Passage, Ray, Scene, SceneView, Vec3,
     build::{BuildOptions, Layout},
@@ -135,6 +135,30 @@ fn no_ray_leaves_a_closed_room_of_tiles() {
                 }
             });
         }
+    }
+}
+
+/// It compares no bits, so it holds with x87 arithmetic too.
+#[test]
+fn closed_surfaces_are_watertight_on_any_processor() {
+    let ball = Model::generated(MeshKind::Sphere, 4000).mapped(|vertex| vertex * 1.7 + 0.3);
+    let eye = Vec3::new(0.41, 0.23, 0.17);
+    let targets = ball.corners().flat_map(|[a, b, _]| [a, a.midpoint(b)]);
+    let at_the_ball = Vec::from_iter(targets.map(|target| Ray::new(eye, target - eye)));
+    let place = Affine3::from_rotation_y(0.5);
+    let tiles = room(4, place);
+    for (model, places, rays) in [
+        (ball, &[Affine3::IDENTITY][..], at_the_ball),
+        (Model::floor(1), &tiles, rays_at_seams(&tiles, place, 4)),
+    ] {
+        with_scene(&model, places, |scene| {
+            on_every_level(|level| {
+                let is_held = |ray: &&Ray| {
+                    scene.closest_hit(ray).is_some() && scene.any_hit(ray) && crossings(scene, ray) == 1
+                };
+                assert_eq!(rays.iter().find(|ray| !is_held(ray)), None, "{level}");
+            });
+        });
     }
 }
 

@@ -30,12 +30,12 @@ use crate::{
     geometry::{Hit, Ray},
     kernel::NearMisses,
     storage::{ALIGN, aligned, take_mut},
-    vector::{HAS_VECTORS, dispatch, prefetch},
+    vector::{HAS_VECTORS, TARGET_HAS_VECTORS, dispatch, prefetch},
 };
 
 /// The scratch that a batch call needs, however many rays it has; none on chips with no vectors. What it holds
 /// before and after the call does not matter.
-pub const BATCH_SCRATCH_BYTES: usize = if HAS_VECTORS { size_of::<Room>() + ALIGN } else { 0 };
+pub const BATCH_SCRATCH_BYTES: usize = if TARGET_HAS_VECTORS { size_of::<Room>() + ALIGN } else { 0 };
 
 /// Fewer rays than this are faster one at a time.
 const LEAST_BATCH: usize = 12;

@@ -83,14 +83,12 @@ impl Seen {
     #[inline(never)]
     fn closest_on_plane(&self) -> Closest {
         let (height, area) = (self.height(), wide_dot(&self.normal, &self.normal));
-        let share = Rough::of(height).over(Rough::of(area));
-        Closest {
-            squared: quotient_above([height, height], area),
-            offset: self
-                .normal
-                .map(|component| share.long_multiple((component * height.signum() as i64).into())),
-            is_over_face: true,
-        }
+        let squared = quotient_above([height, height], area);
+        let offset = apart(|| {
+            let share = Rough::of(height).over(Rough::of(area));
+            self.normal.map(|component| share.long_multiple((component * height.signum() as i64).into()))
+        });
+        Closest { squared, offset, is_over_face: true }
     }
 }
 

@@ -22,7 +22,7 @@ use crate::{
         GO_ON, Path,
         lanes::{every_lane, lanes_where, set_bits},
     },
-    vector::{baseline, dispatch, is_plain},
+    vector::{HAS_VECTORS, baseline, dispatch},
     walk::{Hierarchy, Meter, Watch},
 };
 
@@ -57,19 +57,19 @@ impl InWorld<'_> {
 /// The lanes that `line` may come within `width` of.
 #[inline(always)]
 pub(super) fn lanes_on_line(line: &Shear, width: f32, triangles: &Triangles<'_, f32>, leaf: Leaf) -> u32 {
+    if HAS_VECTORS { lanes_within(line, width, triangles, leaf).unwrap_or(0) } else { every_lane(leaf) }
+}
+
+/// Not in line, where a caller that is not optimised would give each of its vectors a stack slot.
+fn lanes_within(line: &Shear, width: f32, triangles: &Triangles<'_, f32>, leaf: Leaf) -> Option<u32> {
     let simd = baseline();
-    match is_plain(simd) {
-        true => every_lane(leaf),
-        false => load(simd, triangles, leaf, line.axes).map_or(0, |corners| {
-            let sighting = line.aim.splat::<_, f32x8<_>>(simd).sight(corners);
-            let outside = if width == 0.0 {
-                sighting.weights.outside()
-            } else {
-                sighting.outside_by(f32x8::splat(simd, width))
-            };
-            !outside.to_bitmask() as u32 & every_lane(leaf)
-        }),
-    }
+    let sighting = line.aim.splat::<_, f32x8<_>>(simd).sight(load(simd, triangles, leaf, line.axes)?);
+    let outside = if width == 0.0 {
+        sighting.weights.outside()
+    } else {
+        sighting.outside_by(f32x8::splat(simd, width))
+    };
+    Some(!outside.to_bitmask() as u32 & every_lane(leaf))
 }
 
 /// The lanes that touch a box.

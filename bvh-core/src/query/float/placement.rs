@@ -15,7 +15,7 @@ use crate::{
     number::{Cells, Number, power_of_two},
     quads::{lanes_where, spread},
     query::Triangle,
-    vector::{Baseline, HAS_VECTORS, baseline, each},
+    vector::{Baseline, HAS_VECTORS, apart, baseline, each},
     walk::Hierarchy,
 };
 
@@ -159,9 +159,12 @@ impl Placement {
     #[inline(always)]
     pub(crate) fn ray_to_local(&self, ray: &Ray) -> Ray {
         if !HAS_VECTORS {
-            let (origin, direction) =
-                (self.inverse * (ray.origin - self.translation), self.inverse * ray.direction);
-            return Ray { origin, direction, ..*ray };
+            // Compiled once, so that even the x87 rounds it alike for every caller.
+            return apart(|| Ray {
+                origin: self.inverse * (ray.origin - self.translation),
+                direction: self.inverse * ray.direction,
+                ..*ray
+            });
         }
         // The same sums, in the whole vectors that the ray kernels load.
         let (simd, [x, y, z, translation]) = (baseline(), self.columns());

@@ -141,14 +141,17 @@ impl Round {
     /// The shares of the axis at which it may come closest to `corners`: its ends, where it crosses their plane,
     /// and where it passes each edge and corner.
     fn shares(axis: Wide, corners: &[Wide; 3]) -> impl Iterator<Item = f64> {
-        let edges = edges(corners);
-        let normal = edges[0].cross(edges[1]);
-        let passes = corners.iter().zip(edges).flat_map(move |(corner, edge)| {
-            let across = axis.cross(edge);
-            [corner.cross(edge).dot(across) / across.square(), corner.dot(axis) / axis.square()]
+        let all = apart(|| {
+            let (edges, mut all) = (edges(corners), [[1.0; 2]; 4]);
+            for ((corner, edge), pair) in corners.iter().zip(edges).zip(&mut all) {
+                let across = axis.cross(edge);
+                *pair = [corner.cross(edge).dot(across) / across.square(), corner.dot(axis) / axis.square()];
+            }
+            let normal = edges[0].cross(edges[1]);
+            all[3][0] = normal.dot(corners[0]) / normal.dot(axis);
+            all
         });
-        let crossing = normal.dot(corners[0]) / normal.dot(axis);
-        passes.chain([crossing, 1.0]).filter(|&share| 0.0 < share && share <= 1.0)
+        (0..8).map(move |at| all[at / 2 % 4][at % 2]).filter(|&share| 0.0 < share && share <= 1.0)
     }
 
     /// How far it must go along `normal` to be clear of `corners`.

@@ -1,7 +1,7 @@
 //! 48 marbles in a bowl, on a micro:bit: 16 KiB of RAM, no FPU and no allocator.
 //!
 //! The level stays in flash. Each frame, every marble sweeps a sphere against it and looks for the ground below,
-//! and the broad phase tells which marbles have met.
+//! and the broad phase tells which marbles have met. Each step has a stack frame of its own, so that they do not add up.
 #![no_std]
 #![no_main]
 
@@ -31,7 +31,14 @@ impl Marble {
         Sphere::new(self.centre, RADIUS)
     }
 
+    #[inline(never)]
+    fn height(&self, level: &MeshView<'_, I16F16>) -> I16F16 {
+        let ground = level.closest_hit(&Ray::new(self.centre, [ZERO, -I16F16::ONE, ZERO]));
+        ground.expect("no marble falls through the level").t
+    }
+
     /// Moves up to the level, and bounces off it.
+    #[inline(never)]
     fn roll(&mut self, level: &MeshView<'_, I16F16>) -> Result<(), Error> {
         self.velocity = add(self.velocity, self.velocity, -DRAG);
         self.velocity[1] -= GRAVITY;
@@ -59,6 +66,21 @@ fn add(a: Vector, b: Vector, times: I16F16) -> Vector {
     [0, 1, 2].map(|axis| a[axis] + b[axis] * times)
 }
 
+/// Equal masses that meet head on trade their speeds. Gives the number of meetings.
+#[inline(never)]
+fn collide(phase: &mut Phase, marbles: &mut [Marble]) -> u32 {
+    let mut meetings = 0;
+    phase.update(|event| {
+        if let (Change::Begin, Ok([a, b])) =
+            (event.change, marbles.get_disjoint_mut(event.values.map(|n| n as usize)))
+        {
+            core::mem::swap(&mut a.velocity, &mut b.velocity);
+            meetings += 1;
+        }
+    });
+    meetings
+}
+
 fn play(level: &MeshView<'_, I16F16>, phase: &mut Phase, marbles: &mut [Marble]) -> Result<(), Error> {
     for (number, marble) in (0..).zip(&mut *marbles) {
         marble.centre = [number % 7 * 2 - 6, 4, number / 7 * 2 - 6].map(I16F16::from_num);
@@ -70,18 +92,9 @@ fn play(level: &MeshView<'_, I16F16>, phase: &mut Phase, marbles: &mut [Marble])
         for marble in &mut *marbles {
             marble.roll(level)?;
             phase.set_bounds(marble.handle, &marble.sphere().bounds())?;
-            let ground = level.closest_hit(&Ray::new(marble.centre, [ZERO, -I16F16::ONE, ZERO]));
-            on_the_ground += u32::from(ground.expect("no marble falls through the level").t < 2 * RADIUS);
+            on_the_ground += u32::from(marble.height(level) < 2 * RADIUS);
         }
-        phase.update(|event| {
-            // Equal masses that meet head on trade their speeds.
-            if let (Change::Begin, Ok([a, b])) =
-                (event.change, marbles.get_disjoint_mut(event.values.map(|n| n as usize)))
-            {
-                core::mem::swap(&mut a.velocity, &mut b.velocity);
-                meetings += 1;
-            }
-        });
+        meetings += collide(phase, marbles);
         if frame % 60 == 0 {
             println!("frame {frame}: {on_the_ground} marbles on the ground, {meetings} meetings so far");
         }

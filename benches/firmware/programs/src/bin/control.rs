@@ -28,6 +28,7 @@ fn run(machine: &mut Machine) -> Option<()> {
     black_box(black_box(1.5_f32) * 3.0);
     report("query by value", machine.stack_bytes(&mut by_value::<2048>)?);
     report("heavy by value", machine.stack_bytes(&mut by_value::<4096>)?);
+    report("scene by value", machine.stack_bytes(&mut by_value::<6144>)?);
     report("edit by value", machine.stack_bytes(&mut by_value::<4096>)?);
     report("small by value", machine.stack_bytes(&mut by_value::<64>)?);
     report("large by value", machine.stack_bytes(&mut by_value::<1024>)?);

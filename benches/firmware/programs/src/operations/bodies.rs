@@ -30,7 +30,8 @@ pub(super) fn run<S: Scalar>(machine: &mut Machine) -> Option<()> {
             phase.set_bounds(handle, &cube((at + frame) % BOXES)).ok()?;
         }
         let veto = |_| black_box(false);
-        measure(machine, "edit broad phase update", || phase.update_with(veto, |event| _ = go_on(event)))?.ok()?;
+        measure(machine, "edit broad phase update", || phase.update_with(veto, |event| _ = go_on(event)))?
+            .ok()?;
     }
     let ([first, second, ..], bounds, ray) = (handles, cube(21), ray());
     measure(machine, "edit remove body", || phase.remove(first))?.ok()?;
@@ -57,5 +58,7 @@ pub(super) fn run<S: Scalar>(machine: &mut Machine) -> Option<()> {
     measure(machine, "query bodies in a sphere", || view.overlapping(&sphere, |found| go_on(found)))?;
     measure(machine, "query closest body", || view.closest_hit(&ray))?;
     measure(machine, "query bodies along a ray", || view.all_hits(&ray, |found, t| go_on((found, t))))?;
-    measure(machine, "query sweep among bodies", || view.sweep(&bounds, ray.direction, ray.tmax))?.ok().map(drop)
+    measure(machine, "query sweep among bodies", || view.sweep(&bounds, ray.direction, ray.tmax))?
+        .ok()
+        .map(drop)
 }

@@ -80,6 +80,11 @@ fn queries<S: Scalar>(machine: &mut Machine, view: &MeshView<'_, S>) -> Option<(
     let mut found = Vec::<_, 4>::new();
     measure(machine, "heavy k nearest", || view.k_nearest(sphere.centre, ray.tmax, &mut found, |_| yes()))?;
     measure(machine, "heavy sphere sweep", || view.sweep(&sphere, ray.direction, ray.tmax))?.ok()?;
+    let sunk = black_box(Sphere::new(point([3, 2, 3]), S::ONE));
+    measure(machine, "heavy sweep from a contact", || {
+        view.sweep_where(&sunk, ray.direction, ray.tmax, |_| yes())
+    })?
+    .ok()??;
     measure(machine, "query steered", || view.traverse(|_| yes(), |found| go_on(found)))?;
     measure(machine, "query every triangle", || view.for_each_triangle(|_, corners| _ = go_on(corners)))
 }
