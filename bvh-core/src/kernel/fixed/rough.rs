@@ -38,7 +38,15 @@ impl Rough {
     /// `|a * b| - |c * d|`, for products below 2²⁴⁰; `None` exactly when that is negative.
     #[inline(never)]
     pub(crate) fn excess([a, b]: [i128; 2], [c, d]: [i128; 2]) -> Option<Self> {
-        let ((high, low), (other_high, other_low)) = (full_product(a, b), full_product(c, d));
+        Self::difference(&full_product(a, b), &full_product(c, d))
+    }
+
+    /// The same for two [`full_product`]s.
+    #[inline(never)]
+    pub(crate) fn difference(
+        &(high, low): &(u128, u128),
+        &(other_high, other_low): &(u128, u128),
+    ) -> Option<Self> {
         let (low, borrow) = low.overflowing_sub(other_low);
         let high = high.checked_sub(other_high + u128::from(borrow))?;
         let (bits, dropped) = match high {

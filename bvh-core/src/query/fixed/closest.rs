@@ -6,7 +6,7 @@ use crate::{
     geometry::Corners,
     kernel::fixed::{
         Rough,
-        wide::{cross, difference, dot, each_axis, edge_cross, edge_dot, narrowed, wide_dot},
+        wide::{cross, difference, dot, each_axis, edge_cross, edge_dot, full_product, narrowed, wide_dot},
     },
     vector::apart,
 };
@@ -83,7 +83,7 @@ impl Seen {
     #[inline(never)]
     fn closest_on_plane(&self) -> Closest {
         let (height, area) = (self.height(), wide_dot(&self.normal, &self.normal));
-        let squared = quotient_above([height, height], area);
+        let squared = quotient_above(&full_product(height, height), area);
         let offset = apart(|| {
             let share = Rough::of(height).over(Rough::of(area));
             self.normal.map(|component| share.long_multiple((component * height.signum() as i64).into()))
@@ -123,7 +123,9 @@ fn squared_to_edge(edge: &[i32; 3], offset: &[i64; 3]) -> u64 {
     };
     match beside_edge(edge, offset) {
         Beside::End(way) => wide_dot(&way, &way).try_into().unwrap_or(u64::MAX),
-        Beside::Middle { length, .. } => quotient_above([apart(squared_moment), 1], length.into()),
+        Beside::Middle { length, .. } => {
+            quotient_above(&(0, apart(squared_moment).unsigned_abs()), length.into())
+        }
     }
 }
 
@@ -138,12 +140,14 @@ fn way_from_edge(edge: &[i32; 3], offset: &[i64; 3]) -> [i64; 3] {
     }
 }
 
-/// The product of `factors` over a positive `divisor`, exactly, rounded up. Each step stays below the quotient and
+/// A [`full_product`] over a positive `divisor`, exactly, rounded up. Each step stays below the quotient and
 /// gains 27 bits.
 #[inline(never)]
-fn quotient_above(factors: [i128; 2], divisor: i128) -> u64 {
+fn quotient_above(dividend: &(u128, u128), divisor: i128) -> u64 {
     let (reciprocal, mut quotient) = (Rough::of(divisor).reciprocal(), 0_u64);
-    while let Some(rest) = Rough::excess(factors, [quotient.into(), divisor]).filter(|rest| !rest.is_zero()) {
+    while let Some(rest) =
+        Rough::difference(dividend, &full_product(quotient.into(), divisor)).filter(|rest| !rest.is_zero())
+    {
         let step = rest.times(reciprocal).floor();
         let Some(sum) = quotient.checked_add((step - (step >> 30)).max(1)) else { return u64::MAX };
         quotient = sum;
