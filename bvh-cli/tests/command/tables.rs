@@ -1,9 +1,13 @@
 //! `cast`, `nearest` and `collide`: tables in, tables out.
 
-use std::{collections::BTreeSet, fmt::Write};
+use std::{collections::BTreeSet, f64::consts::FRAC_PI_2, fmt::Write};
 
 use bvh_cli::suite::Random;
-use bvh_core::build::Builder;
+use bvh_core::{
+    build::Builder,
+    glam::{DAffine3, DMat4, DQuat, DVec3},
+};
+use serde_json::json;
 
 use crate::Folder;
 
@@ -74,7 +78,7 @@ fn no_ray_slips_between_tiles_that_share_a_mesh() {
     let (folder, mut random) = (Folder::new(), Random::new(3));
     let corners = [[0_f32, 0.0, 0.0], [1.0, 0.0, 0.0], [0.0, 0.0, 1.0], [1.0, 0.0, 1.0]];
     folder.write("tile.bin", corners.as_flattened().iter().flat_map(|x| x.to_le_bytes()).collect::<Vec<_>>());
-    let tiles = serde_json::json!({
+    let tiles = json!({
         "asset": {"version": "2.0"}, "scenes": [{"nodes": [0, 1]}],
         "nodes": [{"mesh": 0, "translation": [-1, 0, 0]}, {"mesh": 0}],
         "meshes": [{"primitives": [{"attributes": {"POSITION": 0}, "mode": 5}]}],
@@ -85,6 +89,44 @@ fn no_ray_slips_between_tiles_that_share_a_mesh() {
     let rays = (0..500).map(|_| random.between(-1.0, 1.0)).map(|x| format!("{x},3,0.5,{},-3,0\n", -x));
     folder.write("rays.csv", format!("ox,oy,oz,dx,dy,dz\n{}", rays.collect::<String>()));
     assert_eq!(folder.run("cast tiles.gltf rays.csv --any").matches(",1\n").count(), 500);
+}
+
+#[test]
+fn no_ray_leaves_a_turned_room_of_tiles() {
+    let (folder, mut random) = (Folder::new(), Random::new(4));
+    let tile = [[[0, 0], [0, 1], [1, 0]], [[1, 0], [0, 1], [1, 1]]]
+        .map(|corners| corners.map(|[x, z]| DVec3::new(x.into(), 0.0, z.into())));
+    let turns = [0.0, 1.0, 2.0, 3.0].map(|quarters| DQuat::from_rotation_x(quarters * FRAC_PI_2));
+    let walls = Vec::from_iter(
+        turns.into_iter().chain([1.0, -1.0].map(|way| DQuat::from_rotation_z(way * FRAC_PI_2))),
+    );
+    for (side, far) in [(4, 0.0), (30, 0.0), (4, 1e3), (30, 1e3), (4, 5.4e6)] {
+        let room =
+            DAffine3::from_rotation_translation(DQuat::from_rotation_y(0.5), DVec3::new(far, 0.0, far));
+        let corner =
+            |at: u32| DVec3::new((at % side).into(), 0.0, (at / side).into()) - f64::from(side) / 2.0;
+        let place = |wall, at| room * DAffine3::from_quat(wall) * DAffine3::from_translation(corner(at));
+        let tiles =
+            Vec::from_iter(walls.iter().flat_map(|&wall| (0..side * side).map(move |at| place(wall, at))));
+        // Games write `f32`, and surveyors `f64`.
+        let written = |matrix: DMat4| if far < 1e4 { matrix.as_mat4().as_dmat4() } else { matrix };
+        let node = |tile: &DAffine3| json!({"mesh": 0, "matrix": written((*tile).into()).to_cols_array()});
+        folder.write_gltf("room", &tile, tiles.iter().map(node).collect());
+        let mut rays = String::from("ox,oy,oz,dx,dy,dz\n");
+        for _ in 0..2000 {
+            let eye = room.transform_point3(random.direction().as_dvec3() * 1.5);
+            let along = DVec3::X * f64::from(random.between(-0.2, 1.0).max(0.0));
+            let way = tiles[random.below(tiles.len() as u32) as usize].transform_point3(along) - eye;
+            writeln!(rays, "{},{},{},{},{},{}", eye.x, eye.y, eye.z, way.x, way.y, way.z).unwrap();
+        }
+        folder.write("rays.csv", rays);
+        assert_eq!(folder.run("cast room.gltf rays.csv").matches(",,").count(), 0, "{side} at {far}");
+        assert_eq!(
+            folder.run("cast room.gltf rays.csv --any").matches(",1\n").count(),
+            2000,
+            "{side} at {far}"
+        );
+    }
 }
 
 #[test]
