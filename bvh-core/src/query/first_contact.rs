@@ -81,14 +81,18 @@ impl<S: QueryMath, O: Copy + PartialOrd> Candidate<S, O> {
     }
 }
 
+/// A candidate that is yet to be smoothed, and its triangle.
+type PutOff<S, O> = (Candidate<S, O>, Corners<S>);
+
+/// One sweep, over all its walks.
 struct Contest<'a, S: QueryMath, T: Surface<S>, B, F> {
     surface: &'a T,
     shape: &'a B,
     path: &'a Path<S>,
     filter: Option<F>,
     best: Option<Candidate<S, T::Owner>>,
-    /// The best that this walk has put off, with its corners, and the rank of the one that the last walk did.
-    put_off: Option<(Candidate<S, T::Owner>, Corners<S>)>,
+    /// The best that this walk has put off, and the rank of the one that the last walk did.
+    put_off: Option<PutOff<S, T::Owner>>,
     last: Option<Rank<S, T::Owner>>,
 }
 

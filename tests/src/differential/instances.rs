@@ -13,7 +13,7 @@ use bvh_core::{
 use super::{Tally, options, power_of_two};
 use crate::{Model, on_every_level, oracle::distance_to_triangle};
 
-/// A convex surface.
+/// A closed surface, all of which can be seen from near its centre.
 struct Ball {
     centre: Vec3,
     radius: f32,
@@ -65,7 +65,8 @@ pub fn instanced_round(seed: u64, runs: usize, tally: &mut Tally) {
             if *has_crossings {
                 let mut passages = Vec::new();
                 scene.all_hits(ray, Faces::Both, |hit| {
-                    ControlFlow::<()>::Continue(passages.extend(hit.passage))
+                    passages.extend(hit.passage);
+                    ControlFlow::<()>::Continue(())
                 });
                 assert_eq!(passages, [Passage::Crossing], "{ray:?}");
             }
@@ -83,7 +84,7 @@ fn balls(random: &mut Random) -> Vec<Ball> {
         [(size * power_of_two(random, 0, 20), Vec3::X * 4096.0), (size, far * f32::from(random.chance(0.7)))];
     let ball = |&(radius, place): &(f32, Vec3)| {
         let (turn, centre) = (turn(random), place * radius);
-        let model = Model::generated(MeshKind::Sphere, 20 + random.below(200));
+        let model = Model::generated(MeshKind::Sphere, 80 + random.below(200));
         Ball { centre, radius, model: model.mapped(|vertex| centre + turn * vertex.normalize() * radius) }
     };
     places[(far.x > 0.0).into()..].iter().map(ball).collect()
@@ -124,7 +125,7 @@ fn aim(ball: &Ball, random: &mut Random) -> Vec<(Ray, bool)> {
             let (corners, first) =
                 (triangles[random.below(triangles.len() as u32) as usize], random.below(3) as usize);
             (edge, is_inside) = ([corners[first], corners[(first + 1) % 3]], random.chance(0.5));
-            let aside = ball.centre + random.direction() * ball.radius * 0.3;
+            let aside = ball.centre + random.direction() * ball.radius * 0.2;
             eye = if is_inside { aside } else { edge[0] + (edge[0] - aside) * power_of_two(random, 2, 8) };
         }
         let target = edge[0].lerp(edge[1], if at.is_multiple_of(8) { 0.0 } else { random.between(0.0, 1.0) });
@@ -140,5 +141,7 @@ fn is_on_triangle(ray: &Ray, hit: &Placed<Hit>, patch: &Patch) -> bool {
     let corners = corners.map(|corner| patch.transform.as_daffine3().transform_point3(corner.as_dvec3()));
     let (origin, way) = (ray.origin.as_dvec3(), ray.direction.as_dvec3() * f64::from(hit.t));
     let size = corners.map(DVec3::length).into_iter().fold(0.0, f64::max) + way.length() * 4.0;
-    distance_to_triangle(origin + way, corners) <= size * 2e-6
+    // The rounding of its weights moves it too, as in one mesh.
+    let slip = (corners[0].distance(corners[1]) + corners[0].distance(corners[2])) / 65536.0;
+    distance_to_triangle(origin + way, corners) <= size * 2e-6 + slip
 }
