@@ -16,8 +16,8 @@ const SOLID: u32 = 1;
 const DRAWN: u32 = 2;
 
 const RADIUS: f32 = 0.3;
-/// The gap that the character keeps from what it touches, so that rounding never turns a slide into an approach.
-const SKIN: f32 = 0.001;
+/// A step that leads into a surface by less than this share of its length runs along it, but for rounding.
+const GLANCING: f32 = 0.001;
 
 const OPTIONS: BuildOptions = BuildOptions::FAST_TRACE;
 const CUBE: [[u16; 3]; 12] = [
@@ -39,11 +39,12 @@ const CUBE: [[u16; 3]; 12] = [
 fn slide(level: &SceneView<'_>, mut feet: Vec3, mut step: Vec3) -> Result<Vec3, Error> {
     for _ in 0..4 {
         let body = Capsule::new(feet + Vec3::Y * RADIUS, feet + Vec3::Y * (1.8 - RADIUS), RADIUS);
-        let Some(contact) = level.sweep_where(&body, step, 1.0, |contact| contact.normal.dot(step) < 0.0)?
+        let Some(contact) = level
+            .sweep_where(&body, step, 1.0, |contact| contact.normal.dot(step) < -GLANCING * step.length())?
         else {
             return Ok(feet + step);
         };
-        feet += step * contact.t + contact.normal * (contact.depth + SKIN);
+        feet += step * contact.t + contact.normal * contact.depth;
         step = (step * (1.0 - contact.t)).reject_from_normalized(contact.normal);
     }
     Ok(feet)

@@ -31,6 +31,15 @@ impl Model {
         }
     }
 
+    /// The cube from the origin to (1, 1, 1), facing out.
+    pub fn cube() -> Self {
+        let faces = [[0, 2, 3, 1], [4, 5, 7, 6], [0, 1, 5, 4], [2, 6, 7, 3], [0, 4, 6, 2], [1, 3, 7, 5]];
+        Self {
+            vertices: (0..8).map(|at| Vec3::from([0, 1, 2].map(|axis| (at >> axis & 1) as f32))).collect(),
+            triangles: faces.into_iter().flat_map(|[a, b, c, d]| [[a, b, c], [a, c, d]]).collect(),
+        }
+    }
+
     /// Triangles that share no vertices.
     pub fn from_corners(corners: impl IntoIterator<Item = [[f32; 3]; 3]>) -> Self {
         let vertices: Vec<Vec3> = corners.into_iter().flatten().map(Vec3::from).collect();

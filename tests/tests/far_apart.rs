@@ -48,14 +48,26 @@ fn many_sizes(decades: f32) -> Vec<Aabb> {
     (0..ITEMS).map(next).collect()
 }
 
+/// One in a hundred lies farther out than the last, up to so many powers of ten.
+fn strays(decades: f32) -> Vec<Aabb> {
+    let (mut boxes, mut random) = (islands(1, |_| Vec3::ZERO), Random::new(3));
+    for (at, bounds) in boxes.iter_mut().enumerate().filter(|(at, _)| at % 100 == 1 && at % SAMPLING != 0) {
+        let min = random.direction() * 10_f32.powf(2.0 + (decades - 2.0) * at as f32 / ITEMS as f32);
+        *bounds = Aabb::new(min, min + 1.0);
+    }
+    boxes
+}
+
 /// Each case with the multiple of an ordinary scene's work that it may take, that scene, and its own.
-fn cases() -> [(&'static str, f64, Vec<Aabb>, Vec<Aabb>); 6] {
+fn cases() -> [(&'static str, f64, Vec<Aabb>, Vec<Aabb>); 7] {
     [
         ("10 km", 2.0, two_islands(1e3), two_islands(1e4)),
         ("100 km", 2.0, two_islands(1e3), two_islands(1e5)),
         ("1,000 km", 2.0, two_islands(1e3), two_islands(1e6)),
         ("parked", 2.0, parked(-1e3), parked(-1e9)),
         ("many islands", 2.5, many_islands(1e3), many_islands(1e6)),
+        // Each scale has a few strays in the cell that holds the rest. Brute force would be ten thousand.
+        ("strays", 25.0, strays(3.0), strays(20.0)),
         // The way to a small box leads through the middle of each larger scale.
         ("many sizes", 7.0, many_sizes(1.0), many_sizes(9.0)),
     ]
@@ -189,7 +201,7 @@ fn a_scene_keeps_its_precision() {
     let visits = |boxes: &Vec<Aabb>| {
         let mut scene = Scene::with_capacity(boxes.len());
         for bounds in boxes {
-            let scale = Affine3::from_scale(Vec3::splat(bounds.max.x - bounds.min.x));
+            let scale = Affine3::from_scale(Vec3::splat((bounds.max.x - bounds.min.x).max(1e-4)));
             scene.insert(&meshes, &Instance::new(0, Affine3::from_translation(bounds.min) * scale)).unwrap();
         }
         let (view, sample) = (scene.view(&meshes).unwrap(), || boxes.iter().step_by(SAMPLING));

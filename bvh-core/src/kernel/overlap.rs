@@ -16,7 +16,9 @@ type Ceilings = [[[i16; LANES]; 2]; 3];
 
 #[inline(always)]
 fn ceilings(GridBox([min, negated_max]): &GridBox) -> Ceilings {
-    core::array::from_fn(|axis| [[-negated_max[axis]; LANES], [-min[axis]; LANES]])
+    core::array::from_fn(|axis| {
+        [[negated_max[axis].wrapping_neg(); LANES], [min[axis].wrapping_neg(); LANES]]
+    })
 }
 
 #[inline(always)]

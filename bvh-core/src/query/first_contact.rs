@@ -147,11 +147,11 @@ impl<S: QueryMath, T: Surface<S>, B: Body<S>, F: FnMut(&T::Owned<Contact<S>>) ->
             return;
         }
         let (is_filtered, is_repeat) = (self.filter.is_some(), self.last.is_some());
-        if (is_filtered || (HAS_VECTORS && is_repeat))
-            && self.smooth(&mut next, corners, HAS_VECTORS) == Smoothing::Done
-        {
-            // The filter has seen it in the first walk.
-            if !(is_filtered && is_repeat) {
+        // A filter must see each normal. With none, all are smoothed only once putting off has failed, and stack allows.
+        let is_eager = is_filtered || (is_repeat && HAS_VECTORS);
+        if is_eager && self.smooth(&mut next, corners, HAS_VECTORS) == Smoothing::Done {
+            let was_shown_before = is_filtered && is_repeat;
+            if !was_shown_before {
                 self.take(next);
             }
         } else if next.beats(self.put_off.as_ref().map(|it| &it.0)) {

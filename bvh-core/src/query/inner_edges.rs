@@ -9,7 +9,7 @@ use super::{
 };
 use crate::geometry::{Aabb, Corners};
 
-/// How far the farthest of `corners` does.
+/// The greatest [`height`] of `corners`.
 #[inline(never)]
 fn greatest_height<S: QueryMath>(normal: &[S; 3], from: &[S; 3], corners: &Corners<S>) -> S {
     corners.iter().fold(S::MIN, |greatest, corner| greatest.greater(height(normal, from, corner)))
@@ -65,9 +65,22 @@ pub(super) fn smooth<S: QueryMath, B: Body<S>>(
     Smoothing::Done
 }
 
-/// What a triangle at the contact has to say about its normal, the weakest first.
+/// The most claims that are tried for one contact.
+const MOST_CLAIMS: usize = 4;
+
+/// What a triangle at the contact has to say about its normal. The greatest is tried first.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
-enum Claim {
+struct Claim<S> {
+    kind: Kind,
+    /// Whether the shape is not moving against `normal`. Where blocks meet, their top hides as much as their sides do.
+    lets_pass: bool,
+    /// Minus how far the shape reaches through the triangle's plane.
+    clearance: S,
+    normal: [S; 3],
+}
+
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Kind {
     /// The contact's normal is all but this triangle's already.
     Agrees,
     /// It lies on the shape's side of the edge, and the touched triangle rises from it.
@@ -88,7 +101,9 @@ struct Edge<'a, S: QueryMath, B> {
     point: [S; 3],
     /// How far apart two points may be that are meant to be one.
     rounding: S,
-    /// Whether the shape reaches no further than rounding through the triangle's plane.
+    /// How far the shape may reach through a plane that it is meant to rest on.
+    graze: S,
+    /// Whether it reaches no further through the triangle's own.
     is_grazed: bool,
 }
 
@@ -103,10 +118,12 @@ impl<'a, S: QueryMath, B: Body<S>> Edge<'a, S, B> {
     ) -> Option<Self> {
         let point = contact.point.into();
         let rounding = S::rounding(extent(corners.as_flattened()).greater(extent(&path.ray.origin.into())));
-        let mut edge = Self { shape, path, contact, corners, face: point, point, rounding, is_grazed: false };
+        let graze = rounding.saturating_add(S::product(path.radius, S::FLAT));
+        let mut edge =
+            Self { shape, path, contact, corners, face: point, point, rounding, graze, is_grazed: false };
         let depth;
         (edge.face, depth) = edge.facing(corners)?;
-        edge.is_grazed = depth <= rounding.saturating_add(S::product(path.radius, S::FLAT));
+        edge.is_grazed = depth <= graze;
         Some(edge)
     }
 
@@ -115,8 +132,7 @@ impl<'a, S: QueryMath, B: Body<S>> Edge<'a, S, B> {
     fn facing(&self, corners: &Corners<S>) -> Option<([S; 3], S)> {
         let front = Some(S::normalize(S::perpendicular(corners))).filter(|front| *front != [S::ZERO; 3])?;
         // A sliver's normal may be all rounding.
-        (extent(&corners.map(|corner| height(&front, &corners[0], &corner))) <= self.slack(corners))
-            .then_some(())?;
+        self.is_level(&front, corners).then_some(())?;
         let [front, back] = [front, front.map(|value| S::ZERO.saturating_sub(value))].map(|normal| {
             let [speed, lean] = [self.path.ray.direction, self.contact.normal]
                 .map(|way| height(&normal, &[S::ZERO; 3], &way.into()));
@@ -134,18 +150,62 @@ impl<'a, S: QueryMath, B: Body<S>> Edge<'a, S, B> {
     /// The normal of the face that the contact belongs to, if it is on an inner edge.
     fn face_normal(&mut self, surface: &impl Surface<S>) -> Option<[S; 3]> {
         self.move_to_rim();
-        let (around, mut best) = (Aabb::new(self.point, self.point).grown(self.rounding), None);
+        let mut refused = None;
+        for _ in 0..MOST_CLAIMS {
+            let mut best = None;
+            self.for_each_at(surface, self.point, |corners| {
+                // Ranked by values alone, so that the order of the search does not matter.
+                if let claim @ Some(_) = self.claim(corners)
+                    && claim > best
+                    && (refused.is_none() || claim < refused)
+                {
+                    best = claim;
+                }
+            });
+            if self.holds(surface, &best?) {
+                return best.map(|claim| claim.normal);
+            }
+            refused = best;
+        }
+        None
+    }
+
+    /// Shows `visit` the triangles that come within a graze of `point`.
+    #[inline(always)]
+    fn for_each_at(&self, surface: &impl Surface<S>, point: [S; 3], mut visit: impl FnMut(&Corners<S>)) {
+        let around = Aabb::new(point, point).grown(self.graze);
         surface.search_box(&around, &mut |corners| {
-            // Ranked by values alone, so that the order of the search does not matter.
             if Aabb::around(*corners).overlaps(&around)
-                && S::closest_point(self.point, corners).0 <= S::square(self.rounding)
-                && let claim @ Some(_) = self.claim(corners)
-                && claim > best
+                && S::closest_point(point, corners).0 <= S::square(self.graze)
             {
-                best = claim;
+                visit(corners);
             }
         });
-        best.map(|(.., normal)| normal)
+    }
+
+    /// A shape that reaches through a face's plane has sunk into that face only if the surface goes on to where the shape
+    /// is deepest. Otherwise it is beside the face, and has met a real edge or corner.
+    #[inline(always)]
+    fn holds(&self, surface: &impl Surface<S>, claim: &Claim<S>) -> bool {
+        let (normal, depth) = (&claim.normal, S::ZERO.saturating_sub(claim.clearance));
+        if claim.kind != Kind::Hides || depth <= self.graze {
+            return true;
+        }
+        let (foot, step): (_, [S; 3]) = (self.shape.foot(*normal), self.path.ray.direction.into());
+        let lifted = core::array::from_fn(|axis| {
+            foot[axis]
+                .saturating_add(S::product(step[axis], self.contact.t))
+                .saturating_add(S::product(normal[axis], depth))
+        });
+        let mut is_covered = false;
+        self.for_each_at(surface, lifted, |corners| is_covered |= self.is_level(normal, corners));
+        is_covered
+    }
+
+    /// Whether a triangle lies across `normal`.
+    #[inline(never)]
+    fn is_level(&self, normal: &[S; 3], corners: &Corners<S>) -> bool {
+        extent(&corners.map(|corner| height(normal, &corners[0], &corner))) <= self.slack(corners)
     }
 
     /// Whether the contact's normal is `normal` but for rounding.
@@ -174,20 +234,21 @@ impl<'a, S: QueryMath, B: Body<S>> Edge<'a, S, B> {
         self.rounding.saturating_add(S::product(Aabb::around(*corners).longest_side(), S::FLAT))
     }
 
-    /// The claim of a triangle at the contact, a rank among such claims, and the normal that it calls for.
+    /// The claim of a triangle at the contact.
     #[inline(never)]
-    fn claim(&self, corners: &Corners<S>) -> Option<(Claim, S, [S; 3])> {
+    fn claim(&self, corners: &Corners<S>) -> Option<Claim<S>> {
         let (normal, depth) = self.facing(corners)?;
-        let (aside, rank) = (in_plane(&self.contact.normal.into(), &normal), S::ZERO.saturating_sub(depth));
+        let aside = in_plane(&self.contact.normal.into(), &normal);
         let hides = greatest_height(&normal, &self.point, self.corners) <= self.slack(self.corners);
-        if extent(&aside) <= S::FLAT {
-            return hides.then_some((Claim::Agrees, rank, normal));
-        }
-        let reach = greatest_height(&S::normalize(aside), &self.point, corners);
-        match reach > self.slack(corners).saturating_add(self.rounding) {
-            true if hides => Some((Claim::Hides, rank, normal)),
-            true if self.is_grazed => Some((Claim::LeadsUp, rank, self.face)),
-            _ => None,
-        }
+        let reach = || greatest_height(&S::normalize(aside), &self.point, corners);
+        let (kind, normal) = match hides {
+            _ if extent(&aside) <= S::FLAT => hides.then_some((Kind::Agrees, normal))?,
+            _ if reach() <= self.slack(corners).saturating_add(self.rounding) => return None,
+            true => (Kind::Hides, normal),
+            false => self.is_grazed.then_some((Kind::LeadsUp, self.face))?,
+        };
+        let approach = height(&normal, &S::normalize(self.path.ray.direction.into()), &[S::ZERO; 3]);
+        let lets_pass = self.path.ray.tmax == S::ZERO || approach <= S::FLAT;
+        Some(Claim { kind, lets_pass, clearance: S::ZERO.saturating_sub(depth), normal })
     }
 }

@@ -48,7 +48,7 @@ pub(crate) fn against_mesh<B>(
     is_occupied: impl Fn(&Aabb) -> bool,
     mut search: impl FnMut(&Facet, &Triangle) -> Option<B>,
 ) -> Result<Option<B>, Error> {
-    let (placement, _) = Placement::new(transform, &mesh.hierarchy)?;
+    let (placement, _) = Placement::new(transform, &mesh.hierarchy, 0.0)?;
     Ok(mesh.traverse(
         |bounds| is_occupied(&placement.box_to_world(bounds)),
         |triangle| {

@@ -99,10 +99,14 @@ impl<S: QueryMath, W: Watch> TreeView<'_, S, W> {
     ) {
         found.clear();
         let Some(squared) = squared_limit(point.into(), limit) else { return };
+        let rank = |&(item, distance): &(Item<S>, S)| {
+            // Distances that are too great for the scalar are all held to its greatest value.
+            let beyond = || S::squared_distance(point.into(), item.bounds.clamp(point.into()));
+            (distance, (distance == S::MAX).then(beyond), item.handle)
+        };
         self.search(&mut S::DistanceProbe::new(point.into(), squared), |probe, item, _| {
             if let Some(distance) = distance(item).filter(|&distance| distance <= limit)
-                && let Some(last) =
-                    keep(found, (*item, distance), |(item, distance)| (*distance, item.handle))
+                && let Some(last) = keep(found, (*item, distance), rank)
             {
                 probe.shorten(S::square(last.1.greater(S::ZERO)));
             }

@@ -49,6 +49,9 @@ pub trait Body<S: Number> {
     /// How far it must go along the unit `normal` to be wholly beyond `point`.
     fn depth(&self, normal: [S; 3], point: [S; 3]) -> S;
 
+    /// The middle of the part of it that lies farthest against the unit `normal`.
+    fn foot(&self, normal: [S; 3]) -> [S; 3];
+
     /// Up to this depth, a contact gives the shortest way out of its triangle.
     fn exact_depth(&self) -> S {
         S::MAX
@@ -98,6 +101,12 @@ impl<S: QueryMath> Body<S> for Sphere<S> {
     }
 
     #[inline]
+    fn foot(&self, normal: [S; 3]) -> [S; 3] {
+        let centre: [S; 3] = self.centre.into();
+        core::array::from_fn(|axis| centre[axis].saturating_sub(S::product(normal[axis], self.radius)))
+    }
+
+    #[inline]
     fn contact(&self, direction: [S; 3], tmax: S, corners: &Corners<S>) -> Option<Contact<S>> {
         S::sweep_sphere(self, direction, tmax, corners)
     }
@@ -118,6 +127,19 @@ impl Body<f32> for Capsule {
     fn depth(&self, normal: [f32; 3], point: [f32; 3]) -> f32 {
         let [a, b] = self.ends.map(|end| Sphere::new(end, self.radius).depth(normal, point));
         a.greater(b)
+    }
+
+    fn foot(&self, normal: [f32; 3]) -> [f32; 3] {
+        let ([a, b], normal) = (self.ends, Vec3::from(normal));
+        let is_level = (b - a).dot(normal).abs() <= length(b - a) * f32::FLAT;
+        let lowest = if is_level {
+            a.midpoint(b)
+        } else if (b - a).dot(normal) > 0.0 {
+            a
+        } else {
+            b
+        };
+        (lowest - normal * self.radius).into()
     }
 
     fn exact_depth(&self) -> f32 {
@@ -141,6 +163,10 @@ impl Body<f32> for Aabb {
         Cuboid::upright(self).depth(normal, point)
     }
 
+    fn foot(&self, normal: [f32; 3]) -> [f32; 3] {
+        Cuboid::upright(self).foot(normal, f32::FLAT)
+    }
+
     fn contact(&self, direction: [f32; 3], tmax: f32, corners: &Corners<f32>) -> Option<Contact> {
         Cuboid::upright(self).beside(corners).contact(direction, tmax)
     }
@@ -155,6 +181,10 @@ impl Body<f32> for OrientedBox {
 
     fn depth(&self, normal: [f32; 3], point: [f32; 3]) -> f32 {
         Cuboid::turned(self).depth(normal, point)
+    }
+
+    fn foot(&self, normal: [f32; 3]) -> [f32; 3] {
+        Cuboid::turned(self).foot(normal, f32::FLAT)
     }
 
     fn contact(&self, direction: [f32; 3], tmax: f32, corners: &Corners<f32>) -> Option<Contact> {

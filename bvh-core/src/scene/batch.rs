@@ -95,10 +95,10 @@ trait Answer: Copy {
     #[inline(always)]
     fn close_gaps(&mut self, scene: &SceneView<'_>, ray: &Ray, doubt: Doubt) {
         if let Some(rest) = self.rest(ray).filter(|rest| doubt.reaches(rest.tmax))
-            && let Some((instance, gap)) =
+            && let Some(gap) =
                 Passing::new(scene, ray, Faces::Both).first_gap(doubt, rest.tmax, &mut |_, _| true)
         {
-            self.set(scene, instance, &gap);
+            self.set(scene, gap.instance, &gap.hit);
         }
     }
 

@@ -150,7 +150,7 @@ impl<M: Storage> Scene<M> {
     /// [`Error::Full`]; [`Error::WrongMesh`] if `meshes` is too short; [`Error::InvalidTransform`] if that is
     /// singular, is not finite, or takes the mesh beyond [`Number::LIMIT`](crate::Number::LIMIT).
     pub fn insert(&mut self, meshes: &[MeshView<'_>], instance: &Instance) -> Result<Handle, Error> {
-        let (record, bounds) = Record::new(meshes, instance)?;
+        let (record, bounds) = Record::new(meshes, instance, 0.0)?;
         let handle = self.tree.insert(&bounds, instance.value)?;
         *self.record(handle)? = record;
         Ok(handle)
@@ -175,7 +175,28 @@ impl<M: Storage> Scene<M> {
         handle: Handle,
         transform: Affine3,
     ) -> Result<(), Error> {
-        let (record, bounds) = Record::new(meshes, &Instance { transform, ..self.get(handle)? })?;
+        let gap = self.record(handle)?.gap;
+        self.replace(meshes, handle, &Instance { transform, ..self.get(handle)? }, gap)
+    }
+
+    /// Has rays take gaps of up to `width` between an instance and others for seams, but none over half its size. It is for
+    /// a transform that was rounded farther out than it now is, as before a shift of the world's origin.
+    ///
+    /// # Errors
+    /// As [`Self::set_transform`], and [`Error::InvalidShape`] if `width` is negative or NaN.
+    pub fn close_gaps(&mut self, meshes: &[MeshView<'_>], handle: Handle, width: f32) -> Result<(), Error> {
+        (width >= 0.0).then_some(()).ok_or(Error::InvalidShape)?;
+        self.replace(meshes, handle, &self.get(handle)?, width)
+    }
+
+    fn replace(
+        &mut self,
+        meshes: &[MeshView<'_>],
+        handle: Handle,
+        instance: &Instance,
+        gap: f32,
+    ) -> Result<(), Error> {
+        let (record, bounds) = Record::new(meshes, instance, gap)?;
         self.tree.update(handle, &bounds)?;
         *self.record(handle)? = record;
         Ok(())
@@ -197,15 +218,15 @@ impl<M: Storage> Scene<M> {
         let outdated = |scene: &Self, index: usize| {
             let item = scene.tree.view().item_at(index)?;
             let record = scene.tree.storage().records().get(index).filter(|record| !record.fits(meshes))?;
-            Some((item.handle, record.instance(item.value)))
+            Some((item.handle, record.instance(item.value), record.gap))
         };
         let indices = 0..self.tree.view().items().last().map_or(0, |item| item.handle.index() + 1);
-        for (_, instance) in indices.clone().filter_map(|index| outdated(self, index)) {
-            Record::new(meshes, &instance)?;
+        for (_, instance, gap) in indices.clone().filter_map(|index| outdated(self, index)) {
+            Record::new(meshes, &instance, gap)?;
         }
         for index in indices {
-            if let Some((handle, instance)) = outdated(self, index) {
-                self.set_transform(meshes, handle, instance.transform)?;
+            if let Some((handle, instance, gap)) = outdated(self, index) {
+                self.replace(meshes, handle, &instance, gap)?;
             }
         }
         Ok(())

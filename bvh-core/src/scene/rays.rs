@@ -76,10 +76,12 @@ impl<'a, W: Watch> SceneView<'a, W> {
             let visit = |hit: &Hit, corners: &_| visit(index, passing.merged(index, hit, corners));
             mesh.watched(self.tree.watch).each_hit(ray, faces, notes, visit)
         });
-        if found.is_none() && doubt.reaches(ray.tmax) {
-            passing.for_each_gap(doubt, &mut |index, hit, is_first| {
-                visit(index, is_first.then_some(*hit)).map_break(|value| found = Some(value))
-            });
+        while found.is_none()
+            && doubt.reaches(ray.tmax)
+            && let Some(gap) = passing.first_gap(doubt, ray.tmax, &mut |_, _| true)
+        {
+            found = visit(gap.instance, Some(Hit { passage: Some(gap.passage), ..gap.hit })).break_value();
+            doubt = doubt.after(&gap);
         }
         found
     }
@@ -108,7 +110,7 @@ impl<'a, W: Watch> SceneView<'a, W> {
             return first;
         }
         let gap = Passing::new(self, ray, faces).first_gap(doubt, tmax, accept);
-        gap.filter(|(_, gap)| first.is_none() || gap.t < tmax).or(first)
+        gap.filter(|gap| first.is_none() || gap.hit.t < tmax).map(|gap| (gap.instance, gap.hit)).or(first)
     }
 
     /// A hit in the mesh of the instance at `index`, as callers see it.

@@ -3,6 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::Instance;
+use super::seams::SEAMS;
 use crate::{
     error::Error,
     geometry::Aabb,
@@ -21,7 +22,9 @@ pub(super) struct Record {
     pub(super) placement: Placement,
     /// The mesh's [`fingerprint`] when the instance's box was worked out.
     fingerprint: [u32; 2],
-    unused: [u32; 2],
+    /// See [`Scene::close_gaps`](super::Scene::close_gaps).
+    pub(super) gap: f32,
+    unused: u32,
 }
 
 const _: () = assert!(size_of::<Record>() == 128);
@@ -33,11 +36,11 @@ pub const fn bytes(instances: usize) -> usize {
 
 impl Record {
     /// The record, and a box around the placed mesh.
-    pub(super) fn new(meshes: &[MeshView<'_>], instance: &Instance) -> Result<(Self, Aabb), Error> {
+    pub(super) fn new(meshes: &[MeshView<'_>], instance: &Instance, gap: f32) -> Result<(Self, Aabb), Error> {
         let Instance { mesh, mask, .. } = *instance;
         let view = meshes.get(mesh as usize).ok_or(Error::WrongMesh)?;
-        let (placement, bounds) = Placement::new(&instance.transform, &view.hierarchy)?;
-        Ok((Self { mesh, mask, fingerprint: fingerprint(view), placement, unused: [0; 2] }, bounds))
+        let (placement, bounds) = Placement::new(&instance.transform, &view.hierarchy, gap / SEAMS as f32)?;
+        Ok((Self { mesh, mask, fingerprint: fingerprint(view), placement, gap, unused: 0 }, bounds))
     }
 
     pub(super) fn instance(&self, value: u32) -> Instance {

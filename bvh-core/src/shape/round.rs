@@ -24,7 +24,7 @@ impl<S: Number> Sphere<S> {
         Self { centre: centre.into().into(), radius }
     }
 
-    /// Whether the centre is finite and the radius is not negative. That may be infinite, for a sphere that holds all.
+    /// Whether the centre is finite and the radius is not negative. A radius of [`UNLIMITED`](Number::UNLIMITED) holds all.
     #[inline]
     pub fn is_valid(&self) -> bool {
         is_finite(self.centre.into()) & (self.radius >= S::ZERO)

@@ -82,6 +82,16 @@ fn is_blurred(group: &[Reference], bounds: &GridBox) -> bool {
     blurs(bounds, group.len()) || (bounds.longest_side() <= SUBGRID_SIDE && has_core())
 }
 
+/// Whether nearly all of a `group` lies in one cell, but not the rest. A subgrid for all of it would gain little, and
+/// subgrids can nest only so deep.
+fn has_strays(group: &[Reference], bounds: &GridBox) -> bool {
+    let is_core = |middle: &Reference| {
+        let near = group.iter().filter(|other| middle.bounds.union(&other.bounds).longest_side() <= 2);
+        near.count() > group.len() - group.len() / HEAVY_SHARE
+    };
+    bounds.longest_side() > 4 && group.get(group.len() / 2).is_some_and(is_core)
+}
+
 /// The fewest levels of nodes that hold so many items.
 fn least_levels(items: usize) -> u32 {
     (items.saturating_sub(1) | 1).ilog2() / 2 + 1
@@ -175,6 +185,7 @@ impl<S: Number> Arena<'_, S> {
             && (self.branches.top.subgrids as usize) < self.census.items as usize / SUBGRID_ITEMS
             && (len < all || level.root == Place::TOP);
         (has_room && len >= SUBGRID_ITEMS && is_blurred(group, &bounds)).then_some(())?;
+        (!has_strays(group, &bounds)).then_some(())?;
         let items = || group.iter().map(|reference| Link(reference.item()).index());
         let outer = self.branches.grid_at(level.root);
         let grid = finer_grid(items().filter_map(|item| self.bounds(item)), outer, i32::MIN)?;

@@ -14,7 +14,6 @@ use glam::{Affine3, Quat};
 
 use crate::{
     hits::all_hits,
-    oracle::corners,
     world::{GO_ON, agreed, awkward, every_build, listed, overlaps, with_view},
 };
 
@@ -44,9 +43,7 @@ fn a_ray_in_the_face_of_a_box_hits_it() {
 
 #[test]
 fn a_ray_crosses_a_cube_twice_wherever_it_goes_through() {
-    let faces = [[0, 2, 3, 1], [4, 5, 7, 6], [0, 1, 5, 4], [2, 6, 7, 3], [0, 4, 6, 2], [1, 3, 7, 5]];
-    let triangles = faces.into_iter().flat_map(|[a, b, c, d]| [[a, b, c], [a, c, d]]).collect();
-    let cube = Model { vertices: corners(&Aabb::new([0.0; 3], [1.0; 3])).to_vec(), triangles };
+    let cube = Model::cube();
     let times =
         |ray: Ray, faces| agreed(&cube, |view| all_hits(view, &ray, faces).iter().map(|hit| hit.t).collect());
     for ray in [

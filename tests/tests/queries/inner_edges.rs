@@ -137,6 +137,86 @@ fn the_outer_edge_of_a_floor_is_still_an_edge() {
 }
 
 #[test]
+fn a_corner_that_is_only_brushed_is_no_wall() {
+    let pillar = Model::cube().mapped(|at| Vec3::new(2.0 + at.x + at.z, at.y, 2.0 + at.z - at.x));
+    let fin = [[[2.0, 0.0, 2.0], [3.0, 0.0, 2.0], [2.0, 1.0, 2.0]]];
+    let wall = Model::from_corners(Model::floor(4).corners().map(|it| it.map(Into::into)).chain(fin));
+    for model in [pillar, wall] {
+        for sunk in [0.0, 0.002] {
+            let shape = cube(Vec3::new(1.75 + sunk, 0.25, 2.125));
+            let stop = walk(&model, &shape, Vec3::NEG_Z);
+            assert!(stop.is_none_or(|it| sunk > 0.0 && it.depth <= sunk + 1e-6), "{stop:?}");
+            let deepest =
+                agreed(&model, |view| vec![view.sweep(&shape, Vec3::ZERO, 0.0)])[0].unwrap().unwrap();
+            assert!((deepest.depth - sunk).abs() < 1e-6, "{deepest:?}");
+        }
+    }
+}
+
+#[test]
+fn shapes_slide_over_a_floor_of_closed_blocks() {
+    fn check<B: Sweep>(shape: impl Fn(Vec3) -> B) {
+        let block = |at: u32| Affine3::from_translation(Vec3::new((at % 6) as f32, -1.0, (at / 6) as f32));
+        let blocks = Vec::from_iter((0..36).map(|at| Instance::new(0, block(at))));
+        let mut random = Random::new(5);
+        with_view(&Model::cube(), &BuildOptions::default(), |view| {
+            let (meshes, scene) = ([*view], Scene::from_instances(&[*view], &blocks).unwrap());
+            for round in 0..240 {
+                let mut at = random.point(Vec3::new(2.0, 0.0, 2.0), Vec3::new(4.0, 0.0, 4.0));
+                let mut step = random.direction().with_y(0.0);
+                if round % 2 == 0 {
+                    (at, step) = ((at * 2.0).round() / 2.0, step.round());
+                }
+                let shape = shape(at.with_y(0.25 - [0.0, 1e-6, 3e-5][round % 3]));
+                let stop = scene
+                    .view(&meshes)
+                    .unwrap()
+                    .sweep_where(&shape, step, 1.0, |it| it.normal.dot(step) < 0.0);
+                assert_eq!(stop, Ok(None), "round {round}, from {at} by {step}");
+            }
+        });
+    }
+    for_each_shape!(check);
+}
+
+#[test]
+fn shapes_walk_along_a_ramp_with_no_skin() {
+    fn check<B: Sweep>(shape: impl Fn(Vec3) -> B) {
+        let place = Affine3::from_rotation_translation(
+            Quat::from_rotation_y(0.7) * Quat::from_rotation_z(0.3),
+            Vec3::new(30.0, 5.0, 20.0),
+        );
+        let mut random = Random::new(6);
+        with_view(
+            &Model::floor(20).mapped(|at| place.transform_point3(at)),
+            &BuildOptions::default(),
+            |ramp| {
+                for _ in 0..10 {
+                    let mut at = place.transform_point3(Vec3::new(10.0, 0.5, 10.0));
+                    let pace = random.direction().with_y(0.0).normalize() * 0.08 - Vec3::Y * 0.1;
+                    for _ in 0..50 {
+                        let (before, mut step) = (at, pace);
+                        for _ in 0..4 {
+                            let is_against = |it: &Contact| it.normal.dot(step) < -0.001 * step.length();
+                            let Some(contact) = ramp.sweep_where(&shape(at), step, 1.0, is_against).unwrap()
+                            else {
+                                at += step;
+                                break;
+                            };
+                            at += step * contact.t + contact.normal * contact.depth;
+                            step = (step * (1.0 - contact.t)).reject_from_normalized(contact.normal);
+                        }
+                        assert!(at.distance(before) > 0.04, "stuck at {at} with {pace}");
+                    }
+                    assert!(place.inverse().transform_point3(at).y > 0.15, "sunk at {at}");
+                }
+            },
+        );
+    }
+    for_each_shape!(check);
+}
+
+#[test]
 fn shapes_slide_from_one_instance_to_the_next() {
     fn check<B: Sweep>(shape: impl Fn(Vec3) -> B) {
         let place = Affine3::from_rotation_translation(Quat::from_rotation_y(0.5), Vec3::new(40.0, 0.0, 7.0));

@@ -46,6 +46,8 @@ fn fixed_point_trees_and_broad_phases_answer_over_the_whole_range() {
         let nearest = tree.nearest(whole([x, 900, 0]), I16F16::MAX);
         assert_eq!(nearest.map(|(it, distance)| (it.value, distance)), Some((value, I16F16::from_num(899))));
     }
+    let apart = Tree::from_boxes(&[at(30_000), at(20_000)]).unwrap();
+    assert_eq!(apart.view().nearest(whole([-30_000, 0, 0]), I16F16::MAX).map(|it| it.0.value), Some(1));
     let wide = Sphere::new(whole([30_000, 0, 0]), I16F16::from_num(28_000));
     assert_eq!(listed(|note| tree.overlapping(&wide, |it| note(it.value))), [0, 1]);
 }

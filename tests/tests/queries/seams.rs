@@ -4,7 +4,7 @@ use std::f32::consts::{FRAC_PI_2, PI};
 
 use bvh_cli::suite::{MeshKind, Random};
 use bvh_core::{
-    Hit, Meter, Passage, Ray, Scene, SceneView, Vec3,
+    Error, Hit, Meter, Passage, Ray, Scene, SceneView, Vec3,
     build::{BuildOptions, Layout},
     query::Faces,
     scene::{self, Instance, Placed},
@@ -174,6 +174,86 @@ fn a_real_gap_and_an_outer_edge_stay_open() {
 }
 
 #[test]
+fn a_gap_is_closed_on_request_and_stays_so() {
+    with_view(&Model::floor(1), &BuildOptions::default(), |view| {
+        let (meshes, mut scene) = ([*view], Scene::with_capacity(2));
+        let places = [0.0, 1.01].map(|x| Affine3::from_translation(Vec3::X * x));
+        let handles = places.map(|place| scene.insert(&meshes, &Instance::new(0, place)).unwrap());
+        let ray = Ray::new(Vec3::new(1.005, 1.0, 0.3), Vec3::NEG_Y);
+        for (width, hits) in [(0.009, 0), (0.011, 1), (0.0, 0)] {
+            for (handle, place) in handles.into_iter().zip(places) {
+                scene.close_gaps(&meshes, handle, width).unwrap();
+                scene.set_transform(&meshes, handle, place).unwrap();
+            }
+            assert_eq!(crossings(&scene.view(&meshes).unwrap(), &ray), hits);
+        }
+        assert_eq!(scene.close_gaps(&meshes, handles[0], f32::NAN), Err(Error::InvalidShape));
+    });
+}
+
+#[test]
+fn low_rays_cross_a_floor_of_tiles_once_and_pass_its_real_gaps() {
+    let mut random = Random::new(7);
+    for (far, slope) in [(0.0, 0.001), (1e3, 0.003), (1e4, 0.01)] {
+        let place = Affine3::from_rotation_translation(Quat::from_rotation_y(0.5), Vec3::new(far, 0.0, far));
+        let tile =
+            |at: u32| place * Affine3::from_translation(Vec3::new((at % 6) as f32, 0.0, (at / 6) as f32));
+        with_scene(&Model::floor(1), &Vec::from_iter((0..36).map(tile)), |scene| {
+            for at in 0..600 {
+                let target = Vec3::new(
+                    3.0 + random.between(-0.3, 0.3) * (at % 2) as f32,
+                    0.0,
+                    random.between(2.0, 4.0),
+                );
+                let way = random.direction().with_y(0.0).normalize().with_y(-slope) * 5.0;
+                let ray = Ray::new(place.transform_point3(target) - way, way);
+                assert_eq!((all_hits(scene, &ray).len(), crossings(scene, &ray)), (1, 1), "{ray:?}");
+            }
+        });
+    }
+    with_scene(
+        &Model::floor(1),
+        &[1000.0, 1001.01].map(|x| Affine3::from_translation(Vec3::X * x)),
+        |scene| {
+            assert_eq!(scene.closest_hit(&Ray::new([997.005, 0.12, 0.5], [4.0, -0.12, 0.0])), None);
+        },
+    );
+}
+
+#[test]
+fn a_seam_between_a_small_and_a_huge_tile_counts_once() {
+    let (place, mut random) = (Affine3::from_rotation_y(0.5), Random::new(8));
+    let huge =
+        Affine3::from_translation(Vec3::new(-1e3, 0.0, -700.0)) * Affine3::from_scale(Vec3::splat(1e3));
+    for shift in [-1e-4, 0.0, 1e-4] {
+        with_scene(
+            &Model::floor(1),
+            &[place * huge, place * Affine3::from_translation(Vec3::X * shift)],
+            |scene| {
+                for _ in 0..500 {
+                    let target = place.transform_point3(Vec3::new(
+                        random.between(-2e-4, 2e-4),
+                        0.0,
+                        random.between(0.1, 0.9),
+                    ));
+                    let way = random.direction() - Vec3::Y * 2.0;
+                    assert_eq!(crossings(scene, &Ray::new(target - way, way)), 1, "{target} along {way}");
+                }
+            },
+        );
+    }
+}
+
+#[test]
+fn floors_that_lie_close_above_each_other_each_count_at_their_seams() {
+    let tiles = [[0.0, 0.0], [1.0, 0.0], [0.0, 0.001], [1.0, 0.001]]
+        .map(|[x, y]| Affine3::from_translation(Vec3::new(x, y, 0.0)));
+    with_scene(&Model::floor(1), &tiles, |scene| {
+        assert_eq!(crossings(scene, &Ray::new([1.0, 1e3, 0.3], [0.0, -1.0, 0.0])), 2);
+    });
+}
+
+#[test]
 fn instances_that_lie_on_each_other_each_count() {
     with_scene(&Model::floor(2), &[Affine3::IDENTITY; 2], |scene| {
         for [x, z] in [[0.3, 0.4], [1.0, 0.4], [1.0, 1.0], [0.5, 0.5]] {
@@ -184,10 +264,7 @@ fn instances_that_lie_on_each_other_each_count() {
 
 #[test]
 fn no_ray_passes_through_a_wall_of_closed_bricks() {
-    let corners = crate::oracle::corners(&bvh_core::Aabb::new([0.0; 3], [1.0; 3]));
-    let faces = [[0, 2, 3, 1], [4, 5, 7, 6], [0, 1, 5, 4], [2, 6, 7, 3], [0, 4, 6, 2], [1, 3, 7, 5]];
-    let triangles = faces.into_iter().flat_map(|[a, b, c, d]| [[a, b, c], [a, c, d]]).collect();
-    let cube = Model { vertices: corners.to_vec(), triangles };
+    let cube = Model::cube();
     for shift in [0.0, 1e3] {
         let place = Affine3::from_rotation_translation(Quat::from_rotation_y(0.5), Vec3::splat(shift));
         let brick =
@@ -204,6 +281,7 @@ fn no_ray_passes_through_a_wall_of_closed_bricks() {
         with_scene(&cube, &Vec::from_iter((0..25).map(brick)), |scene| {
             for (ray, hit) in rays.iter().zip(closest_hits(scene, &rays)) {
                 assert!(hit.is_some_and(|hit| (hit.t - 1.0).abs() < 1e-3), "{ray:?}: {hit:?}");
+                assert_eq!(crossings(scene, ray) % 2, 0, "{ray:?}");
             }
         });
     }

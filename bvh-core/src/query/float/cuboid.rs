@@ -42,6 +42,16 @@ impl Cuboid {
         (self.reach(normal) + normal.dot(Wide::new(point) - self.centre)) as f32
     }
 
+    /// The middle of the corner, edge or face that lies farthest against the unit `normal`. An axis whose cosine with that
+    /// is within `flat` counts as level.
+    pub(crate) fn foot(&self, normal: [f32; 3], flat: f32) -> [f32; 3] {
+        let step = |foot: Wide, (axis, half): (Wide, f64)| match axis.dot(Wide::new(normal)) {
+            cosine if cosine.abs() <= f64::from(flat) => foot,
+            cosine => foot - axis * half.copysign(cosine),
+        };
+        self.axes.into_iter().zip(self.half_size.0).fold(self.centre, step).narrow()
+    }
+
     /// Planes that hold it, a little loosely since their normals are rounded.
     pub(crate) fn planes(&self) -> [Plane; 6] {
         core::array::from_fn(|side| {

@@ -53,8 +53,12 @@ pub(crate) struct Placement {
 }
 
 impl Placement {
-    /// The placement of a mesh, and a box around its placed corners and its seams.
-    pub(crate) fn new(transform: &Affine3, mesh: &Hierarchy<'_>) -> Result<(Self, Aabb), Error> {
+    /// The placement of a mesh, and a box around its placed corners and its seams, which are at least `least_seam`.
+    pub(crate) fn new(
+        transform: &Affine3,
+        mesh: &Hierarchy<'_>,
+        least_seam: f32,
+    ) -> Result<(Self, Aabb), Error> {
         let (linear, translation) = (transform.matrix3, transform.translation);
         let wide = linear.as_dmat3();
         let [x, y, z] = wide.to_cols_array_2d().map(Triple);
@@ -83,7 +87,10 @@ impl Placement {
             linear,
             stretch: Vec3::from((lengths * shrink).narrow()),
             radius,
-            seam: (ulp * SEAM_ULPS).lesser(ulp.greater(radius * WIDE_SEAM)).lesser(radius * MOST_SEAM),
+            seam: (ulp * SEAM_ULPS)
+                .lesser(ulp.greater(radius * WIDE_SEAM))
+                .greater(least_seam)
+                .lesser(radius * MOST_SEAM),
         };
         // The root's children give a tighter box than the root when the mesh is turned.
         let parts = mesh

@@ -7,11 +7,12 @@
 mod outline;
 mod survey;
 
-use core::ops::ControlFlow;
-
 use bytemuck::{Pod, Zeroable};
 
-use self::outline::{Outline, Rim, WorldRay};
+use self::{
+    outline::{Rim, Spot, WorldRay},
+    survey::RADII,
+};
 use super::{SceneView, walk::Walker};
 use crate::{
     geometry::{Corners, Hit, Passage, Ray},
@@ -19,7 +20,7 @@ use crate::{
     mesh::MeshView,
     number::Number,
     query::{
-        Faces, QueryMath,
+        Faces, GO_ON, QueryMath,
         float::{Placement, algebra::Triple},
     },
     vector::apart,
@@ -27,10 +28,17 @@ use crate::{
 };
 
 /// Two instances meet if their edges are within this many of their [`seam`](Placement::seam)s of each other.
-const SEAMS: f64 = 2.0;
+pub(super) const SEAMS: f64 = 2.0;
 
-/// A hit's `t`, instance and triangle, which put hits in order.
-type Rank = (f32, usize, u32);
+/// A hit on the rim of a gap between instances.
+#[derive(Clone, Copy)]
+pub(super) struct Gap {
+    pub(super) instance: usize,
+    pub(super) hit: Hit,
+    pub(super) passage: Passage,
+    /// Up to this `t`, the ray is in the same gap.
+    end: f32,
+}
 
 /// The stretch of a ray in which it may have slipped through a seam.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -46,6 +54,11 @@ impl Doubt {
         if notes.explained_until < hit.unwrap_or(f32::INFINITY) {
             self.0 = [self.0[0].lesser(notes.span[0]), self.0[1].greater(notes.span[1])];
         }
+    }
+
+    /// What is left after a gap.
+    pub(super) fn after(self, gap: &Gap) -> Self {
+        Self([gap.end.greater(gap.hit.t).next_up(), self.0[1]])
     }
 
     /// Whether there is any up to `t`.
@@ -84,40 +97,32 @@ impl<'a, 's, W: Watch> Passing<'a, 's, W> {
         Self { scene, ray, faces, world: WorldRay::new(ray) }
     }
 
-    /// The first hit in a gap, up to `tmax`, that passes `accept`, after its instance's index.
+    /// The first hit in a gap, up to `tmax`, that passes `accept` with its instance's index.
     #[cold]
+    #[inline(never)]
     pub(super) fn first_gap(
         &self,
-        doubt: Doubt,
+        Doubt([start, end]): Doubt,
         tmax: f32,
         accept: &mut dyn FnMut(usize, &Hit) -> bool,
-    ) -> Option<(usize, Hit)> {
-        let mut best = None::<(usize, Hit)>;
-        self.for_each_gap(Doubt([doubt.0[0], doubt.0[1].lesser(tmax)]), &mut |index, hit, _| {
-            let is_first =
-                best.is_none_or(|(its, rival)| (hit.t, index, hit.triangle) < (rival.t, its, rival.triangle));
-            if is_first && hit.t <= tmax && accept(index, hit) {
-                best = Some((index, *hit));
-            }
-            ControlFlow::Continue(())
+    ) -> Option<Gap> {
+        let stretch = self.ray.between(start.greater(self.ray.tmin), end.lesser(tmax));
+        let mut best = None;
+        self.scene.walker().walk(&stretch, |index, _| {
+            self.gaps_of(index, &stretch, accept, &mut best);
+            Some(stretch.tmax)
         });
         best
     }
 
-    /// Hands `visit` each triangle that borders a gap which the ray passes through, until it breaks: its instance's
-    /// index, a hit on its rim, and whether that is the first such hit of its gap.
-    #[cold]
     #[inline(never)]
-    pub(super) fn for_each_gap(&self, Doubt([start, end]): Doubt, visit: GapVisit<'_>) {
-        let stretch = self.ray.between(start.greater(self.ray.tmin), end.lesser(self.ray.tmax));
-        self.scene.walker().walk(&stretch, |index, _| {
-            self.gaps_of(index, &stretch, visit).is_none().then_some(stretch.tmax)
-        });
-    }
-
-    /// `Some` if `visit` breaks.
-    #[inline(never)]
-    fn gaps_of(&self, index: usize, stretch: &Ray, visit: GapVisit<'_>) -> Option<()> {
+    fn gaps_of(
+        &self,
+        index: usize,
+        stretch: &Ray,
+        accept: &mut dyn FnMut(usize, &Hit) -> bool,
+        best: &mut Option<Gap>,
+    ) -> Option<()> {
         let inside = self.enter(index)?;
         let [x, y, z, _] = inside.notes.reach;
         let probe = <f32 as RayMath>::MeshProbe::new(&inside.placement.ray_to_local(stretch), [x, y, z]);
@@ -125,57 +130,37 @@ impl<'a, 's, W: Watch> Passing<'a, 's, W> {
             (inside.mesh.watched(self.scene.tree.watch), inside.line.width(&inside.notes.reach));
         let lanes = |leaf, _| f32::lanes_on_line(&inside.line, width, &mesh, leaf);
         mesh.enumerate(&probe, lanes, |triangle, corners| {
-            match self.gap_beside(&inside, index, triangle, corners) {
-                Some((crossing, is_first)) => visit(
-                    index,
-                    &Hit { passage: Some(Passage::Crossing), ..Hit::new(triangle, corners, crossing) },
-                    is_first,
-                ),
-                None => ControlFlow::Continue(()),
+            if let Some((crossing, spot)) = self.candidate(&inside, corners)
+                && (stretch.tmin..=stretch.tmax).contains(&crossing.t)
+                && best.is_none_or(|best| {
+                    (crossing.t, index, triangle) < (best.hit.t, best.instance, best.hit.triangle)
+                })
+                && let Some(passage) = self.survey(&spot, index).gap()
+                && let hit = Hit::new(triangle, corners, crossing)
+                && accept(index, &hit)
+            {
+                let end = hit.t + self.world.t_at(spot.length(RADII)).abs();
+                *best = Some(Gap { instance: index, hit, passage, end });
             }
+            GO_ON
         })
     }
 
+    /// If its instance's test misses a triangle that is near enough to border a gap: a hit on its rim, and the spot in
+    /// which the gap's other side may lie.
     #[inline(never)]
-    fn gap_beside(
-        &self,
-        inside: &Inside<'_>,
-        index: usize,
-        triangle: u32,
-        corners: &Corners<f32>,
-    ) -> Option<(Crossing<f32>, bool)> {
-        let (crossing, spot) = apart(|| {
-            inside.notes.on_rim(&inside.line, corners, self.ray.tmin, self.ray.tmax)?;
-            (inside.crossing(corners).is_none() && self.admits(inside, corners)).then_some(())?;
-            let outline = self.world.outline(inside.placement, corners);
-            let (t, Rim { point, weights: [u, v] }, radius) = self.candidate(inside, corners, &outline)?;
-            Some((Crossing { t, u, v }, outline.spot(point, radius)?))
-        })?;
-        let survey = self.survey(&spot, index);
-        let is_first = survey.first_candidate.is_none_or(|first| (crossing.t, index, triangle) <= first);
-        survey.is_gap().then_some((crossing, is_first))
-    }
-
-    /// Whether a triangle that its instance's test misses is near enough to border a gap. Gives the `t` and the place of a
-    /// hit there, and how far around that the gap's other side may lie.
-    #[inline(never)]
-    fn candidate(
-        &self,
-        inside: &Inside<'_>,
-        corners: &Corners<f32>,
-        outline: &Outline,
-    ) -> Option<(f32, Rim, f64)> {
+    fn candidate(&self, inside: &Inside<'_>, corners: &Corners<f32>) -> Option<(Crossing<f32>, Spot)> {
         inside.notes.on_rim(&inside.line, corners, self.ray.tmin, self.ray.tmax)?;
-        let (rim, seam) = (outline.rim(), f64::from(inside.placement.seam));
+        (inside.crossing(corners).is_none() && self.admits(inside, corners)).then_some(())?;
+        let (outline, seam) =
+            (self.world.outline(inside.placement, corners), f64::from(inside.placement.seam));
         // In the world the ray hits it, so only the ray's own rounding has missed.
         let is_covered = outline.covers(Triple([0.0; 3]));
-        let (t, radius) = (
-            self.world.t_at(rim.point.0[2]),
-            if is_covered { self.blur(inside.placement) } else { SEAMS * seam },
-        );
-        outline.spot(rim.point, radius)?;
-        ((is_covered || rim.is_within(seam)) && self.ray.tmin <= t && t <= self.ray.tmax)
-            .then_some((t, rim, radius))
+        let Rim { point, weights: [u, v] } =
+            Some(outline.rim()).filter(|rim| is_covered || rim.is_within(seam))?;
+        let spot =
+            outline.spot(point, if is_covered { self.blur(inside.placement) } else { SEAMS * seam })?;
+        Some((Crossing { t: self.world.t_at(point.0[2]), u, v }, spot))
     }
 
     /// What becomes of a hit of `all_hits`, which has these `corners` in the instance at `index`. Where instances overlap
@@ -189,7 +174,7 @@ impl<'a, 's, W: Watch> Passing<'a, 's, W> {
             outline.spot(Some(outline.rim()).filter(|rim| rim.is_within(radius))?.point, radius)
         });
         match spot.and_then(|spot| self.survey(&spot, index).seam()) {
-            Some(((t, first, _), _)) if first != index && (t, first) < (hit.t, index) => None,
+            Some((first, _)) if first != index => None,
             Some((_, passage)) => Some(Hit { passage: Some(passage), ..*hit }),
             None => Some(*hit),
         }
@@ -212,5 +197,3 @@ impl<'a, 's, W: Watch> Passing<'a, 's, W> {
         self.faces.admit(|| f32::incidence(&inside.line, corners))
     }
 }
-
-type GapVisit<'a> = &'a mut dyn FnMut(usize, &Hit, bool) -> ControlFlow<()>;

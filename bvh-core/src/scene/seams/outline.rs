@@ -11,7 +11,7 @@ use crate::{
 };
 
 /// A spot is at most so many times as long as it is wide.
-const LONGEST_SPOT: f64 = 64.0;
+const LONGEST_SPOT: f64 = 256.0;
 
 /// The world's ray, with no rounding that matters.
 pub(super) struct WorldRay {
@@ -138,12 +138,24 @@ impl Outline {
         (weights.dot(depths) / weights.dot(Triple([1.0; 3]))).most(least).least(greatest)
     }
 
+    /// It has length one, or is NaN if there is no area.
+    #[inline(never)]
+    fn normal(&self) -> Wide {
+        let normal = (self.0[1] - self.0[0]).cross(self.0[2] - self.0[0]);
+        normal * normal.square().root().recip()
+    }
+
     /// The spot of `radius` around a point of it; `None` if the ray lies in its plane.
     #[inline(never)]
     pub(super) fn spot(&self, centre: Wide, radius: f64) -> Option<Spot> {
-        let normal = (self.0[1] - self.0[0]).cross(self.0[2] - self.0[0]);
-        let sine = normal.0[2].abs() / normal.square().root();
-        (sine > 0.0).then(|| Spot { centre, radius, sine: sine.most(1.0 / LONGEST_SPOT) })
+        let normal = self.normal();
+        let sine = normal.0[2].abs();
+        (sine > 0.0).then(|| Spot {
+            centre,
+            radius,
+            normal: normal.narrow(),
+            sine: sine.most(1.0 / LONGEST_SPOT),
+        })
     }
 }
 
@@ -151,19 +163,55 @@ impl Outline {
 pub(super) struct Spot {
     pub(super) centre: Wide,
     pub(super) radius: f64,
+    normal: [f32; 3],
     /// That of the angle between the ray and the surface.
     sine: f64,
 }
 
 impl Spot {
     /// The distance to a triangle, in radii.
-    #[inline(never)]
+    #[inline(always)]
     pub(super) fn distance(&self, outline: &Outline) -> f64 {
+        self.way_to(outline, self.sine).square().root() / self.radius
+    }
+
+    /// Whether a triangle is within one radius of the centre itself.
+    #[inline(always)]
+    pub(super) fn is_next_to(&self, outline: &Outline) -> bool {
+        self.way_to(outline, 1.0).square() <= self.radius * self.radius
+    }
+
+    /// Whether an edge passes within so many `radii`, and not on another surface that is over `height` away.
+    #[inline(never)]
+    pub(super) fn has_edge(&self, edge: &Outline, radii: f64, height: f64) -> bool {
+        let squashed = self.way_to(edge, self.sine);
+        let way = Triple([squashed.0[0], squashed.0[1], squashed.0[2] / self.sine]);
+        // The surface may bend a little on the way.
+        squashed.square().root() <= radii * self.radius
+            && way.dot(Wide::new(self.normal)).abs() <= height + way.extent() / 4.0
+    }
+
+    /// From the centre to a triangle's nearest point, when depths are multiplied by `squash`.
+    #[inline(never)]
+    fn way_to(&self, outline: &Outline, squash: f64) -> Wide {
         let squashed = outline.0.map(|corner| {
             let Triple([x, y, z]) = corner - self.centre;
-            Triple([x, y, z * self.sine])
+            Triple([x, y, z * squash])
         });
-        closest(&squashed).0.root() / self.radius
+        closest(&squashed).1
+    }
+
+    /// How far along the ray so many `radii` reach.
+    pub(super) fn length(&self, radii: f64) -> f64 {
+        radii * self.radius / self.sine
+    }
+
+    /// Whether a triangle is within 60° of the spot's surface, and seen from the same side.
+    #[inline(never)]
+    pub(super) fn is_continued_by(&self, outline: &Outline) -> bool {
+        let (normal, own) = (outline.normal(), Wide::new(self.normal));
+        let cosine = normal.dot(own);
+        cosine.abs() > 0.5 && cosine * normal.0[2] * own.0[2] > 0.0
     }
 
     /// The distance along the ray to `depth`, in radii.

@@ -1,7 +1,7 @@
 //! What the instances at one spot of a ray make of it together.
 
 use super::{
-    Passing, Rank,
+    Passing, SEAMS,
     outline::{Outline, Spot, across, turn},
 };
 use crate::{
@@ -16,7 +16,7 @@ use crate::{
 };
 
 /// The triangles within this many radii of a spot are looked at.
-const RADII: f64 = 3.0;
+pub(super) const RADII: f64 = 3.0;
 /// Points around a spot, in radii. They are beyond any gap or overlap there, unless they lie along it.
 const RING: [[f32; 2]; 7] =
     [[1.9, 0.62], [0.7, 1.87], [-1.03, 1.71], [-1.98, 0.27], [-1.44, -1.38], [0.18, -1.99], [1.67, -1.1]];
@@ -25,6 +25,10 @@ const RING: [[f32; 2]; 7] =
 const ON_RIM_RADII: f64 = 1.0 / 65536.0;
 /// An instance ends at a spot if it has a boundary within this many radii.
 const BOUNDARY_RADII: f64 = 2.0;
+
+/// The seam, the `t` and the index of an instance that is hit. The least speaks for all at a spot: a wider seam always
+/// knows of a narrower one, but not the other way round.
+type Rank = (f32, f32, usize);
 
 /// The directions from the ray to the nearest points of some triangles.
 #[derive(Clone, Copy, Default)]
@@ -66,14 +70,15 @@ impl Wedge {
 struct Part {
     /// A bit for each point of the [`RING`] that an odd number of its triangles cover.
     cover: u8,
+    /// Whether it turns away from the spot's surface, or from the ray.
+    is_bent: bool,
     /// The exclusive or of the hashes of the edges here. Shared ones cancel, so it is zero unless the instance ends here.
     boundary: u32,
     /// Whether its own test has the ray's line cross it here, and the first such hit between the ray's limits.
     is_crossed: bool,
     hit: Option<Rank>,
-    /// The triangles that the ray misses, and the first that is a candidate for a hit in a gap.
+    /// The triangles that the ray misses.
     missed: Wedge,
-    candidate: Option<Rank>,
 }
 
 /// All the instances at the spot.
@@ -82,14 +87,15 @@ pub(super) struct Survey {
     /// Those that end here: how many, whether the one asked about is among them, and what they make together.
     open: u32,
     is_own_open: bool,
+    is_own_hit: bool,
     cover: u8,
+    is_bent: bool,
     first_hit: Option<Rank>,
     /// Whether the ray's line crosses one of those, or the one asked about.
     is_crossed: bool,
     /// Those that it does not cross: how many, and what they make together.
     missed: u32,
     wedge: Wedge,
-    pub(super) first_candidate: Option<Rank>,
 }
 
 fn first(a: Option<Rank>, b: Option<Rank>) -> Option<Rank> {
@@ -97,30 +103,33 @@ fn first(a: Option<Rank>, b: Option<Rank>) -> Option<Rank> {
 }
 
 impl Survey {
-    /// Whether the ray has slipped through between instances.
-    pub(super) fn is_gap(&self) -> bool {
-        !self.is_crossed && self.missed > 1 && matches!(self.wedge, Wedge::Surrounding)
+    /// Its passage, if the ray has slipped through between instances. Between closed ones it has entered nothing.
+    pub(super) fn gap(&self) -> Option<Passage> {
+        let is_gap = !self.is_crossed && self.missed > 1 && matches!(self.wedge, Wedge::Surrounding);
+        is_gap.then_some(if self.open > 0 { Passage::Crossing } else { Passage::Touch })
     }
 
-    /// If the instance asked about ends here and so does another: the first of their hits, and the ray's passage.
-    pub(super) fn seam(&self) -> Option<(Rank, Passage)> {
-        let is_covered = 2 * self.cover.count_ones() as usize > RING.len();
-        let hit = self.first_hit.filter(|_| self.is_own_open && self.open > 1)?;
-        Some((hit, if is_covered { Passage::Crossing } else { Passage::Touch }))
+    /// If the instance asked about ends here and so does another: the one whose hit counts, and the ray's passage.
+    pub(super) fn seam(&self) -> Option<(usize, Passage)> {
+        // From a low angle, whole triangles may be thinner than the ring.
+        let is_covered = !self.is_bent || 2 * self.cover.count_ones() as usize > RING.len();
+        let hit = self.first_hit.filter(|_| self.is_own_open && self.is_own_hit && self.open > 1)?;
+        Some((hit.2, if is_covered { Passage::Crossing } else { Passage::Touch }))
     }
 
     #[inline(never)]
     fn add(&mut self, part: &Part, is_own: bool) {
         if part.boundary != 0 {
-            (self.open, self.cover) = (self.open + 1, self.cover ^ part.cover);
+            (self.open, self.cover, self.is_bent) =
+                (self.open + 1, self.cover ^ part.cover, self.is_bent | part.is_bent);
             (self.is_own_open, self.first_hit) = (self.is_own_open | is_own, first(self.first_hit, part.hit));
         }
+        self.is_own_hit |= is_own && part.hit.is_some();
         if part.is_crossed {
             self.is_crossed |= is_own || part.boundary != 0;
         } else if !matches!(part.missed, Wedge::Empty) {
             self.missed += 1;
             self.wedge.join(&part.missed);
-            self.first_candidate = first(self.first_candidate, part.candidate);
         }
     }
 }
@@ -155,33 +164,24 @@ impl<W: Watch> Passing<'_, '_, W> {
         survey: &mut Survey,
     ) -> Option<()> {
         let (inside, own_seam) = (self.enter(index)?, self.scene.instances.open(own)?.1.seam);
+        let seam = inside.placement.seam;
         let (probe, mut part) = (BoxProbe::new(&inside.placement.box_to_local(bounds)), Part::default());
         inside.mesh.watched(self.scene.tree.watch).enumerate(
             &probe,
             |leaf, _| every_lane(leaf),
-            |triangle, corners| {
+            |_, corners| {
                 let outline = self.world.outline(inside.placement, corners);
-                let distance = spot.distance(&outline);
-                if distance <= RADII && self.admits(&inside, corners) {
+                if spot.distance(&outline) <= RADII && self.admits(&inside, corners) {
                     part.cover ^= cover(spot, &outline);
-                    part.boundary ^= edges(spot, &outline, corners);
-                    if let Some(t) = inside.crossing(corners) {
-                        if spot.distance_along(outline.depth()) <= RADII {
-                            let is_hit = self.ray.tmin <= t && t <= self.ray.tmax;
-                            (part.is_crossed, part.hit) =
-                                (true, first(part.hit, is_hit.then_some((t, index, triangle))));
+                    part.is_bent |= !spot.is_continued_by(&outline);
+                    part.boundary ^= edges(spot, &outline, corners, seam.max(own_seam));
+                    match inside.crossing(corners) {
+                        Some(t) if spot.distance_along(outline.depth()) <= RADII => {
+                            let hit = (self.ray.tmin <= t && t <= self.ray.tmax).then_some((seam, t, index));
+                            (part.is_crossed, part.hit) = (true, first(part.hit, hit));
                         }
-                        return GO_ON;
-                    }
-                    if distance <= 1.0 {
-                        part.missed.add(way_to(&outline, spot));
-                    }
-                    // The widest seam speaks for the gap, since a narrower one may not see it.
-                    if inside.placement.seam >= own_seam
-                        && let Some((t, ..)) = self.candidate(&inside, corners, &outline)
-                    {
-                        let t = if inside.placement.seam > own_seam { f32::NEG_INFINITY } else { t };
-                        part.candidate = first(part.candidate, Some((t, index, triangle)));
+                        None if spot.is_next_to(&outline) => part.missed.add(way_to(&outline, spot)),
+                        _ => {}
                     }
                 }
                 GO_ON
@@ -207,12 +207,18 @@ fn cover(spot: &Spot, outline: &Outline) -> u8 {
 
 /// What a triangle adds to [`Part::boundary`]. Its neighbours come to the same verdict and hash for an edge.
 #[inline(never)]
-fn edges(spot: &Spot, outline: &Outline, corners: &Corners<f32>) -> u32 {
+fn edges(spot: &Spot, outline: &Outline, corners: &Corners<f32>, seam: f32) -> u32 {
     let mut hashes = 0;
     for ends in [[0, 1], [1, 2], [2, 0]] {
         let [from, to] = if corners[ends[0] % 3] < corners[ends[1] % 3] { ends } else { [ends[1], ends[0]] }
             .map(|at| at % 3);
-        if corners[from] != corners[to] && spot.distance(&outline.edge(from, to)) <= BOUNDARY_RADII {
+        if corners[from] != corners[to]
+            && spot.has_edge(
+                &outline.edge(from, to),
+                BOUNDARY_RADII,
+                BOUNDARY_RADII * SEAMS * f64::from(seam),
+            )
+        {
             // Adding zero makes the two zeros one.
             hashes ^= corners[from]
                 .iter()
