@@ -10,6 +10,7 @@ mod obj;
 mod off;
 mod ply;
 mod polygons;
+mod seams;
 mod stl;
 pub(crate) mod text;
 

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use glam::{DAffine3, DVec3, Vec3};
 use rustc_hash::FxHashMap;
 
-use super::limits;
+use super::{limits, seams};
 
 /// Indexed triangles. Every index is in range and every coordinate is a finite `f32` once rounded.
 ///
@@ -151,6 +151,8 @@ pub struct Model {
     pub hidden: u64,
     /// The other files that the file names as holding its data.
     pub buffers: Vec<PathBuf>,
+    /// The width of the gaps that rounding left between instances, before [`Self::set_origin`] brought them nearer.
+    pub gap: f64,
 }
 
 impl From<TriangleMesh<DVec3>> for Model {
@@ -173,6 +175,9 @@ impl Model {
 
     /// Counts the world's coordinates from `origin`, as [`TriangleMesh::set_origin`] does.
     pub fn set_origin(&mut self, origin: DVec3) {
+        if origin != DVec3::ZERO {
+            self.gap = self.gap.max(seams::written_gap(&self.instances));
+        }
         let [of_meshes, of_instances] = match self.sole_mesh() {
             Some(_) => [origin, DVec3::ZERO],
             None => [DVec3::ZERO, origin],
@@ -197,13 +202,16 @@ impl Model {
         }
     }
 
-    /// One mesh with these instances copied into place.
+    /// One mesh with these instances copied into place, and welded where their rims meet.
     pub fn merged(&self, instances: &[Instance]) -> Result<TriangleMesh<DVec3>> {
         let triangles = limits::TRIANGLES.check(self.total(instances, |mesh| mesh.triangles.len()))?;
         let vertices = limits::VERTICES.check(self.total(instances, |mesh| mesh.vertices.len()))?;
         let mut flat = TriangleMesh::with_capacity(vertices, triangles)?;
         for instance in instances {
             flat.append(&self.meshes[instance.mesh], &instance.transform)?;
+        }
+        if instances.len() > 1 {
+            self.weld_rims(instances, &mut flat.vertices);
         }
         Ok(flat)
     }

@@ -106,7 +106,14 @@ impl Source {
         let built: Vec<_> = data.par_iter().map(|data| data.build(options)).collect();
         let built = built.into_iter().collect::<Result<Vec<_>>>().with_context(name)?;
         let views = built.iter().map(|(mesh, tree)| tree.view(mesh)).collect::<Result<Vec<_>, _>>()?;
-        let top = bvh_core::scene::Scene::from_instances(&views, &instances).with_context(name)?;
+        let mut top = bvh_core::scene::Scene::with_capacity(instances.len());
+        for instance in &instances {
+            let handle = top.insert(&views, instance).with_context(name)?;
+            if arranged.gap > 0.0 {
+                top.close_gaps(&views, handle, arranged.gap)?;
+            }
+        }
+        top.rebuild();
         let view = top.view(&views)?;
         let trees = Trees {
             build_seconds: start.elapsed().as_secs_f64(),

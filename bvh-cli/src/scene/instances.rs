@@ -36,6 +36,8 @@ pub(super) struct Arrangement<'a> {
     pub placements: Vec<Placement>,
     /// In the scene's order.
     pub spans: Vec<Span>,
+    /// See [`Model::gap`].
+    pub gap: f32,
     /// The first triangle of each placement of a shared mesh.
     firsts: Vec<u64>,
     /// The spans of the copied mesh.
@@ -57,7 +59,7 @@ impl<'a> Arrangement<'a> {
             return Ok(None);
         }
         let (placements, spans, firsts, copied) = Default::default();
-        let mut this = Self { meshes, placements, spans, firsts, copied };
+        let mut this = Self { meshes, placements, spans, gap: model.gap as f32, firsts, copied };
         let (mut first, mut offset, mut to_copy) = (0, 0_u32, Vec::new());
         for instance in &model.instances {
             let size = model.meshes[instance.mesh].triangles.len() as u32;

@@ -100,7 +100,7 @@ fn no_ray_leaves_a_turned_room_of_tiles() {
     let walls = Vec::from_iter(
         turns.into_iter().chain([1.0, -1.0].map(|way| DQuat::from_rotation_z(way * FRAC_PI_2))),
     );
-    for (side, far) in [(4, 0.0), (30, 0.0), (4, 1e3), (30, 1e3), (4, 5.4e6)] {
+    for (side, far) in [(4, 0.0), (30, 0.0), (4, 1e3), (30, 1e3), (4, 5e3), (4, 2e4), (4, 5.4e6)] {
         let room =
             DAffine3::from_rotation_translation(DQuat::from_rotation_y(0.5), DVec3::new(far, 0.0, far));
         let corner =
@@ -109,7 +109,7 @@ fn no_ray_leaves_a_turned_room_of_tiles() {
         let tiles =
             Vec::from_iter(walls.iter().flat_map(|&wall| (0..side * side).map(move |at| place(wall, at))));
         // Games write `f32`, and surveyors `f64`.
-        let written = |matrix: DMat4| if far < 1e4 { matrix.as_mat4().as_dmat4() } else { matrix };
+        let written = |matrix: DMat4| if far < 1e5 { matrix.as_mat4().as_dmat4() } else { matrix };
         let node = |tile: &DAffine3| json!({"mesh": 0, "matrix": written((*tile).into()).to_cols_array()});
         folder.write_gltf("room", &tile, tiles.iter().map(node).collect());
         let mut rays = String::from("ox,oy,oz,dx,dy,dz\n");
@@ -120,12 +120,12 @@ fn no_ray_leaves_a_turned_room_of_tiles() {
             writeln!(rays, "{},{},{},{},{},{}", eye.x, eye.y, eye.z, way.x, way.y, way.z).unwrap();
         }
         folder.write("rays.csv", rays);
-        assert_eq!(folder.run("cast room.gltf rays.csv").matches(",,").count(), 0, "{side} at {far}");
-        assert_eq!(
-            folder.run("cast room.gltf rays.csv --any").matches(",1\n").count(),
-            2000,
-            "{side} at {far}"
-        );
+        folder.run("bake room.gltf -o room.bvh");
+        for scene in ["room.gltf", "room.gltf --scalar fixed", "room.bvh"] {
+            let (what, cast) = (format!("{scene}: {side} at {far}"), format!("cast {scene} rays.csv"));
+            assert_eq!(folder.run(&cast).matches(",,").count(), 0, "{what}");
+            assert_eq!(folder.run(&format!("{cast} --any")).matches(",1\n").count(), 2000, "{what}");
+        }
     }
 }
 

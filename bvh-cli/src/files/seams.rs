@@ -1,0 +1,109 @@
+//! The gaps that rounding has left between a model's instances.
+//!
+//! The library closes those between instances. Where instances are copied into one mesh, their rims are welded here.
+
+use std::hash::BuildHasher;
+
+use glam::DVec3;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use super::{Bounds, Instance, Model, TriangleMesh};
+
+/// Edges meet within this many units in the last place of an `f32`, as in the library...
+const ULPS: f64 = 8.0;
+/// ...but not across more than this share of an instance's size.
+const MOST_SHARE: f64 = 1.0 / 16.0;
+/// So many different coordinates are unlikely to use all the bits of an `f32` by chance.
+const EVIDENCE: usize = 8;
+
+/// The widest gap between edges that were meant to meet, and were rounded to `f32` at this distance from zero.
+fn gap_at(distance: f64) -> f64 {
+    ULPS * f64::from((distance as f32).next_up() - distance as f32)
+}
+
+fn bits(point: DVec3) -> [u64; 3] {
+    (point + 0.0).to_array().map(f64::to_bits)
+}
+
+/// The gaps that the instances' places allow for, if those were written as `f32`; else zero. They stay when the origin moves.
+pub(super) fn written_gap(instances: &[Instance]) -> f64 {
+    let places = instances.iter().flat_map(|instance| instance.transform.translation.to_array());
+    // JSON has either the exact value or the shortest decimal for it.
+    let is_float =
+        |value: f64| f64::from(value as f32) == value || (value as f32).to_string().parse() == Ok(value);
+    let farthest = places.clone().map(f64::abs).fold(0.0, f64::max);
+    let is_full = |value: &f64| {
+        value.abs() > farthest / 4.0 && (value * 4.0).fract() != 0.0 && (*value as f32).to_bits() % 16 != 0
+    };
+    let mut full: Vec<u64> = places.clone().filter(is_full).map(f64::to_bits).collect();
+    full.sort_unstable();
+    full.dedup();
+    if full.len() >= EVIDENCE && places.clone().all(is_float) { gap_at(farthest) } else { 0.0 }
+}
+
+/// The vertices on edges that only one triangle has. Those that lie at one point count as one.
+fn rim(mesh: &TriangleMesh<DVec3>) -> Vec<usize> {
+    let point = |vertex: usize| bits(mesh.vertices[vertex]);
+    let hashes: Vec<u64> =
+        (0..mesh.vertices.len()).map(|vertex| FxBuildHasher.hash_one(point(vertex))).collect();
+    // A neighbour across a shared edge is counted twice, and cancels.
+    let mut neighbours = vec![0; hashes.len()];
+    for &[a, b, c] in &mesh.triangles {
+        for [own, next, last] in
+            [[a, b, c], [b, c, a], [c, a, b]].map(|corners| corners.map(|at| at as usize))
+        {
+            neighbours[own] ^= hashes[next] ^ hashes[last];
+        }
+    }
+    let open = (0..hashes.len()).filter(|&vertex| neighbours[vertex] != 0);
+    let mut by_point = FxHashMap::<_, u64>::default();
+    open.clone().for_each(|vertex| *by_point.entry(point(vertex)).or_default() ^= neighbours[vertex]);
+    let is_on_rim = |vertex: &usize| by_point.get(&point(*vertex)).is_some_and(|&left| left != 0);
+    (0..hashes.len()).filter(is_on_rim).collect()
+}
+
+impl Model {
+    /// Moves each vertex on the rim of an instance onto that of an earlier one, if only rounding has parted them. `vertices`
+    /// are those of `instances`, copied into place.
+    pub(super) fn weld_rims(&self, instances: &[Instance], vertices: &mut [DVec3]) {
+        let (mut rims, mut rest, mut parts) = (vec![None; self.meshes.len()], vertices, Vec::new());
+        for instance in instances {
+            let mesh = &self.meshes[instance.mesh];
+            let own = rest.split_off_mut(..mesh.vertices.len()).unwrap_or_default();
+            if !rims[instance.mesh].get_or_insert_with(|| rim(mesh)).is_empty() {
+                let bounds = Bounds::around(own.iter().copied());
+                let gap =
+                    gap_at(bounds.reach().max(bounds.size())).max(self.gap).min(bounds.size() * MOST_SHARE);
+                parts.push((instance.mesh, own, gap));
+            }
+        }
+        // One width serves all: that of the farther instances, but for a few such as a sky.
+        let mut gaps: Vec<f64> = parts.iter().map(|part| part.2).collect();
+        gaps.sort_by(f64::total_cmp);
+        let Some(&gap) = gaps.get(gaps.len() * 3 / 4).filter(|&&gap| gap > 0.0) else { return };
+        // In most cells of this size, a point has no neighbouring cell within reach.
+        let cell = |point: DVec3| (point / (16.0 * gap) + 0.37).to_array().map(|x| x.floor() as i64);
+        let mut known = FxHashMap::<[i64; 3], Vec<DVec3>>::default();
+        for (mesh, own, _) in parts {
+            let rim = rims[mesh].as_deref().unwrap_or_default();
+            for &vertex in rim {
+                let (point, [low, high]) = (own[vertex], [-gap, gap].map(|step| cell(own[vertex] + step)));
+                let cells = (low[0]..=high[0]).flat_map(|x| {
+                    (low[1]..=high[1]).flat_map(move |y| (low[2]..=high[2]).map(move |z| [x, y, z]))
+                });
+                own[vertex] = cells
+                    .filter_map(|cell| known.get(&cell))
+                    .flatten()
+                    .copied()
+                    .find(|other| other.distance(point) <= gap)
+                    .unwrap_or(point);
+            }
+            for point in rim.iter().map(|&vertex| own[vertex]) {
+                let near = known.entry(cell(point)).or_default();
+                if near.iter().all(|other| other.distance(point) > gap) {
+                    near.push(point);
+                }
+            }
+        }
+    }
+}
