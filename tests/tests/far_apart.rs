@@ -92,7 +92,10 @@ fn work(tree: &Tree<Heap>, boxes: &[Aabb]) -> Vec<Visits> {
     assert_eq!(tree.validate(), Ok(()));
     for bounds in boxes.iter().step_by(20 * SAMPLING) {
         let mut count = 0;
-        tree.view().overlapping(bounds, |_| ControlFlow::<()>::Continue(count += 1));
+        tree.view().overlapping(bounds, |_| {
+            count += 1;
+            ControlFlow::<()>::Continue(())
+        });
         assert_eq!(count, boxes.iter().filter(|other| other.overlaps(bounds)).count());
     }
     let each = |query: &dyn Fn(TreeView<'_, f32, &Meter>, &Aabb)| {
@@ -162,7 +165,10 @@ fn two_trees_meet_on_their_finer_grids() {
         let expected: usize = probes.iter().map(|a| boxes.iter().filter(|b| a.overlaps(b)).count()).sum();
         let meet = |(first, second): (&Tree<Heap>, &Tree<Heap>)| {
             let mut count = 0;
-            let visit = |_: &_, _: &_| ControlFlow::<()>::Continue(count += 1);
+            let visit = |_: &_, _: &_| {
+                count += 1;
+                ControlFlow::<()>::Continue(())
+            };
             let visits =
                 Meter::count(|meter| first.view().metered(meter).pairs_with(&second.view(), visit)).1;
             assert_eq!(count, expected);

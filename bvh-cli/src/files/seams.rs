@@ -33,7 +33,9 @@ pub(super) fn written_gap(instances: &[Instance]) -> f64 {
         |value: f64| f64::from(value as f32) == value || (value as f32).to_string().parse() == Ok(value);
     let farthest = places.clone().map(f64::abs).fold(0.0, f64::max);
     let is_full = |value: &f64| {
-        value.abs() > farthest / 4.0 && (value * 4.0).fract() != 0.0 && (*value as f32).to_bits() % 16 != 0
+        value.abs() > farthest / 4.0
+            && (value * 4.0).fract() != 0.0
+            && !(*value as f32).to_bits().is_multiple_of(16)
     };
     let mut full: Vec<u64> = places.clone().filter(is_full).map(f64::to_bits).collect();
     full.sort_unstable();
