@@ -31,7 +31,8 @@ pub(super) const STRETCH: f32 = power_of_two(127);
 pub(crate) struct Outlook<V> {
     pub(crate) cell: V,
     pub(crate) to_centre: V,
-    pub(crate) pad: V,
+    /// The two parts of the padding: for the distance, and for the cell.
+    pub(crate) pads: [V; 2],
 }
 
 impl<V> Outlook<V> {
@@ -45,9 +46,9 @@ impl<V> Outlook<V> {
         let centre = i32x4::load_array(simd, grid.base).to_float::<f32x4<I>>() * cell;
         let [cell, centre] = each!(quad in [cell, centre] => repeat::<I, V>(simd, quad.to_bits().to_array()));
         let to_centre = centre - origin;
-        let pad =
-            greatest_of_three(to_centre.abs()) * PAD_PER_DISTANCE + greatest_of_three(cell) * PAD_PER_CELL;
-        Self { cell, to_centre, pad }
+        let pads =
+            [greatest_of_three(to_centre.abs()) * PAD_PER_DISTANCE, greatest_of_three(cell) * PAD_PER_CELL];
+        Self { cell, to_centre, pads }
     }
 }
 
@@ -149,15 +150,16 @@ impl<I: Simd, const OPEN: bool> Probe for Slab<I, OPEN> {
 
     #[inline(always)]
     fn enter(&mut self, grid: &Grid) {
-        let (Outlook { cell, to_centre, mut pad }, size) = (Outlook::new(self.origin, grid), self.run.abs());
+        let (Outlook { cell, to_centre, pads: [far, mut pad] }, size) =
+            (Outlook::new(self.origin, grid), self.run.abs());
         if OPEN {
             pad -= (greatest_of_three(cell) - cell) * (PAD_PER_CELL - PAD_ACROSS);
         }
-        let mut slack = pad * size;
         if let Some(reach) = self.reach {
-            // Held finite, so that no sum below is NaN.
-            slack += (reach * (size * (1.0 + PAD_PER_DISTANCE))).min(f32::MAX);
+            // Added to the part that is ready first. An infinite slack culls nothing, and makes no NaN below.
+            pad += reach * (1.0 + PAD_PER_DISTANCE);
         }
+        let slack = (far + pad) * size;
         let (step, centre) = (cell * self.scale().recip() * size, to_centre * self.run);
         let (steps, offsets) = (step.combine(step), (centre - slack).combine(-centre - slack));
         self.steps = each!(axis in [0, 1, 2] => spread(steps, axis));

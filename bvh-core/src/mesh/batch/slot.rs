@@ -73,7 +73,8 @@ pub(super) fn prepare<I: Simd>(simd: I, rays: [&Ray; MAX_QUADS], grid: &Grid, re
     let aim = aim_quads(origin, direction);
     let speed = spread(aim[1], 2).abs();
 
-    let (Outlook { cell, to_centre, pad }, run) = (Outlook::new(origin, grid), runs(speed, direction));
+    let Outlook { cell, to_centre, pads } = Outlook::new(origin, grid);
+    let (pad, run) = (pads[0] + pads[1], runs(speed, direction));
     let pad = pad + reach;
     let line = [
         // Codes arrive in the high half of a lane.
