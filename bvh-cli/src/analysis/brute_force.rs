@@ -51,6 +51,12 @@ impl Sight {
         a.min(b).max_element().max(from) <= a.max(b).min_element().min(to)
     }
 
+    /// A quick look, before [`Self::pass`]: whether a triangle lies wholly to one side, so that no hit on it is certain.
+    fn is_beside(&self, corners: [DVec3; 3]) -> bool {
+        let [a, b, c] = corners.map(|corner| self.frame.row(0).dot(corner - self.origin));
+        (a > 0.0) == (b > 0.0) && (b > 0.0) == (c > 0.0)
+    }
+
     fn pass(&self, [a, b, c]: [DVec3; 3]) -> Option<Passage> {
         let slack = 2.0 * slack(self.resolution, &[a, b, c, self.origin]);
         let [a, b, c] = [a, b, c].map(|corner| self.frame * (corner - self.origin));
@@ -95,8 +101,10 @@ pub(super) fn judge_hit(
     crowd.for_each(
         |bounds| sight.crosses(bounds, tmin, reached),
         |triangle, corners| {
-            if let Some(at) =
-                sight.pass(corners).filter(|at| at.is_certain && tmin < at.earliest && at.latest < reached)
+            if !sight.is_beside(corners)
+                && let Some(at) = sight
+                    .pass(corners)
+                    .filter(|at| at.is_certain && tmin < at.earliest && at.latest < reached)
             {
                 fault = Some(format!(
                     "it passes through triangle {triangle} at t = {}",

@@ -50,13 +50,18 @@ impl Ledger {
 
     /// Checks the partners of the body in `slot` against brute force.
     pub fn check(&self, slot: usize) -> Result<()> {
-        let pairs_with = |other: usize| {
-            self.bodies[slot].zip(self.bodies[other]).is_some_and(|(a, b)| {
-                other != slot && a.0.overlaps(&b.0) && !(a.1 == Kind::Static && b.1 == Kind::Static)
-            })
-        };
-        let partners = (0..self.bodies.len()).filter(|&other| pairs_with(other));
-        let sum = partners.fold(0_u64, |sum, other| sum.wrapping_add(mark(other as Slot)));
+        let mut sum = 0_u64;
+        if let Some((bounds, kind)) = &self.bodies[slot] {
+            for (other, body) in self.bodies.iter().enumerate() {
+                if let Some((its_bounds, its_kind)) = body
+                    && bounds.overlaps(its_bounds)
+                    && other != slot
+                    && [*kind, *its_kind] != [Kind::Static; 2]
+                {
+                    sum = sum.wrapping_add(mark(other as Slot));
+                }
+            }
+        }
         ensure!(sum == self.partners[slot], "brute force finds other pairs than the events give");
         Ok(())
     }

@@ -30,7 +30,7 @@ impl Bounds {
 
     /// Whether the two overlap or touch.
     pub fn overlaps(&self, other: &Self) -> bool {
-        self.min.cmple(other.max).all() && other.min.cmple(self.max).all()
+        self.min.max(other.min).cmple(self.max.min(other.max)).bitmask() == 0b111
     }
 
     /// The longest side.
