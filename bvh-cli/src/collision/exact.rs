@@ -6,13 +6,16 @@
 use std::ops::ControlFlow;
 
 use bvh_core::Aabb;
-use bvh_physics::{Kind, View};
-use rayon::prelude::*;
+use bvh_core::storage::Lent;
+use bvh_physics::{BroadPhase, Kind};
 use rustc_hash::FxHashSet;
 
 use super::{Changes, Frame, Slot};
 use crate::files::Bounds;
 use crate::scene::Coordinate;
+
+/// A query for one body costs about as much as listing the pairs of so many.
+const QUERY_COST: usize = 16;
 
 pub(super) struct Referee {
     /// By slot.
@@ -40,7 +43,7 @@ impl Referee {
         &mut self,
         frame: &Frame,
         placed: &[Aabb<S>],
-        view: View<S>,
+        phase: &mut BroadPhase<Lent, S>,
         changes: &mut Changes,
     ) {
         let Self { boxes, kinds, apart } = self;
@@ -55,20 +58,26 @@ impl Referee {
         changes.ended.retain(|&pair| !apart.remove(&ordered(pair)));
         changes.begun.retain(|&pair| overlap(pair) || !apart.insert(ordered(pair)));
         // Within a pair that the broad phase keeps, a move may have opened or closed a gap that it cannot see.
-        let turned = |mut turned: Vec<[Slot; 2]>, &(slot, at): &(Slot, &Aabb<S>)| {
-            view.overlapping(at, |other| {
-                let pair = ordered([slot, other.body.value]);
-                if overlap(pair) == apart.contains(&pair)
-                    && pair.iter().any(|&slot| kinds[slot as usize] != Kind::Static)
-                {
-                    turned.push(pair);
-                }
-                ControlFlow::<()>::Continue(())
-            });
-            turned
+        let mut turned = Vec::new();
+        let mut check = |pair| {
+            let pair = ordered(pair);
+            if overlap(pair) == apart.contains(&pair)
+                && pair.iter().any(|&slot| kinds[slot as usize] != Kind::Static)
+            {
+                turned.push(pair);
+            }
         };
-        let mut turned: Vec<_> =
-            moved.par_iter().with_min_len(256).fold(Vec::new, turned).flatten_iter().collect();
+        if moved.len() * QUERY_COST > phase.len() {
+            phase.pairs(check);
+        } else {
+            let view = phase.view();
+            for (slot, at) in moved {
+                view.overlapping(at, |other| {
+                    check([slot, other.body.value]);
+                    ControlFlow::<()>::Continue(())
+                });
+            }
+        }
         turned.sort_unstable();
         turned.dedup();
         for pair in turned {

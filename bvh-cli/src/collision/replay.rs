@@ -69,7 +69,7 @@ impl Script {
                 );
             }
             if let Some(referee) = &mut referee {
-                referee.correct(&frame, &replay.boxes, replay.phase.view(), &mut changes);
+                referee.correct(&frame, &replay.boxes, &mut replay.phase, &mut changes);
             }
             watch(&frame, &changes, seconds)?;
         }

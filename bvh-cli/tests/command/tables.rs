@@ -151,8 +151,9 @@ fn lattice(place: impl Fn(u32, usize, u32) -> f64) -> (String, BTreeSet<String>)
     let id = |body: usize| u32::MAX - 1000 * body as u32;
     let mut table = String::from("frame,id,min_x,min_y,min_z,max_x,max_y,max_z,static\n");
     let (mut bodies, mut pairs, mut events) = ([None; IDS], BTreeSet::new(), BTreeSet::new());
-    for frame in 0..60 {
-        for _ in 0..24 {
+    for frame in 0..240 {
+        // Busy frames and quiet ones are made exact in different ways.
+        for _ in 0..if frame % 4 == 0 { 24 } else { 1 } {
             let body = random.below(IDS as u32) as usize;
             if bodies[body].take().is_some() && random.chance(0.3) {
                 writeln!(table, "{frame},{},,,,,,,", id(body)).unwrap();
@@ -197,7 +198,7 @@ fn collide_prints_what_brute_force_finds() {
     let folder = Folder::new();
     assert_events(&folder, &["f32", "fixed"], |_, _, step| step.into());
     let stats: serde_json::Value = serde_json::from_slice(&folder.read("stats.json")).unwrap();
-    assert_eq!(stats["frame_seconds"].as_array().unwrap().len(), 60);
+    assert_eq!(stats["frame_seconds"].as_array().unwrap().len(), 240);
 }
 
 #[test]
