@@ -57,9 +57,10 @@ fn rim(mesh: &TriangleMesh<DVec3>) -> Vec<usize> {
             neighbours[own] ^= hashes[next] ^ hashes[last];
         }
     }
-    let open = (0..hashes.len()).filter(|&vertex| neighbours[vertex] != 0);
     let mut by_point = FxHashMap::<_, u64>::default();
-    open.clone().for_each(|vertex| *by_point.entry(point(vertex)).or_default() ^= neighbours[vertex]);
+    for vertex in (0..hashes.len()).filter(|&vertex| neighbours[vertex] != 0) {
+        *by_point.entry(point(vertex)).or_default() ^= neighbours[vertex];
+    }
     let is_on_rim = |vertex: &usize| by_point.get(&point(*vertex)).is_some_and(|&left| left != 0);
     (0..hashes.len()).filter(is_on_rim).collect()
 }

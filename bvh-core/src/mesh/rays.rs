@@ -156,7 +156,8 @@ fn trace_in<I: Simd, A: Answer, L: Lookout<f32>>(
 ) -> A {
     let (mut nearest, probe) = (Nearest::within(ray.tmax), Slab::<I, false>::on(simd, ray));
     let [origin, direction] = each!(half in [0, 1] => f32x4::load_array_ref(simd, &ray.quads()[half]));
-    let quads = each!(half in [0, 1] => aim_quads(origin, direction)[half].to_array());
+    let aim = aim_quads(origin, direction);
+    let quads = each!(half in [0, 1] => aim[half].to_array());
     // In memory, each leaf loads what it needs into every lane at no cost, and the walk keeps its registers.
     let quads = core::hint::black_box(&quads);
     // No slope is above one.

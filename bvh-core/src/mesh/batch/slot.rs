@@ -74,8 +74,7 @@ pub(super) fn prepare<I: Simd>(simd: I, rays: [&Ray; MAX_QUADS], grid: &Grid, re
     let speed = spread(aim[1], 2).abs();
 
     let Outlook { cell, to_centre, pads } = Outlook::new(origin, grid);
-    let (pad, run) = (pads[0] + pads[1], runs(speed, direction));
-    let pad = pad + reach;
+    let (pad, run) = (pads[0] + pads[1] + reach, runs(speed, direction));
     let line = [
         // Codes arrive in the high half of a lane.
         cell * power_of_two(-16) * run,
