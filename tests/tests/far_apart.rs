@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use bvh_cli::suite::Random;
 use bvh_core::{
     Aabb, I16F16, Mesh, MeshTree, Meter, Number, Ray, Scalar, Scene, Tree, TreeView, Vec3, Visits,
-    build::BuildOptions, glam::Affine3, scene::Instance, storage::Heap,
+    build::BuildOptions, glam::Affine3, scene::Instance, storage::Heap, vector::HAS_VECTORS,
 };
 use bvh_physics::{Body, BroadPhase};
 
@@ -65,8 +65,8 @@ fn cases() -> [(&'static str, f64, Vec<Aabb>, Vec<Aabb>); 7] {
         ("100 km", 2.0, two_islands(1e3), two_islands(1e5)),
         ("1,000 km", 2.0, two_islands(1e3), two_islands(1e6)),
         ("parked", 2.0, parked(-1e3), parked(-1e9)),
-        // The most is for nearest items after moves, on a target with no vectors.
-        ("many islands", 3.0, many_islands(1e3), many_islands(1e6)),
+        // With no vectors, a search for the nearest item takes more steps.
+        ("many islands", if HAS_VECTORS { 2.5 } else { 3.0 }, many_islands(1e3), many_islands(1e6)),
         // Each scale has a few strays in the cell that holds the rest. Brute force would be ten thousand.
         ("strays", 25.0, strays(3.0), strays(20.0)),
         // The way to a small box leads through the middle of each larger scale.

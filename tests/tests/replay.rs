@@ -1,6 +1,6 @@
 //! A short stretch of the long run and of what the fuzzer drives.
 
-use bvh_core::I16F16;
+use bvh_core::{I16F16, vector::HAS_VECTORS};
 use bvh_tests::{
     differential::{Tally, fixed_round, float_round, instanced_round},
     replay::{
@@ -19,7 +19,8 @@ fn hard_rays_on_random_scenes_agree_with_brute_force() {
     for round in [float_round, fixed_round, instanced_round] {
         let mut tally = Tally::default();
         (0..40).for_each(|seed| round(seed, 8, &mut tally));
-        assert!(tally.near_ties > tally.rays / 50 && tally.hits > tally.near_ties, "{tally:?}");
+        let least_ties = tally.rays / if HAS_VECTORS { 40 } else { 50 };
+        assert!(tally.near_ties > least_ties && tally.hits > tally.near_ties, "{tally:?}");
     }
 }
 
