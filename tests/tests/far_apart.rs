@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use bvh_cli::suite::Random;
 use bvh_core::{
     Aabb, I16F16, Mesh, MeshTree, Meter, Number, Ray, Scalar, Scene, Tree, TreeView, Vec3, Visits,
-    build::BuildOptions, glam::Affine3, scene::Instance, storage::Heap, vector::HAS_VECTORS,
+    build::BuildOptions, glam::Affine3, scene::Instance, storage::Heap,
 };
 use bvh_physics::{Body, BroadPhase};
 
@@ -37,12 +37,12 @@ fn parked(y: f32) -> Vec<Aabb> {
     boxes
 }
 
-/// Sides from 10⁻³ up through so many powers of ten, each within a hundred sides of the origin.
-fn many_sizes(decades: f32) -> Vec<Aabb> {
+/// Sides from 10⁻³ to 10⁶, each within `reach` sides of the origin.
+fn many_sizes(reach: f32) -> Vec<Aabb> {
     let mut random = Random::new(2);
     let next = |_| {
-        let side = 1e-3 * 10_f32.powf(random.between(0.0, decades));
-        let min = random.point(Vec3::splat(-100.0), Vec3::splat(100.0)) * side;
+        let side = 10_f32.powf(random.between(-3.0, 6.0));
+        let min = random.point(Vec3::splat(-reach), Vec3::splat(reach)) * side;
         Aabb::new(min, min + side)
     };
     (0..ITEMS).map(next).collect()
@@ -58,19 +58,30 @@ fn strays(decades: f32) -> Vec<Aabb> {
     boxes
 }
 
-/// Each case with the multiple of an ordinary scene's work that it may take, that scene, and its own.
-fn cases() -> [(&'static str, f64, Vec<Aabb>, Vec<Aabb>); 7] {
+/// The multiples of an ordinary scene's work that another may take.
+#[derive(Clone, Copy)]
+struct Most {
+    items: f64,
+    /// Nodes and items together.
+    steps: f64,
+}
+
+const TWICE: Most = Most { items: 2.0, steps: 2.0 };
+
+/// Each case with its bounds, the ordinary scene, and its own.
+fn cases() -> [(&'static str, Most, Vec<Aabb>, Vec<Aabb>); 8] {
+    // The way to a small box leads through the middle of each larger scale.
+    let nested = Most { steps: 7.0, ..TWICE };
     [
-        ("10 km", 2.0, two_islands(1e3), two_islands(1e4)),
-        ("100 km", 2.0, two_islands(1e3), two_islands(1e5)),
-        ("1,000 km", 2.0, two_islands(1e3), two_islands(1e6)),
-        ("parked", 2.0, parked(-1e3), parked(-1e9)),
-        // With no vectors, a search for the nearest item takes more steps.
-        ("many islands", if HAS_VECTORS { 2.5 } else { 3.0 }, many_islands(1e3), many_islands(1e6)),
-        // Each scale has a few strays in the cell that holds the rest. Brute force would be ten thousand.
-        ("strays", 25.0, strays(3.0), strays(20.0)),
-        // The way to a small box leads through the middle of each larger scale.
-        ("many sizes", 7.0, many_sizes(1.0), many_sizes(9.0)),
+        ("10 km", TWICE, two_islands(1e3), two_islands(1e4)),
+        ("100 km", TWICE, two_islands(1e3), two_islands(1e5)),
+        ("1,000 km", TWICE, two_islands(1e3), two_islands(1e6)),
+        ("parked", TWICE, parked(-1e3), parked(-1e9)),
+        ("many islands", TWICE, many_islands(1e3), many_islands(1e6)),
+        // On each scale, rounding puts a few clusters of strays in the cell that holds the rest.
+        ("strays", Most { items: 8.0, steps: 3.0 }, strays(3.0), strays(20.0)),
+        ("many sizes", nested, two_islands(1e3), many_sizes(100.0)),
+        ("many sizes, crowded", nested, two_islands(1e3), many_sizes(30.0)),
     ]
 }
 
@@ -80,11 +91,12 @@ fn short_ray(bounds: &Aabb) -> Ray {
     Ray::new((bounds.min + bounds.max) / 2.0, Vec3::new(0.8, 0.0, 0.6) * side).between(0.0, 5.0)
 }
 
-fn assert_within(most: f64, name: &str, [ordinary, far]: [Vec<Visits>; 2]) {
+fn assert_within(most: Most, name: &str, [ordinary, far]: [Vec<Visits>; 2]) {
     for (query, (ordinary, far)) in ordinary.iter().zip(far).enumerate() {
         let steps = |visits: &Visits| (visits.nodes + visits.items) as f64;
-        let ratio = (steps(&far) / steps(ordinary)).max(far.items as f64 / ordinary.items as f64);
-        assert!(ratio <= most, "{name}, query {query}: {far:?} against {ordinary:?}");
+        let is_within = far.items as f64 <= most.items * ordinary.items as f64
+            && steps(&far) <= most.steps * steps(ordinary);
+        assert!(is_within, "{name}, query {query}: {far:?} against {ordinary:?}");
     }
 }
 
@@ -177,7 +189,7 @@ fn two_trees_meet_on_their_finer_grids() {
         };
         [(&all, &few), (&few, &all)].map(meet).to_vec()
     });
-    assert_within(2.0, "two trees", visits);
+    assert_within(TWICE, "two trees", visits);
 }
 
 #[test]
@@ -196,7 +208,7 @@ fn small_things_at_both_ends_of_the_fixed_range_stay_apart() {
             .1,
         ]
     }
-    assert_within(2.0, "Q16.16", [2.0, I16F16::MAX.to_f32() - 9.0].map(visits::<I16F16>));
+    assert_within(TWICE, "Q16.16", [2.0, I16F16::MAX.to_f32() - 9.0].map(visits::<I16F16>));
 }
 
 #[test]

@@ -22,7 +22,7 @@ pub(crate) use nodes::{
     Fitted, Piece, Region, Top, build_boxes, emit, fit, join_pieces, ratio, worst_case_nodes,
 };
 pub use options::{BuildOptions, Builder, Layout};
-pub(crate) use reference::{Reference, SUBGRID_SIDE, blurs, common, partition, union};
+pub(crate) use reference::{Reference, SUBGRID_SIDE, blurs, common, longest_axis, partition, union};
 pub(crate) use run::{Gap, Run, UNSPLIT};
 #[cfg(feature = "rayon")]
 pub use workers::Rayon;

@@ -70,7 +70,7 @@ pub(super) fn sampled_union(references: &[Reference], count: usize) -> GridBox {
 }
 
 #[inline(always)]
-pub(super) fn longest_axis(bounds: &GridBox) -> usize {
+pub(crate) fn longest_axis(bounds: &GridBox) -> usize {
     let longest = bounds.longest_side();
     if bounds.side(0) == longest { 0 } else { 2 - usize::from(bounds.side(1) == longest) }
 }

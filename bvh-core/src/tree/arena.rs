@@ -79,7 +79,7 @@ pub(super) struct Header {
     wear: Wear,
     pub(super) top: Top,
     pub(super) census: Census,
-    unused: [u32; 7],
+    unused: [u32; 5],
 }
 
 const HEADER_BYTES: usize = 2 * size_of::<Node>();

@@ -6,9 +6,10 @@
 use super::branches::{Branch, Branches, Place};
 use crate::{
     geometry::Aabb,
-    grid::GridBox,
+    grid::{GridBox, UNBOUNDED},
     node::{LANES, Link, Node, Subgrid},
     number::Number,
+    vector::each,
 };
 
 /// A full node's children and the one that has no room.
@@ -42,25 +43,30 @@ impl Branches<'_> {
         }
         let mut newcomer = Branch { bounds: self.grid.quantize(bounds), link: Link::leaf(item, 1) };
         let (mut root, mut at) = (Place::TOP, Descent { node: self.top.root.index(), depth: 1 });
-        while let Some(slot) = self.descend(&mut at, &newcomer) {
-            let subgrid = Subgrid::in_slot(self.nodes.get(slot)?);
-            let Some(cells) = Some(subgrid.grid.quantize(bounds)).filter(GridBox::is_bounded) else { break };
-            (root, newcomer.bounds) = (Place::inside(slot), cells);
-            at = Descent { node: subgrid.root.index(), depth: at.depth + 2 };
+        let mut barred = Link::EMPTY;
+        while let Some(link) = self.descend(&mut at, &newcomer, barred) {
+            let subgrid = Subgrid::in_slot(self.nodes.get(link.index())?);
+            let cells = subgrid.grid.quantize(bounds);
+            if cells.is_bounded() {
+                (root, newcomer.bounds, barred) = (Place::inside(link.index()), cells, Link::EMPTY);
+                at = Descent { node: subgrid.root.index(), depth: at.depth + 2 };
+            } else if core::mem::replace(&mut barred, link) != Link::EMPTY {
+                break;
+            }
         }
         self.add(at, newcomer, deepest)?;
         self.grow_outside::<S>(root, &newcomer.bounds);
         Some(newcomer.bounds)
     }
 
-    /// Goes down one grid to the node that `newcomer` belongs in, growing the boxes on the way. Gives the slot of a
-    /// subgrid there that suits it best.
+    /// Goes down one grid to the node that `newcomer` belongs in, growing the boxes on the way. Gives a subgrid there
+    /// that suits it best, unless that is `barred`: one that it does not fit.
     #[inline]
-    pub(super) fn descend(&mut self, at: &mut Descent, newcomer: &Branch) -> Option<usize> {
+    pub(super) fn descend(&mut self, at: &mut Descent, newcomer: &Branch, barred: Link) -> Option<Link> {
         loop {
-            let link = choose(self.nodes.get_mut(at.node)?, &newcomer.bounds, newcomer.link.index())?;
+            let link = choose(self.nodes.get_mut(at.node)?, &newcomer.bounds, newcomer.link.index(), barred)?;
             if !link.is_node() {
-                return Some(link.index());
+                return Some(link);
             }
             *at = Descent { node: link.index(), depth: at.depth + 1 };
         }
@@ -78,7 +84,8 @@ impl Branches<'_> {
             let crowd = [node.branch(0), node.branch(1), node.branch(2), node.branch(3), newcomer];
             let above = self.families.get(index)?.place;
             let room_above = self.nodes.get(above.node()).is_some_and(|node| node.free_lane().is_some());
-            let [first, second] = if room_above { best_split(&crowd) } else { closest(&crowd) };
+            let [first, second] =
+                if room_above { best_split(&crowd) } else { closest(&crowd, self.pinned(index)) };
             let pair = self.join(&crowd[first % CROWD], &crowd[second % CROWD])?;
             // The newcomer takes the second's lane, unless it is the second.
             if second < LANES {
@@ -100,6 +107,19 @@ impl Branches<'_> {
         }
     }
 
+    /// The lane of a subgrid that is a node's tallest child. Pushing it down would spend the depth that the grids within
+    /// it need.
+    #[inline(always)]
+    fn pinned(&self, index: usize) -> Option<usize> {
+        (self.top.subgrids != 0).then_some(())?;
+        let height = self.families.get(index)?.height;
+        self.nodes
+            .get(index)?
+            .links
+            .iter()
+            .position(|&link| link.is_subgrid() && self.height(link) + 1 >= height)
+    }
+
     /// A new node over two branches.
     #[inline]
     pub(super) fn join(&mut self, first: &Branch, second: &Branch) -> Option<Branch> {
@@ -113,13 +133,14 @@ impl Branches<'_> {
 /// The child that `bounds` adds the least area to: a subgrid, or a node, which it grows. `None` if `bounds` belongs in
 /// `node` itself, as that child is an item or would be dwarfed.
 #[inline(always)]
-fn choose(node: &mut Node, bounds: &GridBox, item: usize) -> Option<Link> {
+fn choose(node: &mut Node, bounds: &GridBox, item: usize, barred: Link) -> Option<Link> {
     let (before, after) = areas(node, bounds);
     // Ties go to the smaller child, and those between equal boxes are spread by the item's number.
     let spread = (item as u32).wrapping_mul(0x9e37_79b9).rotate_left(node.links[0].index() as u32 * 2);
     let rank = |lane: usize| {
         let cost = after[lane].wrapping_sub(before[lane]).wrapping_add(after[lane] / 16);
-        let cost = if node.links[lane] == Link::EMPTY { u32::MAX } else { cost };
+        let cost =
+            if (node.links[lane] == Link::EMPTY) | (node.links[lane] == barred) { u32::MAX } else { cost };
         u64::from(cost) << 2 | u64::from((lane as u32 ^ spread) % 4)
     };
     let lane = (rank(0).min(rank(1)).min(rank(2).min(rank(3))) as u32 ^ spread) as usize % LANES;
@@ -158,9 +179,13 @@ fn cheapest(cost: impl Fn(usize, usize) -> u64) -> [usize; 2] {
     [best as usize >> 3 & 7, best as usize & 7]
 }
 
-/// The two whose union has the least area.
-fn closest(crowd: &[Branch; CROWD]) -> [usize; 2] {
-    cheapest(|first, second| crowd[first].bounds.union(&crowd[second].bounds).area())
+/// The two whose union has the least area, of those that are not `pinned`.
+fn closest(crowd: &[Branch; CROWD], pinned: Option<usize>) -> [usize; 2] {
+    let mut boxes = each!(at in [0, 1, 2, 3, 4] => crowd[at].bounds);
+    if let Some(bounds) = pinned.and_then(|lane| boxes.get_mut(lane)) {
+        *bounds = GridBox([[UNBOUNDED; 4]; 2]);
+    }
+    cheapest(|first, second| boxes[first].union(&boxes[second]).area())
 }
 
 /// The two that, apart from the other three, leave the least area in all.

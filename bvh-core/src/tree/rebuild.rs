@@ -13,11 +13,12 @@ use super::{
 };
 use crate::{
     build::{
-        BuildOptions, Builder, Reference, SUBGRID_SIDE, blurs, build_boxes, by_length, partition, union,
+        BuildOptions, Builder, Reference, SUBGRID_SIDE, blurs, build_boxes, by_length, longest_axis,
+        partition, union,
     },
     geometry::Aabb,
     grid::{Grid, GridBox},
-    node::{Link, Subgrid},
+    node::{Link, Node, Subgrid},
     number::Number,
     storage::take_mut,
     vector::apart,
@@ -82,14 +83,21 @@ fn is_blurred(group: &[Reference], bounds: &GridBox) -> bool {
     blurs(bounds, group.len()) || (bounds.longest_side() <= SUBGRID_SIDE && has_core())
 }
 
-/// Whether nearly all of a `group` lies in one cell, but not the rest. A subgrid for all of it would gain little, and
-/// subgrids can nest only so deep.
-fn has_strays(group: &[Reference], bounds: &GridBox) -> bool {
-    let is_core = |middle: &Reference| {
-        let near = group.iter().filter(|other| middle.bounds.union(&other.bounds).longest_side() <= 2);
-        near.count() > group.len() - group.len() / HEAVY_SHARE
-    };
-    bounds.longest_side() > 4 && group.get(group.len() / 2).is_some_and(is_core)
+/// If nearly all of a `group` lies in one cell, but not the rest, the cells around that one. A subgrid for the whole
+/// group would gain little, and subgrids can nest only so deep.
+fn core_of(group: &[Reference], bounds: &GridBox) -> Option<GridBox> {
+    let middle = group.get(group.len() / 2).filter(|_| bounds.longest_side() > 6)?;
+    let core = GridBox(middle.bounds.0.map(|half| half.map(|code| code.saturating_sub(2))));
+    let near = group.iter().filter(|other| core.contains(&other.bounds));
+    (core.longest_side() <= 6 && near.count() > group.len() - group.len() / HEAVY_SHARE).then_some(core)
+}
+
+/// Puts a group's core first, or else one half, and gives the length of that.
+fn split(group: &mut [Reference]) -> usize {
+    match core_of(group, &union(group)) {
+        Some(core) => partition(group, |reference| core.contains(&reference.bounds)),
+        None => by_length(group, &BuildOptions::FAST_TRACE),
+    }
 }
 
 /// The fewest levels of nodes that hold so many items.
@@ -160,7 +168,7 @@ impl<S: Number> Arena<'_, S> {
                     kept += 1;
                 }
             } else if part.len() > SUBGRID_ITEMS
-                && let first = by_length(part, &BuildOptions::FAST_TRACE)
+                && let first = split(part)
                 && (1..part.len()).contains(&first)
             {
                 ends.push(end as u32);
@@ -185,7 +193,7 @@ impl<S: Number> Arena<'_, S> {
             && (self.branches.top.subgrids as usize) < self.census.items as usize / SUBGRID_ITEMS
             && (len < all || level.root == Place::TOP);
         (has_room && len >= SUBGRID_ITEMS && is_blurred(group, &bounds)).then_some(())?;
-        (!has_strays(group, &bounds)).then_some(())?;
+        core_of(group, &bounds).is_none().then_some(())?;
         let items = || group.iter().map(|reference| Link(reference.item()).index());
         let outer = self.branches.grid_at(level.root);
         let grid = finer_grid(items().filter_map(|item| self.bounds(item)), outer, i32::MIN)?;
@@ -207,19 +215,37 @@ impl<S: Number> Arena<'_, S> {
         let levels = level.levels - level.reserved - u32::from(level.heavy.is_some());
         let levels = levels.min(depth_allowance(references.len() as u32));
         let options = options.with_leaf_size(1).with_max_depth(levels as usize);
-        let (first, branches) = (self.branches.top.nodes as usize, &mut self.branches);
-        let mut root = match (&*references, level.heavy) {
-            ([only], Some(_)) => Branch { bounds: only.bounds, link: Link(only.item()) },
-            _ => {
-                let nodes = build_boxes(references, branches.nodes.get_mut(first..)?, first, &options)?;
-                branches.adopt(nodes, |position| Some(Link(references.get(position)?.item())))?
-            }
-        };
+        let (branches, mut rest) = (&mut self.branches, references);
+        let bounds = level.heavy.map_or(union(rest), |heavy| heavy.bounds.union(&union(rest)));
+        // Beside a heavy group go what lies above it, what lies below it, and the rest. Its queries enter only the last.
+        let (axis, mut root) = (longest_axis(&bounds), Link::EMPTY);
         if let Some(heavy) = &level.heavy {
-            root = branches.join(heavy, &root)?;
+            root = Link::node(branches.take_node()?);
+            branches.attach(Place::new(root.index(), 0), heavy)?;
         }
-        branches.set_root(level.root, root.link)?;
-        branches.grow_outside::<S>(level.root, &root.bounds);
+        for half in 0..3 {
+            let count = match level.heavy {
+                Some(heavy) if half < 2 => {
+                    partition(rest, |it| it.bounds.0[half][axis] > -heavy.bounds.0[1 - half][axis])
+                }
+                _ => rest.len(),
+            };
+            let part = match rest.split_off_mut(..count)? {
+                [] => continue,
+                [only] if root.is_node() => Branch { bounds: only.bounds, link: Link(only.item()) },
+                part => {
+                    let first = branches.top.nodes as usize;
+                    let nodes = build_boxes(part, branches.nodes.get_mut(first..)?, first, &options)?;
+                    branches.adopt(nodes, |position| Some(Link(part.get(position)?.item())))?
+                }
+            };
+            match branches.nodes.get(root.node_index()).and_then(Node::free_lane) {
+                Some(lane) => branches.attach(Place::new(root.index(), lane), &part)?,
+                None => root = part.link,
+            }
+        }
+        branches.set_root(level.root, root)?;
+        branches.grow_outside::<S>(level.root, &bounds);
         Some(())
     }
 

@@ -69,8 +69,6 @@ impl<S: Number> Arena<'_, S> {
     #[cold]
     pub(super) fn refine_around(&mut self, item: usize) -> Option<()> {
         let branches = &self.branches;
-        let has_room = (branches.top.subgrids as usize) < self.slots.len() / SUBGRID_ITEMS
-            && branches.height(branches.top.root) + ADDED_DEPTH < MAX_DEPTH as u32;
         let (mut subtree, mut node) = (None, branches.places.get(item)?.node());
         while let Family { place, .. } = *branches.families.get(node)?
             && let Some(parent) = branches.nodes.get(place.node())
@@ -78,7 +76,10 @@ impl<S: Number> Arena<'_, S> {
         {
             (subtree, node) = (Some((place, parent.branch(place.lane()))), place.node());
         }
-        let (place, branch) = subtree.filter(|(_, branch)| has_room && branches.height(branch.link) > 1)?;
+        let (place, branch) = subtree.filter(|(_, branch)| branches.height(branch.link) > 1)?;
+        let has_room = (branches.top.subgrids as usize) < self.slots.len() / SUBGRID_ITEMS
+            && branches.depth_of(place) + branches.height(branch.link) + ADDED_DEPTH < MAX_DEPTH as u32;
+        has_room.then_some(())?;
         let scratch = core::mem::take(&mut self.scratch);
         let room = (scratch.len() / size_of::<Link>()).min(2 * MOST_ITEMS);
         let outcome = take_mut(&mut &mut *scratch, room).and_then(|links| self.refine(place, branch, links));
@@ -118,7 +119,7 @@ impl<S: Number> Arena<'_, S> {
         for link in leaves() {
             let newcomer = Branch { bounds: grid.quantize(&self.bounds_below(link)?), link };
             let mut at = Descent { node: self.branches.link_at(inside)?.index(), depth };
-            self.branches.descend(&mut at, &newcomer);
+            self.branches.descend(&mut at, &newcomer, Link::EMPTY);
             self.branches.add(at, newcomer, depth + ADDED_DEPTH / 2)?;
             self.branches.grow_outside::<S>(inside, &newcomer.bounds);
         }

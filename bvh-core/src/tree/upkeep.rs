@@ -1,13 +1,24 @@
 //! When an edited tree rebuilds itself. It decides by counts alone, so every target decides alike.
 
+use core::ops::ControlFlow;
+
 use bytemuck::{Pod, Zeroable};
 
 use super::{
     arena::{Arena, SUBGRID_ITEMS},
+    branches::Branches,
     insert::depth_allowance,
     rebuild::Effort,
 };
-use crate::{build::blurs, geometry::Aabb, grid::GridBox, node::LANES, number::Number, walk::MAX_DEPTH};
+use crate::{
+    build::blurs,
+    geometry::Aabb,
+    grid::GridBox,
+    kernel::BoxProbe,
+    node::LANES,
+    number::Number,
+    walk::{Hierarchy, MAX_DEPTH, Meter},
+};
 
 /// The edits between two reviews, for each item that the tree has held at once...
 const PERIOD: u32 = 3;
@@ -17,6 +28,12 @@ const LEAST_PERIOD: u32 = 32;
 const COARSE_BY: i32 = 4;
 /// Items off the grid are tested by every query on their side of it, so only about this many are put up with.
 const MOST_STRAYS: u32 = 16;
+/// A tree with subgrids has a trial after edits to one item in this many.
+const TRIAL_SHARE: u32 = 16;
+/// A trial asks for about so many items at most, and each query stops at twice that many.
+const TRIAL_ITEMS: usize = 32;
+/// What an item costs a query, in nodes: it may be a cluster of bodies, or a whole mesh.
+const ITEM_COST: u64 = 8;
 
 /// What has happened to a tree since it was last built.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -33,6 +50,9 @@ pub(super) struct Wear {
     too_many_subgrids: u32,
     /// How deep the nesting of subgrids lets an insertion go.
     deepest: u32,
+    /// The cost in a [trial](Arena::trial) that calls for a rebuild, and the edits until the next one.
+    too_costly: u32,
+    until_trial: u32,
     unused: u32,
 }
 
@@ -72,7 +92,7 @@ impl<S: Number> Arena<'_, S> {
         let due = self.wear.edits >= (PERIOD * self.census.slots).max(LEAST_PERIOD);
         let is_patchy = self.wear.strays > self.wear.too_many_strays
             || self.branches.top.subgrids > self.wear.too_many_subgrids;
-        if too_deep || is_patchy || (due && self.has_decayed()) {
+        if too_deep || is_patchy || self.fails_trial() || (due && self.has_decayed()) {
             self.rebuild(Effort::Quick);
             // A world in flux may have been caught halfway, so the next review comes sooner.
             self.wear.edits = (PERIOD - 1) * self.census.slots;
@@ -95,8 +115,41 @@ impl<S: Number> Arena<'_, S> {
             too_many_strays: 2 * strays + (items / 32 + 2).min(MOST_STRAYS),
             too_many_subgrids: 2 * subgrids + items / 256 + 8,
             deepest: if subgrids == 0 { 0 } else { (height + 3).min(MAX_DEPTH as u32 - 2) },
+            too_costly: self.trial() * 3 / 2,
             ..Wear::zeroed()
         };
+    }
+
+    /// Areas on different grids do not compare, so a tree with subgrids is judged by a trial now and then.
+    #[inline(always)]
+    fn fails_trial(&mut self) -> bool {
+        if self.branches.top.subgrids == 0 {
+            return false;
+        }
+        let is_due = self.wear.until_trial == 0;
+        self.wear.until_trial =
+            if is_due { LEAST_PERIOD + self.census.items / TRIAL_SHARE } else { self.wear.until_trial - 1 };
+        is_due && self.trial() > self.wear.too_costly
+    }
+
+    /// The mean cost, in nodes, of a query at an item's corner.
+    #[cold]
+    #[inline(never)]
+    fn trial(&self) -> u32 {
+        let Branches { grid, top, nodes, .. } = &self.branches;
+        let (tree, slots) = (Hierarchy { nodes, grid, root: top.root }, self.census.slots as usize);
+        // Odd, so that it does not fall in with a pattern in the items.
+        let stride = (slots / TRIAL_ITEMS).max(SUBGRID_ITEMS) | 1;
+        let sample = self.slots.iter().zip(&*self.boxes).take(slots).step_by(stride);
+        let (mut cost, mut queries) = (0, 0);
+        for (_, &[corner, _]) in sample.filter(|(slot, _)| slot.is_used()) {
+            let (mut probe, mut left) = (BoxProbe::new(&Aabb::new(corner, corner)), 0..2 * TRIAL_ITEMS);
+            let visit =
+                |_: &mut _, _, _| left.next().map_or(ControlFlow::Break(()), |_| ControlFlow::Continue(()));
+            let visits = Meter::count(|meter| tree.walk(&mut probe, meter, visit)).1;
+            (cost, queries) = (cost + visits.nodes + ITEM_COST * visits.items, queries + 1);
+        }
+        cost as u32 / queries.max(1)
     }
 
     #[cold]

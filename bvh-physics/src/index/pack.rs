@@ -192,7 +192,8 @@ pub(super) fn divide<S: Scalar>(points: &mut [Point], target: usize, tolerance: 
     target
 }
 
-/// If some `points` lie far from the bulk, parts the two with the fewer first, and gives the cut.
+/// If some `points` lie far from the bulk, parts those on the farthest side from the rest, with the fewer first, and gives
+/// the cut. One side at a time, or a cluster of far points would enclose the bulk.
 #[inline(never)]
 pub(super) fn set_far_apart<S: Scalar>(points: &mut [Point]) -> Option<usize> {
     (points.len() >= LANES).then_some(())?;
@@ -204,9 +205,15 @@ pub(super) fn set_far_apart<S: Scalar>(points: &mut [Point]) -> Option<usize> {
     }
     let bulk = Bounds { min: Xyz::new(min), max: Xyz::new(max) };
     let near = bulk.grown(scaled(bulk.size().greatest().lesser(scaled(S::MAX, -FAR)), FAR));
-    (!near.contains(&around(points))).then_some(())?;
-    let are_few = 2 * points.iter().filter(|point| near.contains(&point.bounds())).count() < points.len();
-    Some(partition(points, |point| near.contains(&point.bounds()) == are_few)).filter(|&cut| cut > 0)
+    let all = around::<S>(points);
+    let (below, above) = (near.min.minus(all.min), all.max.minus(near.max));
+    let axis = greatest_axis(below.max(above));
+    let [below, above, min, max] = [below, above, near.min, near.max].map(|values| values.to_array()[axis]);
+    (below.greater(above) > S::ZERO).then_some(())?;
+    let kept = if below > above { min..=S::MAX } else { S::MIN..=max };
+    let is_kept = |point: &Point| kept.contains(&point.along::<S>(axis));
+    let are_few = 2 * points.iter().filter(|point| is_kept(point)).count() < points.len();
+    Some(partition(points, |point| is_kept(point) == are_few)).filter(|&cut| cut > 0)
 }
 
 #[inline(always)]
@@ -225,7 +232,12 @@ fn around<S: Scalar>(points: &[Point]) -> Bounds<S> {
 
 #[inline(always)]
 fn longest_axis<S: Scalar>(samples: &[Point; SAMPLES]) -> usize {
-    let [x, y, z] = around::<S>(samples).size().to_array();
+    greatest_axis(around::<S>(samples).size())
+}
+
+#[inline(always)]
+fn greatest_axis<S: Scalar>(values: Xyz<S>) -> usize {
+    let [x, y, z] = values.to_array();
     if z > x.greater(y) { 2 } else { usize::from(y > x) }
 }
 
