@@ -44,23 +44,23 @@ pub(crate) struct Buffers<'a, S: Number = f32> {
 }
 
 impl<'a, S: Number> Buffers<'a, S> {
-    /// Checks the strides and the indices, and shows `note` each triangle's. It does not look at the coordinates.
+    /// Checks the strides and the indices, of which none is above `greatest`. It does not look at the coordinates.
     #[inline]
     pub(crate) fn new<I: Index>(
         (coordinates, vertex_stride): (&'a [S], usize),
         (indices, triangle_stride): (&'a [I], usize),
-        mut note: impl FnMut([u32; 3]),
+        greatest: u32,
     ) -> Result<Self, Error> {
         let vertices = records(coordinates.len(), vertex_stride)?;
         let triangles = records(indices.len(), triangle_stride)?;
         if triangles > MAX_TRIANGLES {
             return Err(Error::Full { capacity: MAX_TRIANGLES });
         }
-        for (triangle, &[a, b, c]) in (0..).zip(triples(indices, triangle_stride)) {
-            if a.max(b).max(c).into() as usize >= vertices {
-                return Err(Error::IndexOutOfRange { triangle });
-            }
-            note([a.into(), b.into(), c.into()]);
+        let is_stray = |&[a, b, c]: &[I; 3]| a.max(b).max(c).into() as usize >= vertices;
+        if greatest as usize >= vertices
+            && let Some(triangle) = triples(indices, triangle_stride).position(is_stray)
+        {
+            return Err(Error::IndexOutOfRange { triangle: triangle as u32 });
         }
         let (vertex_stride, triangle_stride) = (vertex_stride as u16, triangle_stride as u16);
         Ok(Self { coordinates, vertex_stride, indices: I::erase(indices), triangle_stride, triangles })

@@ -5,6 +5,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
+use super::Index;
 use crate::number::{Number, mix};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Pod, Zeroable)]
@@ -18,10 +19,20 @@ pub(super) struct Fingerprint {
 }
 
 impl Fingerprint {
+    /// The hashes of `triangles` alone, and their greatest index. The loop has no branch, so that vectors can work on it.
     #[inline(always)]
-    pub(super) fn add_triangle(&mut self, indices: [u32; 3]) {
-        self.triangles = self.triangles.wrapping_add(mix(indices.into_iter().fold(1, mix), 0));
-        self.order = self.order.wrapping_add(self.triangles);
+    pub(super) fn of_triangles<'a, I: Index + 'a>(
+        triangles: impl Iterator<Item = &'a [I; 3]>,
+    ) -> (Self, u32) {
+        let (mut hashes, mut greatest) = (Self::default(), 0);
+        for (position, &[a, b, c]) in triangles.enumerate() {
+            let [a, b, c]: [u32; 3] = [a.into(), b.into(), c.into()];
+            let hash = mix(mix(mix(mix(1, a), b), c), 0);
+            hashes.triangles = hashes.triangles.wrapping_add(hash);
+            hashes.order = hashes.order.wrapping_add(hash.wrapping_mul(position as u32));
+            greatest = greatest.max(a).max(b).max(c);
+        }
+        (hashes, greatest)
     }
 }
 

@@ -9,7 +9,7 @@ use crate::{
     error::Error,
     geometry::Aabb,
     number::{Number, Point},
-    vector::HAS_VECTORS,
+    vector::{HAS_VECTORS, dispatch},
 };
 
 /// Borrowed triangles, checked: every index names a vertex, and every vertex is within [`Number::LIMIT`].
@@ -49,9 +49,12 @@ impl<'a, S: Number> Mesh<'a, S> {
         indices: &'a [I],
         triangle_stride: usize,
     ) -> Result<Self, Error> {
-        let mut fingerprint = Fingerprint::default();
-        let note = |triangle| fingerprint.add_triangle(triangle);
-        let buffers = Buffers::new((coordinates, vertex_stride), (indices, triangle_stride), note)?;
+        let (fingerprint, greatest) = if HAS_VECTORS && triangle_stride == 3 {
+            dispatch!(_simd => Fingerprint::of_triangles(indices.as_chunks().0.iter()))
+        } else {
+            Fingerprint::of_triangles(triples(indices, triangle_stride))
+        };
+        let buffers = Buffers::new((coordinates, vertex_stride), (indices, triangle_stride), greatest)?;
         Self { buffers, bounds: Aabb::empty(), fingerprint }.with_coordinates(coordinates)
     }
 
