@@ -5,7 +5,7 @@
 //! put off until the walk is over, and the walk is repeated if it then loses.
 
 use super::{
-    QueryMath, Surface,
+    Measure, QueryMath, Surface,
     inner_edges::{Smoothing, extent, smooth},
     sweep::{Body, Contact, Path, Sweep, centre_ray},
 };
@@ -108,9 +108,12 @@ pub(crate) fn sweep<S: QueryMath, T: Surface<S>>(
     let path = Path { ray: centre_ray(centre, direction, tmax)?, reach, radius };
     let mut contest = Contest { surface, shape, path: &path, filter, best: None, put_off: None, last: None };
     loop {
-        apart(|| {
-            surface.search_along(&path, |owner, triangle, corners| contest.offer(owner, triangle, corners))
-        });
+        if !contest.search_start() {
+            apart(|| {
+                surface
+                    .search_along(&path, |owner, triangle, corners| contest.offer(owner, triangle, corners))
+            });
+        }
         if !apart(|| contest.settle()) {
             return Ok(contest.best.map(|best| T::join(best.owner, best.contact)));
         }
@@ -127,18 +130,44 @@ impl<S: QueryMath, T: Surface<S>, B: Body<S>, F: FnMut(&T::Owned<Contact<S>>) ->
         put_off.or(self.best.as_ref()).map_or((self.path.ray.tmax, S::MIN), |bar| (bar.contact.t, bar.depth))
     }
 
+    /// Looks for a ball's deepest contact, nearest triangles first. Says whether there is one: no later contact can win.
+    ///
+    /// A filter mostly refuses such contacts, and a small chip has no room for a second kind of search.
+    #[inline(always)]
+    fn search_start(&mut self) -> bool {
+        if !(HAS_VECTORS && B::IS_BALL) || self.filter.is_some() {
+            return false;
+        }
+        let (surface, Path { ray, radius, .. }) = (self.surface, self.path);
+        let limit = |depth: S| {
+            let gap = radius.saturating_sub(depth.greater(S::ZERO)).greater(S::ZERO);
+            S::square(gap.saturating_add(S::rounding(*radius)))
+        };
+        let first = limit(self.bar().1);
+        surface.search_near(ray.origin.into(), first, Measure::Lenient, |owner, _, triangle, corners| {
+            self.test(owner, triangle, corners, S::ZERO);
+            limit(self.bar().1)
+        });
+        self.bar().1 > S::MIN
+    }
+
     /// Gives the `t` up to which contacts are still of interest.
     #[inline(always)]
     fn offer(&mut self, owner: T::Owner, triangle: u32, corners: &Corners<S>) -> S {
         let (tmax, depth) = self.bar();
         let is_too_shallow =
             depth > S::ZERO && self.path.most_depth(corners) < depth.lesser(self.shape.exact_depth());
-        if !is_too_shallow
-            && let Some(contact) = &self.shape.contact(self.path.ray.direction.into(), tmax, corners)
-        {
-            apart(|| self.consider(Candidate::new(owner, triangle, contact), corners));
+        if !is_too_shallow {
+            self.test(owner, triangle, corners, tmax);
         }
         self.bar().0
+    }
+
+    #[inline(always)]
+    fn test(&mut self, owner: T::Owner, triangle: u32, corners: &Corners<S>, tmax: S) {
+        if let Some(contact) = &self.shape.contact(self.path.ray.direction.into(), tmax, corners) {
+            apart(|| self.consider(Candidate::new(owner, triangle, contact), corners));
+        }
     }
 
     #[inline(always)]

@@ -22,6 +22,16 @@ pub trait DistanceProbe<S: QueryMath>: Probe {
     fn shorten(&mut self, limit: S::Squared);
 }
 
+/// Which squared distance a search goes by.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Measure {
+    /// That of [`QueryMath::closest_point`].
+    Exact,
+    /// That, less any rounding of [`QueryMath::sweep_sphere`] that grows with the triangle's size. Only builds
+    /// with vectors have it.
+    Lenient,
+}
+
 /// The arithmetic of volume, distance and sweep queries. Corners are within the scalar's limit, and shapes are
 /// valid; those and boxes may lie anywhere in its range.
 pub trait QueryMath: RayMath {
@@ -105,6 +115,7 @@ pub trait QueryMath: RayMath {
         view: &MeshView<'_, Self, impl Watch>,
         point: [Self; 3],
         mut limit: Self::Squared,
+        _measure: Measure,
         mut offer: impl FnMut(Self::Squared, u32, &Corners<Self>) -> Self::Squared,
     ) {
         view.search(&mut Self::DistanceProbe::new(point, limit), |probe, triangle, corners| {

@@ -33,7 +33,7 @@ pub(crate) use first_contact::sweep;
 pub use hits::Faces;
 pub(crate) use hits::Incidence;
 pub(crate) use lanes::every_lane;
-pub(crate) use math::{DistanceProbe, QueryMath};
+pub(crate) use math::{DistanceProbe, Measure, QueryMath};
 pub(crate) use mesh_pairs::against_mesh;
 pub use nearest::Nearest;
 pub(crate) use nearest::{k_nearest, nearest};

@@ -2,7 +2,7 @@
 
 use heapless::VecView;
 
-use super::{DistanceProbe, GO_ON, QueryMath, Surface};
+use super::{DistanceProbe, GO_ON, Measure, QueryMath, Surface};
 use crate::{
     geometry::Corners,
     mesh::MeshView,
@@ -128,7 +128,7 @@ pub(crate) fn nearest<S: QueryMath, T: Surface<S>>(
     mut accept: impl FnMut(T::Owner, u32) -> bool,
 ) -> Option<T::Owned<Nearest<S>>> {
     let (mut limit, mut best) = (squared_limit(point, limit)?, None);
-    surface.search_near(point, limit, |owner, squared, triangle, corners| {
+    surface.search_near(point, limit, Measure::Exact, |owner, squared, triangle, corners| {
         let wins = squared < limit || best.as_ref().is_none_or(|(rival, _)| (owner, triangle) < *rival);
         if wins && accept(owner, triangle) {
             (limit, best) = (squared, Some(((owner, triangle), *corners)));
@@ -152,7 +152,7 @@ pub(crate) fn k_nearest<S: QueryMath, T: Surface<S>>(
         let (owner, nearest) = T::split(owned);
         (nearest.squared, owner, nearest.triangle)
     };
-    surface.search_near(point, limit, |owner, _, triangle, corners| {
+    surface.search_near(point, limit, Measure::Exact, |owner, _, triangle, corners| {
         if accept(owner, triangle)
             && let Some(last) = keep(found, T::join(owner, Nearest::new(point, triangle, corners)), rank)
         {

@@ -1,6 +1,6 @@
 //! Triangles to search, whether of one mesh or of a scene's instances.
 
-use super::{GO_ON, Path, QueryMath};
+use super::{GO_ON, Measure, Path, QueryMath};
 use crate::{
     geometry::{Aabb, Corners},
     kernel::BoxProbe,
@@ -24,6 +24,7 @@ pub(crate) trait Surface<S: QueryMath> {
         &self,
         point: [S; 3],
         limit: S::Squared,
+        measure: Measure,
         offer: impl FnMut(Self::Owner, S::Squared, u32, &Corners<S>) -> S::Squared,
     );
 
@@ -53,9 +54,10 @@ impl<S: QueryMath, W: Watch> Surface<S> for MeshView<'_, S, W> {
         &self,
         point: [S; 3],
         limit: S::Squared,
+        measure: Measure,
         mut offer: impl FnMut((), S::Squared, u32, &Corners<S>) -> S::Squared,
     ) {
-        S::search_near(self, point, limit, |squared, triangle, corners| {
+        S::search_near(self, point, limit, measure, |squared, triangle, corners| {
             offer((), squared, triangle, corners)
         });
     }

@@ -42,6 +42,9 @@ pub trait Body<S: Number> {
     /// Whether it can meet a triangle's rim along that triangle's own normal while it reaches over the rim's neighbour.
     const HAS_EDGES: bool = false;
 
+    /// Whether it fills the ball of its [`Self::hull`], so that it is deepest in the triangle nearest to its centre.
+    const IS_BALL: bool = false;
+
     /// A centre, and the half sides of a box and the radius of a ball around it that hold the shape but for their
     /// own rounding; `None` if the shape is not valid.
     fn hull(&self) -> Option<([S; 3], [S; 3], S)>;
@@ -89,6 +92,8 @@ pub(super) fn height<S: QueryMath>(normal: &[S; 3], from: &[S; 3], to: &[S; 3]) 
 }
 
 impl<S: QueryMath> Body<S> for Sphere<S> {
+    const IS_BALL: bool = true;
+
     #[inline]
     fn hull(&self) -> Option<([S; 3], [S; 3], S)> {
         (self.is_valid() && self.radius.is_finite())

@@ -179,6 +179,7 @@ impl<W: Watch> Surface<f32> for SceneView<'_, W> {
         &self,
         point: [f32; 3],
         mut limit: f64,
+        measure: query::Measure,
         mut offer: impl FnMut(Placed<()>, f64, u32, &Corners<f32>) -> f64,
     ) {
         self.tree.search(&mut <f32 as QueryMath>::DistanceProbe::new(point, limit), |probe, item, _| {
@@ -188,6 +189,7 @@ impl<W: Watch> Surface<f32> for SceneView<'_, W> {
                     Some(placement),
                     point,
                     limit,
+                    measure,
                     &mut |squared, triangle, corners| {
                         limit = offer(Placed::new(item, ()), squared, triangle, corners);
                         limit

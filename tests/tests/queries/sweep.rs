@@ -196,3 +196,45 @@ fn shapes_land_on_a_floor_rest_on_it_and_leave_it() {
     check(&floor, |foot| Capsule::new([1.0, foot + 0.125, 1.0], [1.0, foot + 1.5, 1.0], 0.125));
     check(&floor, |foot| Aabb::new([0.5, foot, 0.5], [1.5, foot + 1.0, 1.5]));
 }
+
+/// Without a filter, a sphere that starts in contact takes another search.
+#[test]
+fn a_filter_that_passes_everything_changes_no_deepest_contact_of_a_sphere() {
+    let mut starts = 0;
+    for mut world in World::all() {
+        let sweeps: Vec<_> = (0..world.rounds())
+            .map(|_| {
+                let sphere = world.sphere();
+                (motion(&mut world, sphere.centre), sphere)
+            })
+            .collect();
+        let answers = agreed(&world.model, |view| {
+            let both = |&((way, tmax), sphere): &(_, Sphere)| {
+                [view.sweep(&sphere, way, tmax), view.sweep_where(&sphere, way, tmax, |_| true)]
+                    .map(|answer| answer.unwrap().filter(|contact| contact.starts_in_contact))
+            };
+            sweeps.iter().map(both).collect()
+        });
+        for (sweep, [plain, filtered]) in sweeps.iter().zip(answers) {
+            assert_eq!(plain, filtered, "{sweep:?}");
+            starts += usize::from(plain.is_some());
+        }
+    }
+    assert!(starts > 20, "{starts}");
+}
+
+/// Rounding makes the first triangle seem deeper than its distance allows, and its copy must still lose the tie.
+#[test]
+fn a_sphere_just_above_an_edge_gives_ties_to_the_lowest_number() {
+    let centre = Vec3::new(0.443_385_15, 1.113_186_1, 1.613_398_2);
+    let triangle = [
+        [0.195_273_67, 0.0, -0.082_560_3],
+        [-0.195_273_7, 0.0, 0.082_560_42],
+        [-0.203_819_3, 0.012_061_357_5, 0.086_173_415],
+    ]
+    .map(|corner| (centre + Vec3::from(corner)).into());
+    let copies = Model::from_corners([triangle; 40]);
+    let sphere = Sphere::new(centre, 0.008_591_167);
+    let contact = agreed(&copies, |view| vec![view.sweep(&sphere, Vec3::Y, 0.0).unwrap()])[0];
+    assert_eq!(contact.map(|contact| contact.triangle), Some(0));
+}

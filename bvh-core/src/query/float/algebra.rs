@@ -14,6 +14,9 @@ pub(crate) trait Float:
     type Element: From<f32>;
     type Flags: Copy + BitAnd<Output = Self::Flags> + BitOr<Output = Self::Flags> + Not<Output = Self::Flags>;
 
+    /// The least positive normal number.
+    const TINY: Self::Element;
+
     /// `value` in every lane.
     fn all(self, value: impl Into<Self::Element>) -> Self;
     fn least(self, other: Self) -> Self;
@@ -43,6 +46,8 @@ macro_rules! float {
             type Element = Self;
             type Flags = bool;
 
+            const TINY: Self = Self::MIN_POSITIVE;
+
             float!(@methods self;
                 all(value: impl Into<Self>) -> Self = value.into();
                 least(other: Self) -> Self = if self < other { self } else { other };
@@ -62,6 +67,8 @@ macro_rules! float {
         impl<I: Simd> Float for $vector<I> {
             type Element = $element;
             type Flags = $mask<I>;
+
+            const TINY: $element = <$element>::MIN_POSITIVE;
 
             float!(@methods self;
                 all(value: impl Into<$element>) -> Self = Self::splat(self.simd, value.into());

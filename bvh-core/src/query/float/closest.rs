@@ -19,13 +19,13 @@ pub(super) fn coarsened<T: Float>(squared: T) -> T {
 }
 
 #[inline(always)]
-fn on_edge<T: Float<Element = f64>>(start: Triple<T>, edge: Triple<T>) -> (T, Triple<T>) {
+fn on_edge<T: Float>(start: Triple<T>, edge: Triple<T>) -> (T, Triple<T>) {
     T::compute(
         #[inline(always)]
         || {
             let length = edge.square();
-            let share = -start.dot(edge) / length.most(length.all(f64::MIN_POSITIVE));
-            let point = start + edge * share.most(length.all(0.0)).least(length.all(1.0));
+            let share = -start.dot(edge) / length.most(length.all(T::TINY));
+            let point = start + edge * share.most(length.constant(0.0)).least(length.constant(1.0));
             (point.square(), point)
         },
     )
@@ -36,11 +36,20 @@ fn nearer<T: Float>(a: (T, Triple<T>), b: (T, Triple<T>)) -> (T, Triple<T>) {
     (a.0.least(b.0), Triple::pick(a.0.below(b.0), a.1, b.1))
 }
 
+/// The squared distance to the nearest of the [`edges`], and the point on it.
+#[inline(always)]
+pub(super) fn closest_on_rim<T: Float>(
+    [a, b, c]: [Triple<T>; 3],
+    [ab, bc, ca]: [Triple<T>; 3],
+) -> (T, Triple<T>) {
+    nearer(nearer(on_edge(a, ab), on_edge(b, bc)), on_edge(c, ca))
+}
+
 /// The squared distance, [`coarsened`], and the point.
 #[inline(always)]
 pub(crate) fn closest<T: Float<Element = f64>>(corners: &[Triple<T>; 3]) -> (T, Triple<T>) {
     let (&[a, b, c], [ab, bc, ca]) = (corners, edges(corners));
-    let (on_rim, rim) = nearer(nearer(on_edge(a, ab), on_edge(b, bc)), on_edge(c, ca));
+    let (on_rim, rim) = closest_on_rim([a, b, c], [ab, bc, ca]);
     let normal = ab.cross(bc);
     let least_weight = a.cross(ab).dot(normal).least(b.cross(bc).dot(normal)).least(c.cross(ca).dot(normal));
     let is_above_face = on_rim.all(0.0).at_most(least_weight) & has_area(normal, ab, bc);

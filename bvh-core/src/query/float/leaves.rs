@@ -3,7 +3,7 @@
 use fearless_simd::{f32x8, prelude::*};
 
 use super::{
-    algebra::{Triple, triple},
+    algebra::{Float, Triple, Wide, triple},
     closest::closest,
     distance_probe::Near,
     placement::Placement,
@@ -18,8 +18,9 @@ use crate::{
     },
     mesh::{MeshView, Triangles, load},
     node::{Leaf, MAX_LEAF},
+    number::power_of_two,
     query::{
-        GO_ON, Path,
+        GO_ON, Measure, Path,
         lanes::{every_lane, lanes_where, set_bits},
     },
     vector::{HAS_VECTORS, baseline, dispatch},
@@ -110,11 +111,16 @@ pub(crate) fn search_along(
     };
     let (mesh, mut corridor) = (InWorld { triangles: &view.triangles, placement }, Corridor::new(path));
     view.hierarchy.walk(&mut <f32 as RayMath>::MeshProbe::new(&ray, reach), view.watch, |probe, leaf, _| {
-        for lane in set_bits(lanes_in_corridor(&corridor, &mesh, leaf)) {
+        let mut lanes = lanes_in_corridor(&corridor, &mesh, leaf);
+        while let Some(lane) = set_bits(lanes).next() {
+            lanes &= lanes - 1;
             if let Some((triangle, corners)) = mesh.get(leaf, lane) {
                 let tmax = offer(triangle, &corners);
                 probe.shorten(tmax);
-                corridor.shorten(tmax);
+                // Sieving the leaf again costs less than one exact test.
+                if corridor.shorten(tmax) && HAS_VECTORS && lanes != 0 {
+                    lanes &= lanes_in_corridor(&corridor, &mesh, leaf);
+                }
             }
         }
         GO_ON
@@ -141,16 +147,18 @@ pub(crate) fn search_near(
     placement: Option<&Placement>,
     point: [f32; 3],
     limit: f64,
+    measure: Measure,
     offer: Offer<'_>,
 ) {
     let mesh = InWorld { triangles: &view.triangles, placement };
-    Search { mesh, point, limit, offer }.run(&view.hierarchy, view.watch.meter());
+    Search { mesh, point, limit, measure, offer }.run(&view.hierarchy, view.watch.meter());
 }
 
 struct Search<'a, 'o> {
     mesh: InWorld<'a>,
     point: [f32; 3],
     limit: f64,
+    measure: Measure,
     offer: Offer<'o>,
 }
 
@@ -184,12 +192,24 @@ impl Search<'_, '_> {
         );
     }
 
+    /// What a triangle's `squared` distance counts as. `corners` are as seen from the point.
+    #[inline(always)]
+    fn measured<T: Float>(&self, squared: T, corners: &[Triple<T>; 3]) -> T {
+        if self.measure == Measure::Exact || !HAS_VECTORS {
+            return squared;
+        }
+        // Just above an edge, rounding tilts a sphere's normal by the square root of itself, which adds to the depth.
+        let size = corners[0].square() + corners[1].square() + corners[2].square();
+        squared - size * size.constant(power_of_two(-24))
+    }
+
     fn each_lane(&mut self, leaf: Leaf, squared_limit: f32) {
         let radius = libm::sqrtf(squared_limit);
         for lane in 0..leaf.count {
             if let Some((triangle, corners)) = self.mesh.get(leaf, lane)
                 && !is_beyond(self.point, radius, &corners.map(Triple))
                 && let (squared, _) = super::closest_point(self.point, &corners)
+                && let squared = self.measured(squared, &Wide::new(self.point).relative(&corners))
                 && squared <= self.limit
             {
                 self.limit = (self.offer)(squared, triangle, &corners);
@@ -204,7 +224,8 @@ impl Search<'_, '_> {
         let mut lanes = !is_beyond(self.point, radius, &corners).to_bitmask() as u32 & every_lane(leaf);
         (lanes != 0).then_some(())?;
         let point = Triple::all(corners[0].widen().0[0], self.point);
-        let squared = closest(&triple!(at => corners[at].widen() - point).0).0;
+        let corners = triple!(at => corners[at].widen() - point).0;
+        let squared = self.measured(closest(&corners).0, &corners);
         let endless = fearless_simd::f64x8::splat(simd, f64::INFINITY);
         loop {
             lanes &= squared.simd_le(self.limit).to_bitmask() as u32;

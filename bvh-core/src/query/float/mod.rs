@@ -24,7 +24,7 @@ use self::{
     algebra::{Float, Wide},
     closest::{closest, coarsened},
 };
-use super::{Contact, Incidence, Path, QueryMath};
+use super::{Contact, Incidence, Measure, Path, QueryMath};
 use crate::{
     geometry::{Aabb, Corners, Ray},
     mesh::MeshView,
@@ -153,9 +153,10 @@ impl QueryMath for f32 {
         view: &MeshView<'_, f32, impl Watch>,
         point: [f32; 3],
         limit: f64,
+        measure: Measure,
         mut offer: impl FnMut(f64, u32, &Corners<f32>) -> f64,
     ) {
-        search_near(view, None, point, limit, &mut offer);
+        search_near(view, None, point, limit, measure, &mut offer);
     }
 
     #[inline]

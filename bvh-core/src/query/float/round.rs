@@ -8,7 +8,12 @@ use super::{
     closest::{closest, has_area},
     motion::{Motion, Touch},
 };
-use crate::{geometry::Corners, number::power_of_two, shape::Capsule, vector::apart};
+use crate::{
+    geometry::Corners,
+    number::power_of_two,
+    shape::Capsule,
+    vector::{HAS_VECTORS, apart},
+};
 
 /// A ball that leaves the origin, and the earliest time at which it has touched anything.
 struct Ball {
@@ -94,6 +99,9 @@ impl Ball {
             || self.face(corners),
         ) {
             for (at, &corner) in corners.iter().enumerate() {
+                if HAS_VECTORS && self.has_touched && self.limit == 0.0 {
+                    return;
+                }
                 apart(
                     #[inline(always)]
                     || self.edge(corner, corners[(at + 1) % 3] - corner),

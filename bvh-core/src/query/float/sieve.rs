@@ -3,8 +3,11 @@
 
 use glam::Vec3;
 
-use super::algebra::{Float, Triple, edges, triple};
-use crate::{number::power_of_two, query::Path};
+use super::{
+    algebra::{Float, Triple, edges, triple},
+    closest::closest_on_rim,
+};
+use crate::{number::power_of_two, query::Path, vector::HAS_VECTORS};
 
 /// `radius` plus the rounding of products with `corners`. It is infinite where those might overflow.
 #[inline(always)]
@@ -48,12 +51,14 @@ impl Corridor {
         Self { origin, heading, speed, length: path.ray.tmax * speed, radius: path.radius }
     }
 
+    /// Says whether it got shorter.
     #[inline(always)]
-    pub(super) fn shorten(&mut self, tmax: f32) {
-        self.length = tmax * self.speed;
+    pub(super) fn shorten(&mut self, tmax: f32) -> bool {
+        let length = tmax * self.speed;
+        length < core::mem::replace(&mut self.length, length)
     }
 
-    /// Whether it surely misses a triangle: along the triangle's normal, or along the way to its middle.
+    /// Whether it surely misses a triangle: along the triangle's normal, or along the way to it.
     #[inline(always)]
     pub(super) fn misses<T: Float>(&self, corners: &[Triple<T>; 3]) -> T::Flags {
         let zero = corners[0].0[0].constant(0.0);
@@ -64,9 +69,14 @@ impl Corridor {
         let [behind, ahead] = heading.shadow(&corners);
         let last = (ahead + radius).most(zero).least(zero.constant(self.length));
         let first = (behind - radius).most(zero).least(last);
-        let middle = (corners[0] + corners[1] + corners[2]) * zero.constant(1.0 / 3.0);
-        let aside = middle - heading * heading.dot(middle).most(first).least(last);
-        let [ab, bc, _] = edges(&corners);
+        let mut target = (corners[0] + corners[1] + corners[2]) * zero.constant(1.0 / 3.0);
+        let [ab, bc, ca] = edges(&corners);
+        if HAS_VECTORS {
+            // The rim gives a sharper axis than the middle, and a whole leaf shares the cost.
+            let from = heading * heading.dot(target).most(first).least(last);
+            target = from + closest_on_rim(triple!(at => corners[at] - from).0, [ab, bc, ca]).1;
+        }
+        let aside = target - heading * heading.dot(target).most(first).least(last);
         let stretch = [heading * first, heading * last];
         Self::is_gap(aside, &stretch, radius, &corners)
             | Self::is_gap(ab.cross(bc), &stretch, radius, &corners)
