@@ -4,6 +4,8 @@
 //! filter only the winner needs that, and a small chip has no stack for one search within another. So such a contact is
 //! put off until the walk is over, and the walk is repeated if it then loses.
 
+use core::any::TypeId;
+
 use super::{
     Measure, QueryMath, Surface,
     inner_edges::{Smoothing, extent, smooth},
@@ -132,10 +134,11 @@ impl<S: QueryMath, T: Surface<S>, B: Body<S>, F: FnMut(&T::Owned<Contact<S>>) ->
 
     /// Looks for a ball's deepest contact, nearest triangles first. Says whether there is one: no later contact can win.
     ///
-    /// A filter mostly refuses such contacts, and a small chip has no room for a second kind of search.
+    /// A filter mostly refuses such contacts, and a small chip has no room for a second kind of search. Q16.16 must
+    /// settle its ties as such a chip does.
     #[inline(always)]
     fn search_start(&mut self) -> bool {
-        if !(HAS_VECTORS && B::IS_BALL) || self.filter.is_some() {
+        if !(HAS_VECTORS && B::IS_BALL && TypeId::of::<S>() == TypeId::of::<f32>()) || self.filter.is_some() {
             return false;
         }
         let (surface, Path { ray, radius, .. }) = (self.surface, self.path);

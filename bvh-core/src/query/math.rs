@@ -27,8 +27,8 @@ pub trait DistanceProbe<S: QueryMath>: Probe {
 pub enum Measure {
     /// That of [`QueryMath::closest_point`].
     Exact,
-    /// That, less any rounding of [`QueryMath::sweep_sphere`] that grows with the triangle's size. Only builds
-    /// with vectors have it.
+    /// That, less any rounding of [`QueryMath::sweep_sphere`] that grows with the triangle's size. Only `f32`
+    /// with vectors has it.
     Lenient,
 }
 
