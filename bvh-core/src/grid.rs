@@ -132,15 +132,20 @@ impl Grid {
     /// A box that holds every box that quantizes to within `cells`.
     #[inline(always)]
     pub(crate) fn bounds<S: Number>(&self, cells: &GridBox) -> Aabb<S> {
-        let line = |axis: usize, code: i32| S::from_cell(self.base[axis] + code, self.exponent[axis]);
+        let line = |axis: usize, code: i32, outward: fn(S, S) -> S| match self.base[axis] + code {
+            0 => outward(S::ZERO, S::underflow(self.exponent[axis])),
+            cell => S::from_cell(cell, self.exponent[axis]),
+        };
         let [min, negated_max] = cells.0;
         Aabb::new::<[S; 3]>(
-            from_fn(|axis| if min[axis] <= UNBOUNDED { S::MIN } else { line(axis, min[axis].into()) }),
+            from_fn(|axis| {
+                if min[axis] <= UNBOUNDED { S::MIN } else { line(axis, min[axis].into(), S::saturating_sub) }
+            }),
             from_fn(|axis| {
                 if negated_max[axis] <= UNBOUNDED {
                     S::MAX
                 } else {
-                    line(axis, -i32::from(negated_max[axis]))
+                    line(axis, -i32::from(negated_max[axis]), S::saturating_add)
                 }
             }),
         )

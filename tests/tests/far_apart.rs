@@ -265,3 +265,20 @@ fn a_broad_phase_keeps_its_precision() {
         }
     }
 }
+
+#[test]
+fn a_speck_whose_cells_underflow_is_still_in_its_pairs() {
+    let huge = Aabb::new(Vec3::splat(-1e25), Vec3::splat(1e25));
+    for speck in [1e-26, -1e-26].map(|at| Aabb::new(Vec3::splat(at), Vec3::splat(at))) {
+        let (all, one) = (
+            Tree::from_boxes(&[speck, speck, huge, huge, huge]).unwrap(),
+            Tree::from_boxes(&[speck]).unwrap(),
+        );
+        let mut count = 0;
+        all.view().pairs_with(&one.view(), |_, _| {
+            count += 1;
+            ControlFlow::<()>::Continue(())
+        });
+        assert_eq!(count, 5);
+    }
+}

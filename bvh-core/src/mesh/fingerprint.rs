@@ -1,7 +1,8 @@
 //! Telling in constant time whether a mesh is the one that a tree was fitted to.
 //!
 //! The hashes rest on the values alone, not on strides or the width of indices. Each step is one to one, so a change to
-//! any one coordinate or index always shows; any other goes unseen once in 2³² times.
+//! any one coordinate or index always shows; any other goes unseen about once in 2³² times. Only a new order of
+//! triangles that have exact copies can do so more often.
 
 use bytemuck::{Pod, Zeroable};
 

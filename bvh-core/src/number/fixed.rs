@@ -64,6 +64,11 @@ impl Cells for I16F16 {
     }
 
     #[inline(always)]
+    fn underflow(_: i32) -> Self {
+        Self::ZERO
+    }
+
+    #[inline(always)]
     fn from_cell(cell: i32, exponent: i32) -> Self {
         let bits = i64::from(cell).wrapping_shl((exponent + FRACTION_BITS) as u32);
         Self::from_bits(bits.clamp(i32::MIN.into(), i32::MAX.into()) as i32)

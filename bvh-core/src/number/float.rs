@@ -93,6 +93,11 @@ impl Cells for f32 {
     }
 
     #[inline(always)]
+    fn underflow(exponent: i32) -> Self {
+        if exponent > 0 { power_of_two(exponent - 126) } else { 0.0 }
+    }
+
+    #[inline(always)]
     fn from_cell(cell: i32, exponent: i32) -> Self {
         cell as f32 * power_of_two(exponent)
     }

@@ -76,6 +76,8 @@ pub trait Cells: Sized {
     fn flushed(self, _exponent: i32) -> Self {
         self
     }
+    /// No value larger than this underflows to zero when it is divided by `2^exponent`, unless it is denormal.
+    fn underflow(exponent: i32) -> Self;
     /// The value nearest to `cell * 2^exponent`.
     fn from_cell(cell: i32, exponent: i32) -> Self;
 }

@@ -3,13 +3,15 @@
 //! A full node makes room by pushing its two closest children down into a new node. Where that would make the
 //! tree too deep it splits in two instead, as in a B-tree, which adds depth only when the root splits.
 
-use super::branches::{Branch, Branches, Place};
+use super::{
+    branches::{Branch, Branches, Place},
+    rebuild::LEVELS,
+};
 use crate::{
     geometry::Aabb,
-    grid::{GridBox, UNBOUNDED},
+    grid::GridBox,
     node::{LANES, Link, Node, Subgrid},
     number::Number,
-    vector::each,
 };
 
 /// A full node's children and the one that has no room.
@@ -84,14 +86,14 @@ impl Branches<'_> {
             let crowd = [node.branch(0), node.branch(1), node.branch(2), node.branch(3), newcomer];
             let above = self.families.get(index)?.place;
             let room_above = self.nodes.get(above.node()).is_some_and(|node| node.free_lane().is_some());
-            let [first, second] =
-                if room_above { best_split(&crowd) } else { closest(&crowd, self.pinned(index)) };
+            let pinned = if self.top.subgrids == 0 { 0 } else { self.pinned(&crowd, depth) };
+            let [first, second] = if room_above { best_split(&crowd) } else { closest(&crowd, pinned) };
             let pair = self.join(&crowd[first % CROWD], &crowd[second % CROWD])?;
             // The newcomer takes the second's lane, unless it is the second.
             if second < LANES {
                 self.attach(Place::new(index, second), &newcomer)?;
             }
-            if !room_above && depth + self.height(pair.link) <= deepest {
+            if !room_above && (pinned != 0 || depth + self.height(pair.link) <= deepest) {
                 self.attach(Place::new(index, first), &pair)?;
                 return self.raise_above(index);
             }
@@ -107,17 +109,16 @@ impl Branches<'_> {
         }
     }
 
-    /// The lane of a subgrid that is a node's tallest child. Pushing it down would spend the depth that the grids within
-    /// it need.
-    #[inline(always)]
-    fn pinned(&self, index: usize) -> Option<usize> {
-        (self.top.subgrids != 0).then_some(())?;
-        let height = self.families.get(index)?.height;
-        self.nodes
-            .get(index)?
-            .links
-            .iter()
-            .position(|&link| link.is_subgrid() && self.height(link) + 1 >= height)
+    /// A bit for each of the tallest in a `crowd`, if they are to stay where they are while two others are pushed down,
+    /// which adds no depth. That is so for a subgrid, whose inner grids need the depth, and where little is left.
+    #[inline(never)]
+    fn pinned(&self, crowd: &[Branch; CROWD], depth: u32) -> u32 {
+        let tallest = crowd.iter().fold(0, |tallest, branch| self.height(branch.link).max(tallest));
+        let (mut pinned, mut is_needed) = (0_u32, depth + tallest >= LEVELS);
+        for (at, branch) in crowd.iter().enumerate().filter(|(_, it)| self.height(it.link) == tallest) {
+            (pinned, is_needed) = (pinned | 1 << at, is_needed || branch.link.is_subgrid());
+        }
+        if is_needed && pinned.count_ones() as usize <= CROWD - 2 { pinned } else { 0 }
     }
 
     /// A new node over two branches.
@@ -180,12 +181,11 @@ fn cheapest(cost: impl Fn(usize, usize) -> u64) -> [usize; 2] {
 }
 
 /// The two whose union has the least area, of those that are not `pinned`.
-fn closest(crowd: &[Branch; CROWD], pinned: Option<usize>) -> [usize; 2] {
-    let mut boxes = each!(at in [0, 1, 2, 3, 4] => crowd[at].bounds);
-    if let Some(bounds) = pinned.and_then(|lane| boxes.get_mut(lane)) {
-        *bounds = GridBox([[UNBOUNDED; 4]; 2]);
-    }
-    cheapest(|first, second| boxes[first].union(&boxes[second]).area())
+fn closest(crowd: &[Branch; CROWD], pinned: u32) -> [usize; 2] {
+    let penalty = |at: usize| u64::from(pinned >> at & 1) << 40;
+    cheapest(|first, second| {
+        crowd[first].bounds.union(&crowd[second].bounds).area() + penalty(first) + penalty(second)
+    })
 }
 
 /// The two that, apart from the other three, leave the least area in all.

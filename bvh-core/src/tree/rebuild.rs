@@ -29,8 +29,8 @@ use crate::{
 const SAMPLES: usize = 32;
 /// A grid may leave so many items off. With more it covers them all, and subgrids see to the detail.
 const FEW_STRAYS: usize = 8;
-/// The depth that a build may take, which leaves some for edits.
-const LEVELS: u32 = MAX_DEPTH as u32 - 4;
+/// The depth that a build, or pushing children down, may take. The rest is for roots that split.
+pub(super) const LEVELS: u32 = MAX_DEPTH as u32 - 4;
 /// A group is heavy if it has one in this many of its level's items.
 const HEAVY_SHARE: usize = 8;
 /// Halving each of three 16-bit axes ends within this many splits.

@@ -8,7 +8,7 @@ use super::{
     arena::{Arena, SUBGRID_ITEMS},
     branches::Branches,
     insert::depth_allowance,
-    rebuild::Effort,
+    rebuild::{Effort, LEVELS},
 };
 use crate::{
     build::blurs,
@@ -28,7 +28,7 @@ const LEAST_PERIOD: u32 = 32;
 const COARSE_BY: i32 = 4;
 /// Items off the grid are tested by every query on their side of it, so only about this many are put up with.
 const MOST_STRAYS: u32 = 16;
-/// A tree with subgrids has a trial after edits to one item in this many.
+/// Between two trials lie edits to one in this many of the items that the tree has held at once. A refit counts as one.
 const TRIAL_SHARE: u32 = 16;
 /// A trial asks for about so many items at most, and each query stops at twice that many.
 const TRIAL_ITEMS: usize = 32;
@@ -114,8 +114,8 @@ impl<S: Number> Arena<'_, S> {
             strays,
             too_many_strays: 2 * strays + (items / 32 + 2).min(MOST_STRAYS),
             too_many_subgrids: 2 * subgrids + items / 256 + 8,
-            deepest: if subgrids == 0 { 0 } else { (height + 3).min(MAX_DEPTH as u32 - 2) },
-            too_costly: self.trial() * 3 / 2,
+            deepest: if subgrids == 0 { 0 } else { (height + 3).min(LEVELS) },
+            too_costly: self.trial() * 5 / 4 + 2,
             ..Wear::zeroed()
         };
     }
@@ -128,7 +128,7 @@ impl<S: Number> Arena<'_, S> {
         }
         let is_due = self.wear.until_trial == 0;
         self.wear.until_trial =
-            if is_due { LEAST_PERIOD + self.census.items / TRIAL_SHARE } else { self.wear.until_trial - 1 };
+            if is_due { LEAST_PERIOD + self.census.slots / TRIAL_SHARE } else { self.wear.until_trial - 1 };
         is_due && self.trial() > self.wear.too_costly
     }
 

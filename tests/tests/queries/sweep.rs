@@ -232,9 +232,22 @@ fn a_sphere_just_above_an_edge_gives_ties_to_the_lowest_number() {
         [-0.195_273_7, 0.0, 0.082_560_42],
         [-0.203_819_3, 0.012_061_357_5, 0.086_173_415],
     ]
-    .map(|corner| (centre + Vec3::from(corner)).into());
-    let copies = Model::from_corners([triangle; 40]);
+    .map(|corner| (centre + Vec3::from(corner)).to_array());
+    // Others beside them make the builders shuffle the copies.
+    let aside = triangle.map(|[x, y, z]| [x - 10.0, y, z]);
+    let copies = Model::from_corners([triangle; 40].into_iter().chain([aside; 8]));
     let sphere = Sphere::new(centre, 0.008_591_167);
     let contact = agreed(&copies, |view| vec![view.sweep(&sphere, Vec3::Y, 0.0).unwrap()])[0];
     assert_eq!(contact.map(|contact| contact.triangle), Some(0));
+}
+
+#[test]
+fn a_sphere_that_starts_on_a_triangle_with_no_area_leaves_across_it() {
+    for way in Vec3::AXES {
+        let lines =
+            Model::from_corners([1.0, 2.0].map(|far| [0.0, far, far].map(|at| (way * at).to_array())));
+        let contact =
+            agreed(&lines, |view| vec![view.sweep(&Sphere::new(Vec3::ZERO, 0.5), -way, 1.0).unwrap()])[0];
+        assert_eq!(contact.map(|it| (it.triangle, it.depth, it.normal.dot(way))), Some((0, 0.5, 0.0)));
+    }
 }

@@ -173,9 +173,10 @@ impl Round {
         let back = |way: Wide| way.unit() * -1_f64.copysign(way.dot(direction));
         let side = |at: usize| corners[(at + 1) % 3] - corners[at % 3];
         let (mut best, mut least) = (back(direction), f64::INFINITY);
-        // The face, then each side with the axis.
+        // The face, then each side with the axis. A sphere that starts on a mere line leaves by any way across it.
         for at in 0..4 {
-            let Some(first) = (if at == 0 { Some(side(1)) } else { self.axis }) else { break };
+            let axis = self.axis.or((t == 0.0).then_some(Wide::AXES[at % 3]));
+            let Some(first) = (if at == 0 { Some(side(1)) } else { axis }) else { break };
             let across = first.cross(side(at));
             if !has_area(across, first, side(at)) {
                 continue;
