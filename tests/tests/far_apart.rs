@@ -282,3 +282,19 @@ fn a_speck_whose_cells_underflow_is_still_in_its_pairs() {
         assert_eq!(count, 5);
     }
 }
+
+/// Eighteen powers of ten use up all the depth that there is.
+#[test]
+fn insertions_seldom_rebuild_a_tree_whose_subgrids_nest_deeply() {
+    let (mut tree, mut random, mut rebuilds) = (Tree::with_capacity(ITEMS), Random::new(4), 0);
+    for _ in 0..ITEMS {
+        let side = 10_f32.powf(random.between(-3.0, 15.0));
+        let (min, before) =
+            (random.point(Vec3::splat(-100.0), Vec3::splat(100.0)) * side, tree.view().bytes());
+        tree.insert(&Aabb::new(min, min + side), 0).unwrap();
+        // Only a rebuild takes nodes away.
+        rebuilds += usize::from(tree.view().bytes() < before);
+    }
+    assert_eq!(tree.validate(), Ok(()));
+    assert!((1..40).contains(&rebuilds), "{rebuilds}");
+}
