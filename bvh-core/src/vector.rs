@@ -172,6 +172,12 @@ macro_rules! each {
 }
 pub(crate) use each;
 
+/// Whether the scalar `S` is `f32`; the other is an `i32` with a point in it. A constant.
+#[inline(always)]
+pub fn is_float<S: 'static>() -> bool {
+    core::any::TypeId::of::<S>() == core::any::TypeId::of::<f32>()
+}
+
 /// Whether `simd` stands for no vectors, where a loop over lanes with early exits is faster. A constant.
 #[inline(always)]
 pub fn is_plain(simd: impl Simd) -> bool {

@@ -3,11 +3,11 @@
 use bvh_core::{
     Number, Scalar,
     storage::{ALIGN, take, take_mut},
+    vector::is_float,
 };
 use bytemuck::{Pod, Zeroable};
 
 use crate::{
-    bounds::is_float,
     index::{self, Index, Point, Reader, packed_clusters},
     record::{Former, Guard, Record},
     veto::{self, Tally, Vetoes},

@@ -1,7 +1,6 @@
 //! Boxes in registers and in memory, for either scalar.
 
 use core::{
-    any::TypeId,
     marker::PhantomData,
     ops::{Add, Sub},
 };
@@ -10,13 +9,7 @@ use bvh_core::{Aabb, Number};
 use bytemuck::{Pod, Zeroable, must_cast};
 use fearless_simd::{f32x4, i32x4, mask32x4, prelude::*, u32x4};
 
-use bvh_core::vector::{Baseline, HAS_VECTORS, baseline};
-
-/// Whether `S` is `f32`; the other scalar is an `i32` with a point in it. A constant.
-#[inline(always)]
-pub(crate) fn is_float<S: Number>() -> bool {
-    TypeId::of::<S>() == TypeId::of::<f32>()
-}
+use bvh_core::vector::{Baseline, HAS_VECTORS, baseline, is_float};
 
 /// `value * 2^exponent`. The caller sees that it does not overflow.
 #[inline(always)]

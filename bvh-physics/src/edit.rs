@@ -1,12 +1,12 @@
 //! The edits. Each is checked in full before anything changes, and only notes what the next update has to do.
 
-use bvh_core::{Error, Number};
+use bvh_core::{Error, Number, vector::is_float};
 use bytemuck::must_cast;
 
 use crate::{
     arena::{Bodies, Front, State, signature},
     body::{Body, Filter, Handle, Kind},
-    bounds::{Bounds, Xyz, is_float, scaled},
+    bounds::{Bounds, Xyz, scaled},
     record::{Former, Guard, Record, flag},
 };
 

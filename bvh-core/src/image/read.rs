@@ -57,9 +57,9 @@ fn borrow<'a, S: Number>(image: &'a [u8], info: &Info) -> Option<MeshView<'a, S>
         Layout::Compact => {
             coordinates.iter().all(|value| value.is_within_limit()).then_some(())?;
             let mesh = if info.has_short_indices() {
-                Buffers::new((coordinates, 3), (take::<u16>(rest, info.indices() as usize)?, 3), u32::MAX)
+                Buffers::new((coordinates, 3), (take::<u16>(rest, info.indices() as usize)?, 3), || u32::MAX)
             } else {
-                Buffers::new((coordinates, 3), (take::<u32>(rest, info.indices() as usize)?, 3), u32::MAX)
+                Buffers::new((coordinates, 3), (take::<u32>(rest, info.indices() as usize)?, 3), || u32::MAX)
             };
             Triangles::Indexed(bytemuck::must_cast_slice(words), mesh.ok()?)
         }

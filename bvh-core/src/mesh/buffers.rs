@@ -1,10 +1,14 @@
 //! Reading triangles out of the caller's vertices and indices.
 
-use core::any::TypeId;
-
 use bytemuck::Pod;
 
-use crate::{error::Error, geometry::Corners, node::INDEX_LIMIT, number::Number, vector::HAS_VECTORS};
+use crate::{
+    error::Error,
+    geometry::Corners,
+    node::INDEX_LIMIT,
+    number::Number,
+    vector::{HAS_VECTORS, is_float},
+};
 
 pub(super) const MAX_TRIANGLES: usize = INDEX_LIMIT / 2;
 
@@ -44,12 +48,13 @@ pub(crate) struct Buffers<'a, S: Number = f32> {
 }
 
 impl<'a, S: Number> Buffers<'a, S> {
-    /// Checks the strides and the indices, of which none is above `greatest`. It does not look at the coordinates.
+    /// Checks the strides and the count, then the indices, of which none is above what `greatest` gives. It does not
+    /// look at the coordinates.
     #[inline]
     pub(crate) fn new<I: Index>(
         (coordinates, vertex_stride): (&'a [S], usize),
         (indices, triangle_stride): (&'a [I], usize),
-        greatest: u32,
+        greatest: impl FnOnce() -> u32,
     ) -> Result<Self, Error> {
         let vertices = records(coordinates.len(), vertex_stride)?;
         let triangles = records(indices.len(), triangle_stride)?;
@@ -57,7 +62,7 @@ impl<'a, S: Number> Buffers<'a, S> {
             return Err(Error::Full { capacity: MAX_TRIANGLES });
         }
         let is_stray = |&[a, b, c]: &[I; 3]| a.max(b).max(c).into() as usize >= vertices;
-        if greatest as usize >= vertices
+        if greatest() as usize >= vertices
             && let Some(triangle) = triples(indices, triangle_stride).position(is_stray)
         {
             return Err(Error::IndexOutOfRange { triangle: triangle as u32 });
@@ -91,7 +96,7 @@ impl<'a, S: Number> Buffers<'a, S> {
     /// The same, if the scalar is `f32` and the target has vectors for it.
     #[inline(always)]
     pub(crate) fn for_vectors(&self) -> Option<Buffers<'a, f32>> {
-        (HAS_VECTORS && TypeId::of::<S>() == TypeId::of::<f32>()).then_some(())?;
+        (HAS_VECTORS && is_float::<S>()).then_some(())?;
         let Self { vertex_stride, indices, triangle_stride, triangles, .. } = *self;
         let coordinates = bytemuck::try_cast_slice(self.coordinates).ok()?;
         Some(Buffers { coordinates, vertex_stride, indices, triangle_stride, triangles })

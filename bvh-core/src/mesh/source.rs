@@ -49,12 +49,16 @@ impl<'a, S: Number> Mesh<'a, S> {
         indices: &'a [I],
         triangle_stride: usize,
     ) -> Result<Self, Error> {
-        let (fingerprint, greatest) = if HAS_VECTORS && triangle_stride == 3 {
-            dispatch!(_simd => Fingerprint::of_triangles(indices.as_chunks().0.iter()))
-        } else {
-            Fingerprint::of_triangles(triples(indices, triangle_stride))
-        };
-        let buffers = Buffers::new((coordinates, vertex_stride), (indices, triangle_stride), greatest)?;
+        let mut fingerprint = Fingerprint::default();
+        let buffers = Buffers::new((coordinates, vertex_stride), (indices, triangle_stride), || {
+            let greatest;
+            (fingerprint, greatest) = if HAS_VECTORS && triangle_stride == 3 {
+                dispatch!(_simd => Fingerprint::of_triangles(indices.as_chunks().0.iter()))
+            } else {
+                Fingerprint::of_triangles(triples(indices, triangle_stride))
+            };
+            greatest
+        })?;
         Self { buffers, bounds: Aabb::empty(), fingerprint }.with_coordinates(coordinates)
     }
 

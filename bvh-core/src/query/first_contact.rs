@@ -4,8 +4,6 @@
 //! filter only the winner needs that, and a small chip has no stack for one search within another. So such a contact is
 //! put off until the walk is over, and the walk is repeated if it then loses.
 
-use core::any::TypeId;
-
 use super::{
     Measure, QueryMath, Surface,
     inner_edges::{Smoothing, extent, smooth},
@@ -16,7 +14,7 @@ use crate::{
     geometry::{Aabb, Corners},
     mesh::MeshView,
     number::{Number, Point},
-    vector::{HAS_VECTORS, apart},
+    vector::{HAS_VECTORS, apart, is_float},
     walk::Watch,
 };
 
@@ -138,7 +136,7 @@ impl<S: QueryMath, T: Surface<S>, B: Body<S>, F: FnMut(&T::Owned<Contact<S>>) ->
     /// settle its ties as such a chip does.
     #[inline(always)]
     fn search_start(&mut self) -> bool {
-        if !(HAS_VECTORS && B::IS_BALL && TypeId::of::<S>() == TypeId::of::<f32>()) || self.filter.is_some() {
+        if !(HAS_VECTORS && B::IS_BALL && is_float::<S>()) || self.filter.is_some() {
             return false;
         }
         let (surface, Path { ray, radius, .. }) = (self.surface, self.path);

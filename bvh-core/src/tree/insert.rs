@@ -86,7 +86,7 @@ impl Branches<'_> {
             let crowd = [node.branch(0), node.branch(1), node.branch(2), node.branch(3), newcomer];
             let above = self.families.get(index)?.place;
             let room_above = self.nodes.get(above.node()).is_some_and(|node| node.free_lane().is_some());
-            let pinned = if self.top.subgrids == 0 { 0 } else { self.pinned(&crowd, depth) };
+            let pinned = if room_above || self.top.subgrids == 0 { 0 } else { self.pinned(&crowd, depth) };
             let [first, second] = if room_above { best_split(&crowd) } else { closest(&crowd, pinned) };
             let pair = self.join(&crowd[first % CROWD], &crowd[second % CROWD])?;
             // The newcomer takes the second's lane, unless it is the second.

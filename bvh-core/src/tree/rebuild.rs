@@ -93,8 +93,8 @@ fn core_of(group: &[Reference], bounds: &GridBox) -> Option<GridBox> {
 }
 
 /// Puts a group's core first, or else one half, and gives the length of that.
-fn split(group: &mut [Reference]) -> usize {
-    match core_of(group, &union(group)) {
+fn split(group: &mut [Reference], bounds: &GridBox) -> usize {
+    match core_of(group, bounds) {
         Some(core) => partition(group, |reference| core.contains(&reference.bounds)),
         None => by_length(group, &BuildOptions::FAST_TRACE),
     }
@@ -159,7 +159,8 @@ impl<S: Number> Arena<'_, S> {
         let (mut ends, mut end, mut kept) = (Stack::new(&mut slots), len, start);
         loop {
             let part = references.get_mut(start..end)?;
-            if let Some(subgrid) = self.set_aside(level, part, len) {
+            let bounds = union(part);
+            if let Some(subgrid) = self.set_aside(level, part, bounds, len) {
                 if level.would_hang(part.len(), len) {
                     level.heavy = Some(subgrid);
                 } else {
@@ -168,7 +169,7 @@ impl<S: Number> Arena<'_, S> {
                     kept += 1;
                 }
             } else if part.len() > SUBGRID_ITEMS
-                && let first = split(part)
+                && let first = split(part, &bounds)
                 && (1..part.len()).contains(&first)
             {
                 ends.push(end as u32);
@@ -185,9 +186,15 @@ impl<S: Number> Arena<'_, S> {
         }
     }
 
-    /// Makes a subgrid wait for `group`, out of `all` on its level, if that helps and there is room.
-    fn set_aside(&mut self, level: &mut Level, group: &[Reference], all: usize) -> Option<Branch> {
-        let (len, bounds) = (group.len(), union(group));
+    /// Makes a subgrid wait for a `group` within `bounds`, out of `all` on its level, if that helps and there is room.
+    fn set_aside(
+        &mut self,
+        level: &mut Level,
+        group: &[Reference],
+        bounds: GridBox,
+        all: usize,
+    ) -> Option<Branch> {
+        let len = group.len();
         let levels = 2 + least_levels(all) + if level.would_hang(len, all) { 0 } else { least_levels(len) };
         let has_room = levels <= level.levels
             && (self.branches.top.subgrids as usize) < self.census.items as usize / SUBGRID_ITEMS
@@ -216,10 +223,10 @@ impl<S: Number> Arena<'_, S> {
         let levels = levels.min(depth_allowance(references.len() as u32));
         let options = options.with_leaf_size(1).with_max_depth(levels as usize);
         let (branches, mut rest) = (&mut self.branches, references);
-        let bounds = level.heavy.map_or(union(rest), |heavy| heavy.bounds.union(&union(rest)));
         // Beside a heavy group go what lies above it, what lies below it, and the rest. Its queries enter only the last.
-        let (axis, mut root) = (longest_axis(&bounds), Link::EMPTY);
+        let (mut axis, mut root) = (0, Link::EMPTY);
         if let Some(heavy) = &level.heavy {
+            axis = longest_axis(&heavy.bounds.union(&union(rest)));
             root = Link::node(branches.take_node()?);
             branches.attach(Place::new(root.index(), 0), heavy)?;
         }
@@ -245,7 +252,7 @@ impl<S: Number> Arena<'_, S> {
             }
         }
         branches.set_root(level.root, root)?;
-        branches.grow_outside::<S>(level.root, &bounds);
+        branches.grow_outside::<S>(level.root, &branches.nodes.get(root.index())?.union());
         Some(())
     }
 

@@ -4,8 +4,8 @@ use bvh_core::Number;
 use bytemuck::{Pod, Zeroable, must_cast};
 use fearless_simd::prelude::*;
 
-use crate::bounds::{Bounds, Packed, Xyz, is_float};
-use bvh_core::vector::{HAS_VECTORS, apart, is_plain};
+use crate::bounds::{Bounds, Packed, Xyz};
+use bvh_core::vector::{HAS_VECTORS, apart, is_float, is_plain};
 
 pub(crate) const LANES: usize = 16;
 
