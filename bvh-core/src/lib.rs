@@ -73,4 +73,6 @@ pub use scalar::Scalar;
 pub use scene::{Scene, SceneView};
 pub use tree::{Tree, TreeView};
 pub use vector::VectorLevel;
-pub use walk::{Child, Content, Hierarchy, MAX_DEPTH, Meter, NodeInfo, RanOut, Stats, Visits, Watch};
+pub use walk::{
+    Child, Content, Hierarchy, MAX_DEPTH, Meter, NodeInfo, RanOut, RawHierarchy, Stats, Visits, Watch,
+};

@@ -87,11 +87,12 @@ pub struct Info {
     /// The number of triangles.
     pub triangles: u32,
     pub(super) root: u32,
-    pub(super) nodes: u32,
-    /// The length of the leaves' section.
-    pub(super) words: u32,
-    /// Zero for [`Layout::Fast`], which stores no mesh.
-    pub(super) vertices: u32,
+    /// The number of slots, each a node or a subgrid.
+    pub slots: u32,
+    /// The number of leaf words.
+    pub words: u32,
+    /// The number of vertices; zero for [`Layout::Fast`], which stores no mesh.
+    pub vertices: u32,
     pub(super) has_origin: bool,
 }
 
@@ -119,7 +120,7 @@ impl Info {
             layout: choose(layout, [Layout::Fast, Layout::Compact])?,
             triangles: number(triangles),
             root: number(root),
-            nodes: number(nodes),
+            slots: number(nodes),
             words: number(words),
             vertices: number(vertices),
             has_origin: version != FIRST_VERSION,
@@ -130,7 +131,7 @@ impl Info {
     pub fn bytes(&self) -> u64 {
         let index_bytes = self.indices() * if self.has_short_indices() { 2 } else { 4 };
         (HEADER_BYTES + size_of::<Grid>()) as u64
-            + u64::from(self.nodes) * size_of::<Node>() as u64
+            + u64::from(self.slots) * size_of::<Node>() as u64
             + u64::from(self.words) * 4
             + u64::from(self.vertices) * 12
             + ((index_bytes + 3) & !3)
@@ -145,7 +146,8 @@ impl Info {
         if self.layout == Layout::Compact { 3 * u64::from(self.triangles) } else { 0 }
     }
 
-    pub(super) fn has_short_indices(&self) -> bool {
+    /// Whether indices take two bytes each, not four.
+    pub fn has_short_indices(&self) -> bool {
         self.vertices <= 1 << 16
     }
 
@@ -170,7 +172,7 @@ impl Info {
             (self.layout == Layout::Compact).into(),
         ];
         let [triangles, root, nodes, leaves, vertices] =
-            [self.triangles, self.root, self.nodes, self.words, self.vertices].map(number);
+            [self.triangles, self.root, self.slots, self.words, self.vertices].map(number);
         *words.first_chunk_mut()? = [MAGIC, kinds, triangles, root, nodes, leaves, vertices];
         *words.get_mut(CHECKSUM_WORD)? = checksum(words);
         Some(())

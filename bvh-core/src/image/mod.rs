@@ -35,7 +35,7 @@ pub use origin::set_origin;
 pub use read::load;
 #[cfg(feature = "alloc")]
 pub use write::to_vec;
-pub use write::{bake, bytes, set_byte_order};
+pub use write::{bake, bytes, seal, set_byte_order};
 
 /// The machine stack that a ray, a box overlap or a nearest point takes on a microcontroller in a release build,
 /// whatever the size of the image.

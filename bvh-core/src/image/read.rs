@@ -48,7 +48,7 @@ impl<S: Number> MeshView<'_, S> {
 fn borrow<'a, S: Number>(image: &'a [u8], info: &Info) -> Option<MeshView<'a, S>> {
     let rest = &mut image.get(HEADER_BYTES..)?;
     let grid = take(rest, 1)?.first()?;
-    let hierarchy = Hierarchy { grid, nodes: take(rest, info.nodes as usize)?, root: Link(info.root) };
+    let hierarchy = Hierarchy { grid, nodes: take(rest, info.slots as usize)?, root: Link(info.root) };
     let words = take::<u32>(rest, info.words as usize)?;
     let coordinates = take::<[S; 3]>(rest, info.vertices as usize)?.as_flattened();
     let triangles = match info.layout {

@@ -6,7 +6,6 @@ use super::{
     slots::{self, swap},
 };
 use crate::{
-    build::Layout,
     error::Error,
     grid::Grid,
     mesh::{Buffers, MeshView, Triangles},
@@ -50,6 +49,18 @@ pub fn set_byte_order(image: &mut [u8], order: ByteOrder) -> Result<(), ImageErr
     finish(image, Info::read_sealed(image)?, order).ok_or(ImageError::Corrupt)
 }
 
+/// Writes the checksum of an image that was put together elsewhere, as on a GPU. [`load`](super::load) checks the rest.
+///
+/// # Errors
+/// As [`Info::read`], also if the length is wrong.
+pub fn seal(image: &mut [u8]) -> Result<(), ImageError> {
+    let info = Info::read(image)?;
+    if image.len() as u64 != info.bytes() {
+        return Err(ImageError::Length { expected: info.bytes() });
+    }
+    info.seal(image).ok_or(ImageError::Corrupt)
+}
+
 /// The leaves' words, and the mesh if they need one.
 fn parts<'a, S: Number>(view: &MeshView<'a, S>) -> (&'a [u32], Option<Buffers<'a, S>>) {
     match view.triangles {
@@ -63,10 +74,10 @@ fn describe<S: Number>(view: &MeshView<'_, S>) -> Info {
     Info {
         byte_order: ByteOrder::NATIVE,
         scalar: ScalarKind::of::<S>(),
-        layout: if mesh.is_some() { Layout::Compact } else { Layout::Fast },
+        layout: view.layout(),
         triangles: view.len as u32,
         root: view.hierarchy.root.0,
-        nodes: view.hierarchy.nodes.len() as u32,
+        slots: view.hierarchy.nodes.len() as u32,
         words: words.len() as u32,
         vertices: mesh.map_or(0, |mesh| mesh.coordinates.len().div_ceil(mesh.vertex_start(1).max(1)) as u32),
         has_origin: false,
@@ -107,7 +118,7 @@ fn finish(image: &mut [u8], info: Info, order: ByteOrder) -> Option<()> {
     let end = image.len().checked_sub(info.origin_bytes())?;
     let mut rest = image.get_mut(HEADER_BYTES..end)?;
     let grid = rest.split_off_mut(..size_of::<Grid>())?;
-    let nodes = rest.split_off_mut(..info.nodes as usize * size_of::<Node>())?;
+    let nodes = rest.split_off_mut(..info.slots as usize * size_of::<Node>())?;
     let words = rest.split_off_mut(..info.words as usize * 4 + info.vertices as usize * 12)?;
     slots::convert(nodes.as_chunks_mut().0, &info, order)?;
     if info.byte_order != order {

@@ -4,6 +4,7 @@ use core::ops::{ControlFlow, Range};
 
 use super::triangles::Triangles;
 use crate::{
+    build::Layout,
     error::Flaw,
     geometry::{Aabb, Corners},
     grid::Grid,
@@ -33,6 +34,14 @@ impl<'a, S: Number, W: Watch> MeshView<'a, S, W> {
     /// Whether there are no triangles.
     pub fn is_empty(&self) -> bool {
         self.len == 0
+    }
+
+    /// How the triangles are stored.
+    pub fn layout(&self) -> Layout {
+        match self.triangles {
+            Triangles::Packed(_) => Layout::Fast,
+            Triangles::Indexed(..) => Layout::Compact,
+        }
     }
 
     /// The nodes, for figures and pictures.

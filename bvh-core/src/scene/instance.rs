@@ -2,9 +2,12 @@
 
 use core::ops::Deref;
 
-use glam::Affine3;
+use glam::{Affine3, Mat3};
 
-use crate::tree::{Handle, Item};
+use crate::{
+    geometry::Aabb,
+    tree::{Handle, Item},
+};
 
 /// One use of a mesh.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -36,6 +39,21 @@ impl Instance {
     pub const fn with_value(self, value: u32) -> Self {
         Self { value, ..self }
     }
+}
+
+/// An instance and what its scene has worked out about it, for a walk outside this crate.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct InstanceInfo {
+    /// What edits name it by.
+    pub handle: Handle,
+    /// The instance as it was given.
+    pub instance: Instance,
+    /// A box in the world around its triangles and its seams.
+    pub bounds: Aabb,
+    /// The inverse of the transform's linear part.
+    pub inverse: Mat3,
+    /// How near, along each axis of the world, a ray that starts close by must pass an edge to be in a seam.
+    pub seam: f32,
 }
 
 /// Something that was found in an instance, in the world's coordinates. It dereferences to that.

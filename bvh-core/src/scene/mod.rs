@@ -33,7 +33,7 @@ mod walk;
 
 pub use batch::BATCH_SCRATCH_BYTES;
 use glam::Affine3;
-pub use instance::{Instance, Placed};
+pub use instance::{Instance, InstanceInfo, Placed};
 pub use record::bytes;
 pub use view::SceneView;
 

@@ -1,6 +1,6 @@
 //! A scene and its meshes, ready for queries.
 
-use super::{instances::Instances, record::Record};
+use super::{InstanceInfo, instances::Instances, record::Record};
 use crate::{
     mesh::MeshView,
     query::float::Placement,
@@ -33,6 +33,26 @@ impl<'a, W: Watch> SceneView<'a, W> {
     /// The nodes of the tree of instances, for figures and pictures.
     pub fn hierarchy(&self) -> Hierarchy<'a> {
         self.tree.hierarchy()
+    }
+
+    /// The meshes that the view was made with.
+    pub fn meshes(&self) -> &'a [MeshView<'a>] {
+        self.instances.meshes
+    }
+
+    /// The instances that the view's mask sees, by [index](crate::tree::Handle::index).
+    pub fn instances(&self) -> impl Iterator<Item = InstanceInfo> + use<'a, W> {
+        let instances = self.instances;
+        self.tree.items().filter_map(move |item| {
+            let (_, placement) = instances.open(item.handle.index())?;
+            Some(InstanceInfo {
+                handle: item.handle,
+                instance: instances.records.get(item.handle.index())?.instance(item.value),
+                bounds: item.bounds,
+                inverse: placement.inverse,
+                seam: placement.least_reach(),
+            })
+        })
     }
 
     /// The bytes that queries range over, besides those of the meshes.

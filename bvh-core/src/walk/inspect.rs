@@ -55,6 +55,19 @@ impl NodeInfo<'_> {
     }
 }
 
+/// A tree's nodes as the words that `docs/image-format.md` describes, for a walk outside this crate.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct RawHierarchy<'a> {
+    /// The exponents, then the bases.
+    pub grid: &'a [u32; 8],
+    /// A link to a node, or zero for an empty tree.
+    pub root: u32,
+    /// Nodes and subgrids. Those that no link leads to hold anything.
+    pub slots: &'a [[u32; 16]],
+    /// Whether no box is unbounded. Only an editable tree has items off its grid.
+    pub is_on_grid: bool,
+}
+
 /// What [`Hierarchy::tour`] meets.
 pub(crate) enum Stop<'a> {
     Node(NodeInfo<'a>),
@@ -88,6 +101,16 @@ impl<'a> Hierarchy<'a> {
     /// The box around everything, as rounded to the grid; `None` for an empty tree.
     pub fn bounds<S: Number>(&self) -> Option<Aabb<S>> {
         Some(self.grid.bounds(&self.root_node()?.union())).filter(Aabb::is_valid)
+    }
+
+    /// The nodes as they lie in memory.
+    pub fn raw(&self) -> RawHierarchy<'a> {
+        RawHierarchy {
+            grid: bytemuck::must_cast_ref(self.grid),
+            root: self.root.0,
+            slots: bytemuck::must_cast_slice(self.nodes),
+            is_on_grid: self.root_node().is_none_or(|root| root.union().is_bounded()),
+        }
     }
 
     #[inline(always)]

@@ -8,7 +8,7 @@ mod waiting;
 
 use core::ops::ControlFlow;
 
-pub use inspect::{Child, Content, NodeInfo};
+pub use inspect::{Child, Content, NodeInfo, RawHierarchy};
 pub use meter::{Meter, RanOut, Visits, Watch};
 pub(crate) use stack::Stack;
 pub use stats::Stats;

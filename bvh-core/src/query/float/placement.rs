@@ -190,10 +190,16 @@ impl Placement {
         (self.linear.abs() * (self.inverse.abs() * Vec3::ONE)).max_element() * way * RAY_ROUNDING
     }
 
+    /// The seam, and the rounding of a ray that starts at the translation.
+    #[inline(always)]
+    pub(crate) fn least_reach(&self) -> f32 {
+        self.seam + self.radius * RAY_ROUNDING
+    }
+
     /// Notes for `ray`, which reach in the mesh's space to whatever is within a seam of it in the world.
     #[inline(always)]
     pub(crate) fn near_misses(&self, ray: &Ray) -> NearMisses {
-        let least = self.seam + self.radius * RAY_ROUNDING;
+        let least = self.least_reach();
         if !HAS_VECTORS {
             let distance = (ray.origin - self.translation).abs() * RAY_ROUNDING + least;
             return NearMisses::within((self.inverse.abs() * distance).extend(0.0).into());

@@ -1,0 +1,73 @@
+// A ray against a node. Distances are *depths*: steps along the ray's longest axis from `tmin` on, scaled so that the whole
+// grid lies below one. Boxes are padded by more than all the rounding of this test and of the triangle test.
+
+// The padding: this share of the distance from the origin to the grid's centre. It is four times the CPU's, since a GPU
+// divides less exactly.
+const BVH_PAD_PER_DISTANCE = 0x1p-18f;
+// This share of the centre's own coordinates, for Q16.16 vertices that were rounded to `f32`.
+const BVH_PAD_PER_COORDINATE = 0x1p-24f;
+// And this many cells: the CPU's 0.625, and one for `bvh_codes`.
+const BVH_PAD_PER_CELL = 1.75;
+// A flatter ray is taken to have this slope. The padding covers the difference.
+const BVH_LEAST_SLOPE = 0x1p-30f;
+
+// A ray on one grid.
+struct BvhSlab {
+    is_backward: vec3<bool>,
+    // For each axis, a code times `step`, plus `near`, is the depth of a plane that the ray enters by. `far` less that
+    // product is the depth of one that it leaves by.
+    step: vec3f,
+    near: vec3f,
+    far: vec3f,
+    // A `t` times `scale`, less `start`, is a depth.
+    scale: f32,
+    start: f32,
+}
+
+fn bvh_slab(ray: BvhShear, tmin: f32, grid_slot: u32) -> BvhSlab {
+    let direction = bvh_from_own_axes(vec3(ray.slope, 1) * sign(ray.pace), ray.axes.z);
+    let cell = bitcast<vec3f>((bvh_quads[4 * grid_slot].xyz + 127) << vec3(23));
+    let centre = vec3f(bitcast<vec3i>(bvh_quads[4 * grid_slot + 1].xyz)) * cell;
+    let to_centre = centre - bvh_from_own_axes(ray.origin, ray.axes.z);
+    let distance = bvh_greatest(abs(to_centre));
+    var pad = distance * BVH_PAD_PER_DISTANCE + bvh_greatest(cell) * BVH_PAD_PER_CELL + abs(centre) * BVH_PAD_PER_COORDINATE;
+    if BVH_INSTANCES {
+        pad += bvh_from_own_axes(vec3(1.5 * ray.width, 0), ray.axes.z);
+    }
+    let unit = 0.5 / (distance + bvh_greatest(cell) * 32768 + bvh_greatest(pad));
+    let run = unit / max(abs(direction), vec3(BVH_LEAST_SLOPE));
+    let is_backward = direction < vec3(0);
+    let scale = unit / abs(ray.pace);
+    let start = clamp(tmin * scale, -0.5, 0.5);
+    let middle = to_centre * select(run, -run, is_backward) - start;
+    return BvhSlab(is_backward, cell * run / 65536, middle - pad * run, middle + pad * run, scale, start);
+}
+
+// The greatest key of a child that the ray enters by `tmax`.
+fn bvh_key_limit(slab: BvhSlab, tmax: f32) -> u32 {
+    return bitcast<u32>(clamp(tmax * slab.scale - slab.start, 0x1p-100f, 2));
+}
+
+// Four codes times 65,536. A word's low half is left in its high code, which adds less than a cell and saves a shift.
+fn bvh_codes(words: vec2u) -> vec4f {
+    return vec4f(bitcast<vec4i>(vec4(words.x << 16, words.x, words.y << 16, words.y)));
+}
+
+// The depths at which the ray enters and leaves four children along one axis.
+fn bvh_planes(row: vec4u, is_backward: bool, step: f32, near: f32, far: f32) -> mat2x4f {
+    return mat2x4(
+        fma(bvh_codes(select(row.xy, row.zw, is_backward)), vec4(step), vec4(near)),
+        fma(bvh_codes(select(row.zw, row.xy, is_backward)), vec4(-step), vec4(far)),
+    );
+}
+
+// For each child of the node at `quad`: the bits of the depth at which the ray enters it, which sort as depths do, or all
+// ones if it does not.
+fn bvh_keys(slab: BvhSlab, quad: u32) -> vec4u {
+    let x = bvh_planes(bvh_quads[quad], slab.is_backward.x, slab.step.x, slab.near.x, slab.far.x);
+    let y = bvh_planes(bvh_quads[quad + 1], slab.is_backward.y, slab.step.y, slab.near.y, slab.far.y);
+    let z = bvh_planes(bvh_quads[quad + 2], slab.is_backward.z, slab.step.z, slab.near.z, slab.far.z);
+    // `saturate` costs nothing after a multiply-add, and stands for a maximum with zero.
+    let entry = max(max(saturate(x[0]), y[0]), z[0]);
+    return select(vec4(0xffffffffu), bitcast<vec4u>(abs(entry)), entry <= min(min(x[1], y[1]), z[1]));
+}

@@ -1,0 +1,135 @@
+// A ray against a triangle: the shear test of Woop, Benthin and Wald, "Watertight Ray/Triangle Intersection" (2013).
+//
+// A compiler may fuse any multiply and add, so no side of an edge is decided by a difference of floats. Two rounded
+// products that differ are in their true order, and where they are equal, integers decide.
+
+// A ray along its own axes: x, y, then the one along which it runs fastest.
+struct BvhShear {
+    axes: vec3u,
+    origin: vec3f,
+    // Steps in x and y for each step in z.
+    slope: vec2f,
+    // The `t` for each step in z.
+    pace: f32,
+    // In an instance, a ray that passes this near to a triangle, in x and in y, may be in a seam. Otherwise zero.
+    width: vec2f,
+}
+
+fn bvh_to_own_axes(v: vec3f, longest: u32) -> vec3f {
+    return select(select(v.yzx, v.zxy, longest == 1), v, longest == 2);
+}
+
+fn bvh_from_own_axes(v: vec3f, longest: u32) -> vec3f {
+    return select(select(v.zxy, v.yzx, longest == 1), v, longest == 2);
+}
+
+// `reach` is how far a seam may be from the ray, along each of the mesh's axes.
+fn bvh_shear(origin: vec3f, direction: vec3f, reach: vec3f) -> BvhShear {
+    let size = abs(direction);
+    let longest = select(u32(size.y > size.x), 2, size.z > max(size.x, size.y));
+    let axes = select(select(vec3u(1, 2, 0), vec3u(2, 0, 1), longest == 1), vec3u(0, 1, 2), longest == 2);
+    let own = bvh_to_own_axes(direction, longest);
+    let pace = 1 / own.z;
+    let slope = own.xy * pace;
+    let own_reach = bvh_to_own_axes(reach, longest);
+    return BvhShear(axes, bvh_to_own_axes(origin, longest), slope, pace, own_reach.xy + abs(slope) * own_reach.z);
+}
+
+// Where a ray's whole line meets a triangle.
+struct BvhCrossing {
+    exists: bool,
+    t: f32,
+    uv: vec2f,
+    // Where it meets the triangle's plane. In a seam, `t` and `uv` are those of the nearest point on an edge.
+    plane_t: f32,
+    // In a seam, a hit that is up to this much later is better: it is on a neighbour.
+    delay: f32,
+}
+
+// The same as `CANCELLATION` and `TINY` in bvh-core's `kernel/triangle.rs`, and `NEIGHBOUR_WIDTHS` in `near_miss.rs`.
+const BVH_CANCELLATION = 0x1p-5f;
+const BVH_TINY = 0x1p-100f;
+const BVH_NEIGHBOUR_WIDTHS = 8.0;
+
+fn bvh_cross(ray: BvhShear, triangle: BvhTriangle) -> BvhCrossing {
+    // One expression for all corners, so that a shared corner lands on the same point for each of its triangles.
+    let z = triangle.z - ray.origin.z;
+    let x = fma(vec3(-ray.slope.x), z, triangle.x - ray.origin.x);
+    let y = fma(vec3(-ray.slope.y), z, triangle.y - ray.origin.y);
+    let left = x.zxy * y.yzx;
+    let right = y.zxy * x.yzx;
+    var edges = left - right;
+    var is_near = all(left >= right) | all(left <= right);
+    if BVH_INSTANCES {
+        // Moving the ray by its width changes an edge function by less than this.
+        let band = dot(abs(y), vec3(ray.width.x)) + dot(abs(x), vec3(ray.width.y));
+        is_near |= !(any(edges < vec3(-band)) & any(edges > vec3(band)));
+    }
+    var crossing: BvhCrossing;
+    if !is_near {
+        return crossing;
+    }
+    var area = edges.x + edges.y + edges.z;
+    let is_trusted = (dot(abs(left), vec3(1)) + abs(area)) * BVH_CANCELLATION + BVH_TINY < abs(area);
+    var is_inside = all(left > right) | all(left < right);
+    if !is_trusted | any(left == right) {
+        edges = bvh_exact_edges(bvh_near_one(x), bvh_near_one(y));
+        area = edges.x + edges.y + edges.z;
+        is_inside = all(edges >= vec3(0)) | all(edges <= vec3(0));
+    }
+    crossing.exists = is_inside & (area != 0);
+    crossing.uv = edges.yz / area;
+    crossing.t = (z.x + dot(crossing.uv, z.yz - z.x)) * ray.pace;
+    crossing.plane_t = crossing.t;
+    if BVH_INSTANCES && !is_inside && area != 0 && ray.width.x > 0 {
+        let rim = bvh_nearest_on_rim(x / ray.width.x, y / ray.width.y);
+        // The disc that holds the square of the two widths.
+        crossing.exists = rim.z <= 2;
+        crossing.uv = rim.xy;
+        crossing.t = (z.x + dot(crossing.uv, z.yz - z.x)) * ray.pace;
+        crossing.delay = BVH_NEIGHBOUR_WIDTHS * max(ray.width.x, ray.width.y) * abs(ray.pace);
+    }
+    return crossing;
+}
+
+// The edge functions of corners that are below 4 in size. Signs are exact, and nothing is lost to cancellation.
+fn bvh_exact_edges(x: vec3f, y: vec3f) -> vec3f {
+    let split_x = frexp(x);
+    let split_y = frexp(y);
+    let whole_x = vec3i(split_x.fract * 0x1p24f);
+    let whole_y = vec3i(split_y.fract * 0x1p24f);
+    let left_exponent = split_x.exp.zxy + split_y.exp.yzx;
+    let right_exponent = split_y.exp.zxy + split_x.exp.yzx;
+    let exponent = min(left_exponent, right_exponent);
+    // Products whose exponents differ by more than two cannot cancel.
+    let may_cancel = abs(left_exponent - right_exponent) <= vec3(2);
+    let left = bvh_product(whole_x.zxy, whole_y.yzx, min(vec3u(left_exponent - exponent), vec3(2)));
+    let right = bvh_product(whole_y.zxy, whole_x.yzx, min(vec3u(right_exponent - exponent), vec3(2)));
+    let low = left[0] - right[0];
+    let middle = left[1] - right[1] + (low >> vec3(12));
+    let high = left[2] - right[2] + (middle >> vec3(12));
+    let difference = vec3f(high) * 0x1p24f + vec3f((middle & vec3(4095)) * 4096 + (low & vec3(4095)));
+    // The floor keeps a sign from being flushed to zero.
+    return select(x.zxy * y.yzx - y.zxy * x.yzx, ldexp(difference, max(exponent - 48, vec3(-120))), may_cancel);
+}
+
+// `(a * b) << shift` for 24-bit numbers, as three digits to base 4096, lowest first and with no carries made.
+fn bvh_product(a: vec3i, b: vec3i, shift: vec3u) -> array<vec3i, 3> {
+    let a_low = (a & vec3(4095)) << shift;
+    let a_high = (a >> vec3(12)) << shift;
+    let b_low = b & vec3(4095);
+    let b_high = b >> vec3(12);
+    return array(a_low * b_low, a_low * b_high + a_high * b_low, a_high * b_high);
+}
+
+// The point of a triangle's rim that is nearest to zero: its `uv`, and its squared distance.
+fn bvh_nearest_on_rim(x: vec3f, y: vec3f) -> vec3f {
+    let along_x = x.yzx - x;
+    let along_y = y.yzx - y;
+    let share = saturate(-(x * along_x + y * along_y) / max(along_x * along_x + along_y * along_y, vec3(BVH_TINY)));
+    let to_x = x + share * along_x;
+    let to_y = y + share * along_y;
+    let squares = to_x * to_x + to_y * to_y;
+    let nearer = select(vec3(share.x, 0, squares.x), vec3(1 - share.y, share.y, squares.y), squares.y < squares.x);
+    return select(nearer, vec3(0, 1 - share.z, squares.z), squares.z < nearer.z);
+}
