@@ -10,8 +10,10 @@ mod gpu;
 
 mod scene;
 
+mod build;
 mod trace;
 
+pub use build::{Lbvh, LbvhKernels, MeshBuffers};
 use bvh_core::build::{BuildOptions, Builder};
 pub use error::Error;
 pub use gpu::Gpu;
