@@ -9,7 +9,7 @@ use super::{Plan, Row};
 use crate::analysis::{Census, affordable, check_rays, ray_sets};
 use crate::output;
 use crate::report::{Figure, Stats, Unit};
-use crate::scene::{RayQuery, Scene, Source};
+use crate::scene::{Device, GpuJob, RayQuery, Scene, Source};
 use crate::suite::RayKind;
 
 /// A row for each of `builders`. All trace the same rays, half from the camera and half bounced.
@@ -25,18 +25,28 @@ pub(crate) fn builders(
         let mut settings = plan.settings;
         settings.builder = Some(builder);
         let mut quality = None;
-        let timing = plan.measure(&mut || {
-            source.build(&settings, |scene| {
-                if quality.is_none() {
-                    plan.afford(scene)?;
-                    let rays = rays.get_or_insert_with(|| mixed_rays(scene, plan));
-                    quality = Some(
-                        judge(scene, plan, rays).with_context(|| format!("--builder {}", builder.name()))?,
-                    );
-                }
-                Ok(scene.trees.build_seconds)
-            })
-        })?;
+        let mut appraise = |scene: Scene| {
+            plan.afford(scene)?;
+            let rays = rays.get_or_insert_with(|| mixed_rays(scene, plan));
+            judge(scene, plan, rays).with_context(|| format!("--builder {}", builder.name()))
+        };
+        let (timing, refit) = if source.is_built_on_gpu(&settings) {
+            source.trace(&settings, |scene| {
+                quality = Some(appraise(scene)?);
+                let time =
+                    |job| plan.measure(&mut || scene.trees.on_gpu.iter().map(|tree| tree.time(job)).sum());
+                Ok((time(GpuJob::Build)?, Some(time(GpuJob::Refit)?)))
+            })?
+        } else {
+            let mut build = || match quality {
+                Some(_) => source.build(&settings, |scene| Ok(scene.trees.build_seconds)),
+                None => source.trace(&settings, |scene| {
+                    quality = Some(appraise(scene)?);
+                    Ok(scene.trees.build_seconds)
+                }),
+            };
+            (plan.measure(&mut build)?, None)
+        };
         stats.build_seconds += timing.median;
         progress.inc(1);
         let mut row = vec![
@@ -46,6 +56,13 @@ pub(crate) fn builders(
             Figure::new("build_seconds", "build", Unit::Seconds, timing.median),
             timing.spread(),
         ];
+        if settings.device == Device::Gpu {
+            row.extend([
+                Figure::new("built_on", "on", Unit::Text, if refit.is_some() { "gpu" } else { "cpu" }),
+                Figure::new("refit_seconds", "refit", Unit::Seconds, refit.map(|refit| refit.median)),
+                Figure::new("refit_seconds_spread", "spread", Unit::Share, refit.map(|refit| refit.spread)),
+            ]);
+        }
         row.extend(quality.into_iter().flatten());
         Ok(row)
     };

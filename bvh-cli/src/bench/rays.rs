@@ -41,12 +41,7 @@ pub(crate) fn rays(scene: Scene, plan: &Plan, stats: &mut Stats) -> Result<Vec<R
 }
 
 pub(super) fn time(scene: Scene, plan: &Plan, rays: &[Ray], query: RayQuery) -> Result<Timing> {
-    plan.measure(&mut || {
-        Ok(match query {
-            RayQuery::Closest => scene.queries.closest_hits(rays, plan.settings.mode).seconds,
-            RayQuery::Any => scene.queries.any_hits(rays, plan.settings.mode).seconds,
-        })
-    })
+    plan.measure(&mut scene.queries.stopwatch(rays, query, plan.settings.mode)?)
 }
 
 /// A step is a visit to a node or a leaf.

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use bvh_core::build::{Builder, Layout};
 use bvh_core::image::ScalarKind;
 use clap::ValueEnum;
@@ -14,21 +14,28 @@ use crate::collision::Boxes;
 use crate::files::limits;
 use crate::output;
 use crate::report::{self, Figure, Record, SavedRun, Section, Stats, Unit};
-use crate::scene::{Intent, Purpose, Settings, Source, city_named, one_of, parse_count, scalar_name};
+use crate::scene::{
+    Device, Gpu, Intent, Purpose, Settings, Source, city_named, one_of, parse_count, scalar_name,
+};
 use crate::suite::{City, WorkloadKind};
 
 const SCENES: [&str; 3] = ["room", "knot", "terrain"];
+const CPU_RAYS: u64 = 384 * 384;
+/// Enough to keep a large GPU busy for longer than it takes to start.
+const GPU_RAYS: u64 = 1448 * 1448;
+const SOFTWARE_RAYS: u64 = 64 * 64;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   bvh bench
   bvh bench rays --scene level.glb --threads 1 --vector avx2
   bvh bench build --scene terrain:2m --json > run.json
+  bvh bench rays build --device gpu
   bvh bench collide --workload pile --bodies 100k
   bvh bench collide --boxes recorded.csv
   bvh bench city --scene city:500k")]
 pub(super) struct Bench {
-    /// The benchmarks to run [default: rays, build and collide]
+    /// The benchmarks to run [default: rays, build and collide; on a GPU, rays and build]
     #[arg(value_enum, value_name = "BENCHMARK", ignore_case = true)]
     benchmarks: Vec<Benchmark>,
     #[arg(long = "scene", value_name = "SCENE", help = super::SCENE)]
@@ -45,9 +52,9 @@ pub(super) struct Bench {
     /// Chooses the random rays and bodies
     #[arg(long, default_value_t = 1)]
     seed: u64,
-    /// The rays of each kind
-    #[arg(long, value_name = "N", default_value = "147456", value_parser = parse_count)]
-    rays: u64,
+    /// The rays of each kind [default: 147456; 2 million on a GPU, and 4096 on a software one]
+    #[arg(long, value_name = "N", value_parser = parse_count)]
+    rays: Option<u64>,
     /// The collision workloads [default: the first seven]
     #[arg(long = "workload", value_name = "NAME", ignore_case = true)]
     #[arg(value_parser = one_of(WorkloadKind::all(), WorkloadKind::name))]
@@ -81,12 +88,10 @@ enum Benchmark {
 
 impl Bench {
     pub fn run(self, access: &Access, stats: &mut Stats) -> Result<()> {
-        let rays = limits::BENCH_RAYS.check(self.rays)?;
+        let (benchmarks, gpu) = (self.benchmarks()?, self.settings.gpu()?);
+        let usual = gpu.map_or(CPU_RAYS, |gpu| if gpu.is_software() { SOFTWARE_RAYS } else { GPU_RAYS });
+        let rays = limits::BENCH_RAYS.check(self.rays.unwrap_or(usual))?;
         let plan = Plan { settings: self.settings, repeats: self.repeats, seed: self.seed, rays };
-        let benchmarks = match self.benchmarks[..] {
-            [] => &[Benchmark::Rays, Benchmark::Build, Benchmark::Collide],
-            _ => &self.benchmarks[..],
-        };
         let needs_scenes =
             benchmarks.iter().any(|&benchmark| !matches!(benchmark, Benchmark::Collide | Benchmark::City));
         let is_used = |name: &PathBuf| {
@@ -99,12 +104,14 @@ impl Bench {
             ));
         }
         let sources = self.sources(access, needs_scenes)?;
-        let mut run = SavedRun { environment: self.environment(), results: Vec::new() };
+        let mut run = SavedRun { environment: self.environment(gpu), results: Vec::new() };
         // Tables appear as they are finished, and the first brings the environment with it.
         let mut preamble = report::summary(&run.environment) + "\n";
-        run.environment.extend(self.other_settings(&sources));
+        run.environment.extend(self.other_settings(&sources, &plan));
         let mut finish = |benchmark, title: &str, rows| {
-            let section = Section { benchmark, title: title.to_owned(), rows };
+            let place = gpu.map(|gpu| format!(", traced on {gpu}; steps are counted on the CPU"));
+            let title = title.to_owned() + &place.filter(|_| benchmark != "tree").unwrap_or_default();
+            let section = Section { benchmark, title, rows };
             run.results.extend(section.records());
             if self.json || self.csv {
                 Ok(())
@@ -161,6 +168,23 @@ impl Bench {
         }
     }
 
+    fn benchmarks(&self) -> Result<&[Benchmark]> {
+        const ON_GPU: &[Benchmark] = &[Benchmark::Rays, Benchmark::Build];
+        let (given, is_cpu) = (&self.benchmarks[..], self.settings.device == Device::Cpu);
+        let has_boxes = !self.workloads.is_empty()
+            || !self.boxes.is_empty()
+            || self.scenes.iter().any(|name| Boxes::named(name).is_some());
+        ensure!(
+            is_cpu || !has_boxes && given.iter().all(|benchmark| ON_GPU.contains(benchmark)),
+            "a GPU runs only `bench rays` and `bench build`, on meshes; leave out --device gpu for the others"
+        );
+        Ok(match given {
+            [] if is_cpu => &[Benchmark::Rays, Benchmark::Build, Benchmark::Collide],
+            [] => ON_GPU,
+            _ => given,
+        })
+    }
+
     /// The meshes among `--scene`, or if there are none and some are needed, the built-in ones.
     fn sources(&self, access: &Access, are_needed: bool) -> Result<Vec<Source>> {
         if !are_needed {
@@ -189,15 +213,17 @@ impl Bench {
         progress.wrap_iter(chosen.into_iter()).map(row).collect()
     }
 
-    fn environment(&self) -> Record {
+    fn environment(&self, gpu: Option<&dyn Gpu>) -> Record {
         let mut environment = report::environment();
         environment.insert("mode".into(), format!("{:?}", self.settings.mode).to_lowercase().into());
         environment.insert("seed".into(), self.seed.into());
+        environment.insert("device".into(), if gpu.is_some() { "gpu" } else { "cpu" }.into());
+        environment.extend(gpu.map(|gpu| ("adapter".into(), gpu.to_string().into())));
         environment
     }
 
     /// The settings that only a saved run records, with the defaults filled in.
-    fn other_settings(&self, sources: &[Source]) -> Record {
+    fn other_settings(&self, sources: &[Source], plan: &Plan) -> Record {
         let Self { settings, .. } = self;
         let options = settings.build_options(None);
         let has_image = sources.iter().any(Source::is_baked);
@@ -217,7 +243,7 @@ impl Bench {
             "split_budget": options.split_budget(),
             "reinsertion": options.reinsertion(),
             "repeats": self.repeats,
-            "rays": self.rays,
+            "rays": plan.rays,
             "workload_bodies": self.bodies,
             "frames": self.frames,
         });
@@ -233,7 +259,7 @@ fn each(sources: &[Source], rows: impl FnMut(&Source) -> Result<Vec<Row>>) -> Re
 fn trees_and_rays(sources: &[Source], plan: &Plan, stats: &mut Stats) -> Result<(Vec<Row>, Vec<Row>)> {
     let (mut trees, progress) = (Vec::new(), output::progress("tracing", sources.len()));
     let rays = each(sources, |source| {
-        source.build(&plan.settings, |scene| {
+        source.trace(&plan.settings, |scene| {
             stats.build_seconds += scene.trees.build_seconds;
             trees.push(vec![
                 Figure::label("scene", &source.name),

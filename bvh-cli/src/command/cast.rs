@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use super::access::Access;
 use crate::output;
 use crate::report::Stats;
-use crate::scene::{COARSE, Coordinate, Course, Purpose, Scene, SceneHit, Settings, Tracer};
+use crate::scene::{COARSE, Coordinate, Course, Device, Purpose, Scene, SceneHit, Settings, Tracer};
 use crate::table::{Column, Real, Row, Table, print_rows};
 
 #[derive(clap::Args)]
@@ -41,12 +41,10 @@ impl Cast {
         let (tmin, tmax) = (table.column("tmin")?, table.column("tmax")?);
         let columns = Columns { start: [ox, oy, oz], direction: [dx, dy, dz], tmin, tmax };
         match source.scalar(&self.settings) {
-            ScalarKind::Float => {
-                source.build_float(&self.settings, &mut |scene| self.cast(scene, &mut table, &columns, stats))
-            }
-            ScalarKind::Fixed => {
+            ScalarKind::Fixed if self.settings.device == Device::Cpu => {
                 source.build_fixed(&self.settings, &mut |scene| self.cast(scene, &mut table, &columns, stats))
             }
+            _ => source.trace(&self.settings, |scene| self.cast(scene, &mut table, &columns, stats)),
         }
     }
 
@@ -143,7 +141,7 @@ impl Tally {
 
 impl<S: Coordinate> Caster<'_, S> {
     /// Each hit's `t` and triangle.
-    fn closest_hits(&mut self, courses: &[Course]) -> Vec<Option<(Real, u64)>> {
+    fn closest_hits(&mut self, courses: &[Course]) -> Result<Vec<Option<(Real, u64)>>> {
         let rays = self.rays(courses);
         let mut hits = self.tracer.closest_hits(&rays);
         let (again, rays) =
@@ -154,10 +152,11 @@ impl<S: Coordinate> Caster<'_, S> {
         let cells = |(course, hit): (&Course, Option<SceneHit>)| {
             hit.map(|hit| (S::cell(course.lead::<S>(self.reach), hit.t), hit.triangle))
         };
-        courses.iter().zip(hits).map(cells).collect()
+        self.tracer.scene.queries.check()?;
+        Ok(courses.iter().zip(hits).map(cells).collect())
     }
 
-    fn any_hits(&mut self, courses: &[Course]) -> Vec<bool> {
+    fn any_hits(&mut self, courses: &[Course]) -> Result<Vec<bool>> {
         let rays = self.rays(courses);
         let mut hits = self.tracer.any_hits(&rays);
         let is_beyond = |t: f64| t.is_finite() && t.abs() > S::MAX.to_f64();
@@ -166,7 +165,7 @@ impl<S: Coordinate> Caster<'_, S> {
         for ((n, _), hit) in again.into_iter().zip(self.tracer.any_hits(&rays)) {
             hits[n] = hit;
         }
-        hits
+        self.tracer.scene.queries.check().map(|()| hits)
     }
 
     fn rays(&mut self, courses: &[Course]) -> Vec<Ray<S>> {

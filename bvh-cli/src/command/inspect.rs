@@ -74,7 +74,7 @@ impl Inspect {
     fn firmware(&self, Scene { source, trees, .. }: Scene) -> Vec<Figure> {
         let options = self.settings.build_options(Some(trees.layout));
         let sizes = || trees.meshes.iter().map(|part| part.triangles());
-        let top = trees.top.as_ref().map_or(0, |top| top.bytes);
+        let top = trees.top.as_ref().map_or(0, |top| top.view.bytes());
         let origin = if source.origin == DVec3::ZERO { 0 } else { size_of::<[f64; 3]>() };
         let flash = origin + trees.meshes.iter().map(|part| part.image_bytes()).sum::<usize>();
         let storage = top + sizes().map(|triangles| mesh::bytes(triangles, &options)).sum::<usize>();

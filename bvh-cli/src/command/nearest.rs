@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use bvh_core::image::ScalarKind;
 use glam::DVec3;
 
 use super::access::Access;
 use crate::report::Stats;
-use crate::scene::{Coordinate, Purpose, Scene, Settings, Tracer};
+use crate::scene::{Coordinate, Device, Purpose, Scene, Settings, Tracer};
 use crate::table::{Column, Table, print_rows};
 
 #[derive(clap::Args)]
@@ -29,6 +29,7 @@ pub(super) struct Nearest {
 
 impl Nearest {
     pub fn run(self, access: &Access, stats: &mut Stats) -> Result<()> {
+        ensure!(self.settings.device == Device::Cpu, "a GPU finds no closest points; leave out --device gpu");
         let source = access.scene(&self.scene)?.centred(&self.settings, Purpose::Answers)?;
         let (mut table, columns) = Table::open(&self.points, ["x", "y", "z"])?;
         match source.scalar(&self.settings) {
@@ -61,7 +62,7 @@ impl Nearest {
                         found.distance = DVec3::from(found.point).distance(point.map(S::to_f64).into());
                     }
                 }
-                found
+                Ok(found)
             },
             |row, point, found| {
                 row.cell(point).cell(found.map(|found| S::cell(0.0, found.distance)));

@@ -10,9 +10,10 @@ use glam::{DVec3, Vec3};
 use super::access::{Access, Kind};
 use crate::collision::{Boxes, Ledger};
 use crate::files::limits;
+use crate::output;
 use crate::picture::{Bodies, Canvas, Film, View};
 use crate::report::Stats;
-use crate::scene::{Purpose, Scene, Settings, Tracer, parse_count, parse_point};
+use crate::scene::{Device, Purpose, Scene, Settings, Tracer, parse_count, parse_point};
 use crate::suite::Camera;
 
 #[derive(clap::Args)]
@@ -83,7 +84,10 @@ impl Render {
             None => access.scene(&self.scene)?,
         };
         let source = source.centred(&self.settings, Purpose::Answers)?;
-        let canvas: Canvas = source.build(&self.settings, |scene| {
+        if self.settings.device == Device::Gpu && matches!(self.view, View::Steps | View::Visits) {
+            output::tell("this view's visits are counted on the CPU, in the same tree");
+        }
+        let canvas: Canvas = source.trace(&self.settings, |scene| {
             let (film, tracer) =
                 (self.shot.film(scene, self.view)?, &mut Tracer::new(scene, self.settings.mode, stats));
             Ok(match &bodies {

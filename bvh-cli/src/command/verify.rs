@@ -9,7 +9,7 @@ use crate::analysis::{affordable, check_nearest, check_rays, ray_sets};
 use crate::files::limits;
 use crate::output;
 use crate::report::{Stats, Unit};
-use crate::scene::{Purpose, Scene, Settings, parse_count};
+use crate::scene::{Device, Purpose, Scene, Settings, parse_count};
 use crate::suite::RayKind;
 
 /// The triangle tests that brute force gets for each kind of query, unless told otherwise.
@@ -58,13 +58,18 @@ impl Verify {
         let mut lines = "ok  the tree is valid\n".to_owned();
         let progress = output::progress("verifying", RayKind::ALL.len() + 2);
         let stage = scene.stage(1.0, |camera| camera);
-        for (name, _, rays) in ray_sets(scene, stage, queries, self.seed) {
-            let (checked, all) = (count(check_rays(scene, &rays, samples)?), count(rays.len()));
-            lines += &format!("ok  {all} {name} rays agree in every call, and {checked} with brute force\n");
-            progress.inc(1);
-        }
+        scene.on_device(&self.settings, |scene| {
+            for (name, _, rays) in ray_sets(scene, stage, queries, self.seed) {
+                let (checked, all) = (count(check_rays(scene, &rays, samples)?), count(rays.len()));
+                lines +=
+                    &format!("ok  {all} {name} rays agree in every call, and {checked} with brute force\n");
+                progress.inc(1);
+            }
+            Ok(())
+        })?;
         let scattered: Vec<_> = stage.rays(RayKind::Random, samples, &[], self.seed).collect();
         let checked = count(check_nearest(scene, &scattered, samples)?);
-        Ok(lines + &format!("ok  {checked} closest points agree with brute force\n"))
+        let place = if self.settings.device == Device::Gpu { ", found on the CPU," } else { "" };
+        Ok(lines + &format!("ok  {checked} closest points{place} agree with brute force\n"))
     }
 }

@@ -19,7 +19,7 @@ pub(crate) struct Placement {
 }
 
 /// A run of the scene's triangles that is a run of one mesh's too.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub(super) struct Span {
     /// Its first triangle's number in the scene.
     pub first: u64,

@@ -7,7 +7,11 @@ mod baked;
 mod build;
 mod coordinate;
 mod course;
+mod device;
+#[cfg(feature = "gpu")]
+mod gpu;
 mod instances;
+mod mesh;
 mod origin;
 mod parallel;
 mod part;
@@ -23,11 +27,12 @@ mod tracer;
 
 use bvh_core::build::Layout;
 use bvh_core::image::ScalarKind;
-use bvh_core::{Aabb, Flaw, Hierarchy, Number};
+use bvh_core::{Aabb, Flaw, Hierarchy, Number, SceneView};
 use glam::{BVec3, Vec3};
 
 pub(crate) use coordinate::Coordinate;
 pub(crate) use course::Course;
+pub(crate) use device::{Device, Gpu, GpuJob};
 pub(crate) use instances::Placement;
 pub(crate) use origin::show_point;
 pub(crate) use parallel::{Timed, answer_batches};
@@ -49,11 +54,16 @@ pub(crate) struct Scene<'a, S: Number = f32> {
     pub queries: &'a dyn Queries<S>,
 }
 
+/// What is done with a scene while its trees exist.
+type Work<'w, S> = dyn FnMut(Scene<S>) -> anyhow::Result<()> + 'w;
+
 /// One tree for each mesh, and one above them if there are instances.
+#[derive(Clone)]
 pub(crate) struct Trees<'a> {
     pub meshes: Vec<&'a dyn MeshPart>,
     pub placements: &'a [Placement],
-    spans: &'a [instances::Span],
+    /// The meshes' trees on the GPU, if that built them.
+    pub on_gpu: Vec<&'a dyn device::GpuTree>,
     pub top: Option<TopTree<'a>>,
     pub scalar: ScalarKind,
     pub layout: Layout,
@@ -62,9 +72,11 @@ pub(crate) struct Trees<'a> {
 }
 
 /// The tree over the placements.
+#[derive(Clone, Copy)]
 pub(crate) struct TopTree<'a> {
     pub hierarchy: Hierarchy<'a>,
-    pub bytes: usize,
+    pub view: SceneView<'a>,
+    arrangement: &'a instances::Arrangement<'a>,
     pub validate: &'a (dyn Fn() -> Result<(), Flaw> + Sync),
 }
 
@@ -78,7 +90,7 @@ impl Placement {
 impl Trees<'_> {
     /// All that queries need besides the caller's vertices and indices.
     pub fn bytes(&self) -> usize {
-        self.meshes.iter().map(|mesh| mesh.bytes()).chain(self.top.iter().map(|top| top.bytes)).sum()
+        self.meshes.iter().map(|mesh| mesh.bytes()).chain(self.top.iter().map(|top| top.view.bytes())).sum()
     }
 
     pub fn validate(&self) -> Result<(), Flaw> {
@@ -96,7 +108,9 @@ impl Trees<'_> {
 
     /// The mesh that holds a triangle of the scene, and the triangle's number in it.
     pub fn locate(&self, triangle: u64) -> (usize, usize) {
-        let span = self.spans[self.spans.partition_point(|span| span.first <= triangle) - 1];
+        let Some(top) = &self.top else { return (0, triangle as usize) };
+        let spans = &top.arrangement.spans;
+        let span = spans[spans.partition_point(|span| span.first <= triangle) - 1];
         (span.mesh, span.offset as usize + (triangle - span.first) as usize)
     }
 

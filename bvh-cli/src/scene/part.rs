@@ -18,6 +18,8 @@ pub(crate) trait MeshPart: Sync {
     fn leaf(&self, positions: Range<usize>, visit: &mut dyn FnMut(u32, [Vec3; 3]));
     fn image_bytes(&self) -> usize;
     fn image(&self, order: ByteOrder, origin: DVec3) -> Result<Vec<u8>, ImageError>;
+    #[cfg(feature = "gpu")]
+    fn upload(&self, gpu: &bvh_gpu::Gpu) -> Result<bvh_gpu::GpuScene, bvh_gpu::Error>;
 }
 
 impl<S: Coordinate> MeshPart for MeshView<'_, S> {
@@ -51,5 +53,10 @@ impl<S: Coordinate> MeshPart for MeshView<'_, S> {
             image::set_origin(&mut bytes, origin.to_array())?;
         }
         Ok(bytes)
+    }
+
+    #[cfg(feature = "gpu")]
+    fn upload(&self, gpu: &bvh_gpu::Gpu) -> Result<bvh_gpu::GpuScene, bvh_gpu::Error> {
+        bvh_gpu::GpuScene::from_mesh(gpu, self)
     }
 }

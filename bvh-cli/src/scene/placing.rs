@@ -35,6 +35,7 @@ pub(crate) struct Loss {
 impl Source {
     /// The source about an origin from which queries keep their detail. It tells the user if there is none.
     pub fn centred(self, settings: &Settings, purpose: Purpose) -> Result<Self> {
+        self.announce_device(settings)?;
         if self.stage.is_some() || self.image_for(settings).is_some() {
             return Ok(Self { purpose, ..self });
         }
@@ -52,6 +53,7 @@ impl Source {
     /// queries an image in those coordinates. An image that needs no change is kept.
     pub fn for_baking(self, settings: &Settings, origin: Option<DVec3>) -> Result<(Self, Loss)> {
         const FINE: f64 = 1e-3;
+        self.announce_device(settings)?;
         if self.image_for(settings).is_some() && origin.is_none_or(|origin| origin == self.origin) {
             return Ok((self, Loss::default()));
         }

@@ -2,6 +2,7 @@
 
 use std::ops::ControlFlow;
 
+use anyhow::Result;
 use bvh_core::query::Faces;
 use bvh_core::scene::SceneView;
 use bvh_core::shape::Sphere;
@@ -47,6 +48,8 @@ pub(crate) struct SceneNearest {
     pub point: [f64; 3],
 }
 
+pub(crate) type Stopwatch<'a> = Box<dyn FnMut() -> Result<f64> + 'a>;
+
 /// Queries over whole slices, on all threads.
 pub(crate) trait Queries<S: Number>: Sync {
     fn closest_hits(&self, rays: &[Ray<S>], mode: Mode) -> Timed<Vec<Option<SceneHit>>>;
@@ -57,6 +60,21 @@ pub(crate) trait Queries<S: Number>: Sync {
     fn nearest_visits(&self, points: &[[S; 3]]) -> Vec<Visits>;
     /// How many triangles each query finds.
     fn count(&self, query: CountedQuery, rays: &[Ray<S>], radius: S) -> Timed<Vec<usize>>;
+
+    /// Traces `rays` each time that it is called, and gives the time.
+    fn stopwatch<'a>(&'a self, rays: &'a [Ray<S>], query: RayQuery, mode: Mode) -> Result<Stopwatch<'a>> {
+        Ok(Box::new(move || {
+            Ok(match query {
+                RayQuery::Closest => self.closest_hits(rays, mode).seconds,
+                RayQuery::Any => self.any_hits(rays, mode).seconds,
+            })
+        }))
+    }
+
+    /// Fails if the device has. All rays since then have missed, so ask before an answer is printed.
+    fn check(&self) -> Result<()> {
+        Ok(())
+    }
 }
 
 /// The queries of one mesh.

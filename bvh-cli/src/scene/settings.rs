@@ -7,6 +7,8 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::value_parser;
 use glam::DVec3;
 
+use super::Device;
+
 /// How rays are handed to the library.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub(crate) enum Mode {
@@ -50,6 +52,9 @@ pub(crate) struct Settings {
     /// How rays are handed to the library
     #[arg(long, ignore_case = true, value_enum, default_value_t)]
     pub mode: Mode,
+    /// Where rays are traced; a GPU also builds the tree of `--builder lbvh`
+    #[arg(long, ignore_case = true, value_enum, default_value_t)]
+    pub device: Device,
     /// The most triangles in a leaf
     #[arg(long, value_name = "1..8", value_parser = value_parser!(u8).range(1..=8))]
     leaf_size: Option<u8>,
@@ -76,10 +81,14 @@ pub(crate) struct Settings {
 impl Settings {
     /// The library's settings, with `layout` unless another was asked for.
     pub fn build_options(&self, layout: Option<Layout>) -> BuildOptions {
+        let usual = self.device.build_options();
+        let quick = |intent: BuildOptions| {
+            usual.with_builder(intent.builder()).with_reinsertion(intent.reinsertion())
+        };
         let base = match self.intent {
-            None | Some(Intent::FastTrace) => BuildOptions::FAST_TRACE,
-            Some(Intent::FastBuild) => BuildOptions::FAST_BUILD,
-            Some(Intent::FrequentUpdate) => BuildOptions::FREQUENT_UPDATE,
+            None | Some(Intent::FastTrace) => usual,
+            Some(Intent::FastBuild) => quick(BuildOptions::FAST_BUILD),
+            Some(Intent::FrequentUpdate) => quick(BuildOptions::FREQUENT_UPDATE),
             Some(Intent::SmallChip) => BuildOptions::SMALL_CHIP,
         };
         base.with_builder(self.builder.unwrap_or(base.builder()))
@@ -96,9 +105,13 @@ impl Settings {
 
     /// Whether anything is asked of the tree's shape, which an image does not record.
     pub fn shapes_the_tree(&self) -> bool {
+        self.intent.is_some() || self.builder.is_some() || self.tunes_the_builder()
+    }
+
+    pub(super) fn tunes_the_builder(&self) -> bool {
         let Self { leaf_size, bins, max_depth, node_cost, block_cost, split_budget, reinsertion, .. } = *self;
         let numbers = [leaf_size, bins, max_depth, node_cost, block_cost, split_budget, reinsertion];
-        self.intent.is_some() || self.builder.is_some() || numbers.iter().any(Option::is_some)
+        numbers.iter().any(Option::is_some)
     }
 }
 

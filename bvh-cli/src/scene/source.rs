@@ -122,9 +122,10 @@ impl Source {
         }
     }
 
-    /// The scalar that was asked for, or else an image's own, or else `f32`.
+    /// The scalar that was asked for, or else an image's own, or else `f32`. A GPU builds only in `f32`.
     pub fn scalar(&self, settings: &Settings) -> ScalarKind {
-        settings.number.scalar.or(self.baked.map(|info| info.scalar)).unwrap_or(ScalarKind::Float)
+        let baked = self.baked.filter(|_| !self.is_built_on_gpu(settings));
+        settings.number.scalar.or(baked.map(|info| info.scalar)).unwrap_or(ScalarKind::Float)
     }
 
     /// The library's settings, with an image's own layout unless another was asked for.

@@ -90,7 +90,7 @@ pub(crate) fn print_rows<T: Send, A: Sync>(
     header: &str,
     table: &mut Table,
     convert: impl Fn(&Row) -> Result<T> + Sync,
-    mut answer: impl FnMut(&[T]) -> Vec<A>,
+    mut answer: impl FnMut(&[T]) -> Result<Vec<A>>,
     write: impl Fn(&mut Lines, u64, &A) + Sync,
 ) -> Result<()> {
     const PIECE: usize = 1 << 13;
@@ -108,7 +108,7 @@ pub(crate) fn print_rows<T: Send, A: Sync>(
             line
         };
         let mut pieces: Vec<Lines> =
-            answer(&items[..burst]).par_chunks(PIECE).enumerate().map(format).collect();
+            answer(&items[..burst])?.par_chunks(PIECE).enumerate().map(format).collect();
         progress.suspend(|| pieces.drain(..).try_for_each(|mut lines| lines.print()))?;
         done += burst as u64;
         if burst == BURST {
