@@ -1,7 +1,10 @@
 //! The tests that need an adapter. Without one they are listed as ignored, unless `BVH_REQUIRE_GPU` is set.
 
 mod agreement;
+mod batches;
 mod meshes;
+mod scenes;
+mod shaders;
 
 use bvh_gpu::{Error, Gpu, wgpu};
 use libtest_mimic::{Arguments, Trial};
@@ -28,12 +31,14 @@ fn open(required_limits: wgpu::Limits) -> Gpu {
 fn main() {
     let is_skipped = std::env::var_os("BVH_REQUIRE_GPU").is_none()
         && Gpu::request().is_err_and(|error| error == Error::NoAdapter);
-    let trials = [meshes::TESTS].concat().into_iter().map(|(name, test)| {
-        let run = move || {
-            test(&open(wgpu::Limits::default()));
-            Ok(())
-        };
-        Trial::test(name.trim_start_matches("device::"), run).with_ignored_flag(is_skipped)
-    });
+    let trials = [meshes::TESTS, scenes::TESTS, shaders::TESTS, batches::TESTS].concat().into_iter().map(
+        |(name, test)| {
+            let run = move || {
+                test(&open(wgpu::Limits::default()));
+                Ok(())
+            };
+            Trial::test(name.trim_start_matches("device::"), run).with_ignored_flag(is_skipped)
+        },
+    );
     libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit();
 }

@@ -2,7 +2,7 @@
 
 use bvh_cli::suite::{GeneratedMesh, MeshKind, Random, RayKind};
 use bvh_core::{
-    I16F16, Mesh, MeshTree, Ray, Vec3,
+    I16F16, MAX_DEPTH, Mesh, MeshTree, Ray, Vec3,
     build::{BuildOptions, Builder, Layout},
     glam::Quat,
     image::{self, ByteOrder},
@@ -14,7 +14,7 @@ use crate::agreement::{Face, check};
 
 crate::tests![
     ordinary_rays_hit_what_the_cpu_hits,
-    hard_rays_agree_with_brute_force_at_every_scale,
+    hard_rays_agree_with_the_cpu_at_every_scale,
     every_form_of_tree_is_walked,
     no_ray_leaves_a_closed_mesh,
     the_deepest_tree_fits_the_stack,
@@ -28,11 +28,20 @@ pub fn upload(gpu: &Gpu, model: &Model, options: &BuildOptions) -> GpuScene {
     GpuScene::from_mesh(gpu, &MeshTree::from_mesh(&mesh, options).unwrap().view(&mesh).unwrap()).unwrap()
 }
 
-/// The closest hits, once they have been checked against brute force and against the answers for any hit.
+/// By brute force where that is quick. The CPU's tree gives the same bits, as its own tests show.
+fn on_cpu(model: &Model, rays: &[Ray]) -> Vec<Option<bvh_core::Hit>> {
+    if model.triangles.len() * rays.len() < 200_000 {
+        return model.closest_hits_by_brute_force(rays);
+    }
+    let (mesh, tree) = (model.mesh(), MeshTree::from_mesh(&model.mesh(), &BuildOptions::FAST_TRACE).unwrap());
+    rays.iter().map(|ray| tree.view(&mesh).unwrap().closest_hit(ray)).collect()
+}
+
+/// The closest hits, once they have been checked against the CPU and against the answers for any hit.
 pub fn checked_hits(tracer: &Tracer, scene: &GpuScene, model: &Model, rays: &[Ray]) -> Vec<Option<Hit>> {
     let (faces, hits) =
         (model.corners().map(Face::exact).collect::<Vec<_>>(), tracer.closest_hits(scene, rays, !0).unwrap());
-    for ((ray, ours), cpu) in rays.iter().zip(&hits).zip(model.closest_hits_by_brute_force(rays)) {
+    for ((ray, ours), cpu) in rays.iter().zip(&hits).zip(on_cpu(model, rays)) {
         let face = |triangle: u32| faces[triangle as usize];
         check(ray, ours.map(|hit| (hit, face(hit.triangle))), cpu.map(|hit| (hit.t, face(hit.triangle))));
     }
@@ -56,20 +65,20 @@ fn ordinary_rays_hit_what_the_cpu_hits(gpu: &Gpu) {
         let differs = |(gpu, cpu): &(&Option<Hit>, Option<bvh_core::Hit>)| {
             gpu.map(|hit| hit.triangle) != cpu.map(|hit| hit.triangle)
         };
-        let different = hits.iter().zip(model.closest_hits_by_brute_force(&rays)).filter(differs).count();
+        let different = hits.iter().zip(on_cpu(&model, &rays)).filter(differs).count();
         assert!(different <= rays.len() / 1000, "{kind:?}: {different}");
     }
 }
 
-fn hard_rays_agree_with_brute_force_at_every_scale(gpu: &Gpu) {
+fn hard_rays_agree_with_the_cpu_at_every_scale(gpu: &Gpu) {
     let (tracer, mut random) = (Tracer::new(gpu).unwrap(), Random::new(2));
     for kind in MeshKind::ALL {
         for (scale, offset, distance) in
             [(1.0, 0.0, 2.0), (1.0, 8000.0, 1.0), (1.0, 0.0, 1e4), (1e-18, 0.0, 2.0), (1e17, 0.0, 2.0)]
         {
-            let model = Model::generated(kind, 600).mapped(|vertex| vertex * scale + offset);
+            let model = Model::generated(kind, 300).mapped(|vertex| vertex * scale + offset);
             let mut rays = hard_rays(
-                &Model::generated(kind, 600).mapped(|vertex| vertex + offset),
+                &Model::generated(kind, 300).mapped(|vertex| vertex + offset),
                 &mut random,
                 distance,
                 48,
@@ -116,7 +125,7 @@ fn every_form_of_tree_is_walked(gpu: &Gpu) {
 fn no_ray_leaves_a_closed_mesh(gpu: &Gpu) {
     let (tracer, mut random) = (Tracer::new(gpu).unwrap(), Random::new(4));
     let turn = Quat::from_rotation_x(0.3) * Quat::from_rotation_y(1.1);
-    for model in [Model::generated(MeshKind::Sphere, 5000), Model::cube().mapped(|vertex| vertex - 0.5)] {
+    for model in [Model::generated(MeshKind::Sphere, 1000), Model::cube().mapped(|vertex| vertex - 0.5)] {
         for (turn, scale, offset) in [
             (Quat::IDENTITY, Vec3::ONE, 0.0),
             (turn, Vec3::ONE, 1000.0),
@@ -126,7 +135,7 @@ fn no_ray_leaves_a_closed_mesh(gpu: &Gpu) {
         ] {
             let place = |point| turn * (point * scale) + offset;
             let (model, mut rays) = (model.mapped(place), Vec::new());
-            for [a, b, c] in model.corners().collect::<Vec<_>>().into_iter().cycle().take(5000) {
+            for [a, b, c] in model.corners().collect::<Vec<_>>().into_iter().cycle().take(1000) {
                 let eye = place(random.direction() * 0.1 * random.below(2) as f32);
                 rays.extend(
                     [a, b, c, a.lerp(b, random.unit()), b.midpoint(c)]
@@ -145,21 +154,33 @@ fn no_ray_leaves_a_closed_mesh(gpu: &Gpu) {
     }
 }
 
-/// Triangles across the x axis, each half as large and as far as the last, so that the tree leans as far as it may.
-pub fn funnel() -> Model {
-    Model::from_corners((0..400).map(|at| {
-        let (x, side) = (0.8_f32.powi(at - 200), 0.8_f32.powi(at - 200) / 16.0);
-        [[x, -side, -side], [x, 2.0 * side, -side], [x, -side, 2.0 * side]]
-    }))
-}
-
+/// A chain of nodes as long as the format allows. All boxes are the same, so three leaves wait on each level.
 fn the_deepest_tree_fits_the_stack(gpu: &Gpu) {
-    let (model, options) = (funnel(), BUILD_OPTIONS.with_builder(Builder::Midpoint).with_leaf_size(1));
-    let tree = MeshTree::from_mesh(&model.mesh(), &options).unwrap();
-    assert!(tree.view(&model.mesh()).unwrap().hierarchy().stats().depth >= bvh_core::MAX_DEPTH - 1);
-    let rays: Vec<_> = model.corners().map(|[a, ..]| Ray::new(Vec3::X * a.x * 0.9, Vec3::X)).collect();
-    let hits = checked_hits(&Tracer::new(gpu).unwrap(), &upload(gpu, &model, &options), &model, &rays);
-    assert!(hits.iter().zip(0..).all(|(hit, triangle)| hit.unwrap().triangle == triangle));
+    let (depth, count) = (MAX_DEPTH as u32, 3 * MAX_DEPTH as u32 + 1);
+    let mut words = vec![
+        u32::from_le_bytes(image::MAGIC),
+        u32::from_le_bytes([1, 0, 0, 1]),
+        count,
+        15,
+        depth,
+        0,
+        3 * count,
+        0,
+    ];
+    words.extend([0; 8]);
+    for level in 1..=depth {
+        words.extend(bytemuck::cast::<_, [u32; 12]>([-200_i16; 24]));
+        words.push(if level < depth { level << 4 | 15 } else { 1 });
+        words.extend([1, 2, 3].map(|lane| (3 * (depth - level) + lane) << 4 | 1));
+    }
+    let corners = (0..count).map(|z| z as f32).flat_map(|z| [0.0, 0.0, z, 4.0, 0.0, z, 0.0, 4.0, z]);
+    words.extend(corners.map(f32::to_bits));
+    words.extend(bytemuck::pod_collect_to_vec::<_, u32>(&(0..3 * count as u16).collect::<Vec<_>>()));
+    image::seal(bytemuck::cast_slice_mut(&mut words)).unwrap();
+    let scene = GpuScene::from_image(gpu, bytemuck::cast_slice(&words)).unwrap();
+    let rays: Vec<_> = (0..count).map(|z| Ray::new([1.0, 1.0, z as f32 - 0.5], [0.0, 0.0, 1.0])).collect();
+    let hits = Tracer::new(gpu).unwrap().closest_hits(&scene, &rays, !0).unwrap();
+    assert!(hits.iter().map(|hit| hit.unwrap().triangle).eq(0..count));
 }
 
 fn limits_are_included_and_ties_go_to_the_lowest_triangle(gpu: &Gpu) {

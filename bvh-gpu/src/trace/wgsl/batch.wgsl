@@ -2,6 +2,8 @@
 
 override IS_ANY = false;
 
+const UNFINISHED = 0xfffffffeu;
+
 struct Settings {
     len: u32,
     mask: u32,
@@ -21,12 +23,14 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
         return;
     }
     let hit = bvh_trace(rays[id.x], settings.mask, IS_ANY);
+    // Mesa's software device ends a thread's loops after 65,535 rounds.
+    let is_finished = bvh.link == BVH_DONE;
     if IS_ANY {
-        answers[id.x] = u32(hit.triangle != BVH_MISS);
+        answers[id.x] = select(UNFINISHED, u32(hit.triangle != BVH_MISS), is_finished);
     } else {
         let at = 6 * id.x;
         answers[at] = bitcast<u32>(hit.t);
-        answers[at + 1] = hit.triangle;
+        answers[at + 1] = select(UNFINISHED, hit.triangle, is_finished);
         answers[at + 2] = bitcast<u32>(hit.uv.x);
         answers[at + 3] = bitcast<u32>(hit.uv.y);
         answers[at + 4] = hit.instance;
