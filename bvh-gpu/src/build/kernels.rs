@@ -55,7 +55,11 @@ impl LbvhKernels {
                     layout: Some(&pipeline_layout),
                     module,
                     entry_point: Some(name),
-                    compilation_options: Default::default(),
+                    // Where a driver cannot zero it, wgpu has one thread store every word, which is slow to compile and to run.
+                    compilation_options: wgpu::PipelineCompilationOptions {
+                        zero_initialize_workgroup_memory: false,
+                        ..Default::default()
+                    },
                     cache: None,
                 })
             };

@@ -1,4 +1,5 @@
-// What all of the builder's kernels share. No workgroup reads what another writes in the same dispatch.
+// What all of the builder's kernels share. No workgroup reads what another writes in the same dispatch. Workgroup
+// memory starts undefined.
 
 // The same as in `kernels.rs`: the threads of a workgroup, and the items that each takes in the survey and the sort.
 const THREADS = 256u;

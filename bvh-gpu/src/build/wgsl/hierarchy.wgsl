@@ -82,8 +82,9 @@ fn split_level(
     @builtin(local_invocation_index) thread: u32,
 ) {
     let level = settings.step;
-    if thread == 0 && state.is_stopped == 0 {
-        level_size = atomicLoad(&state.level_sizes[level]);
+    if thread == 0 {
+        level_size = select(0, atomicLoad(&state.level_sizes[level]), state.is_stopped == 0);
+        atomicStore(&added, 0u);
     }
     let size = workgroupUniformLoad(&level_size);
     let first_item = group_number(group, groups) * THREADS;

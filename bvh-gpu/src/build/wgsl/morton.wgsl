@@ -1,8 +1,11 @@
-// Morton codes of 48 bits, for the centres of the triangles' boxes. Cells are cubes, so a flat mesh is not cut along its
+// Morton codes, 48 bits long, for the centres of the triangles' boxes. Cells are cubes, so a flat mesh is not cut along its
 // thin side until its pieces are as thin.
 
 // Along the longest side of the mesh's box.
 const MORTON_CELLS = 65536f;
+// A longer triangle, such as a floor, would swell every box above it if it lay deep among small ones. So a code's highest
+// bit gives such triangles a subtree of their own, and the centre's lowest bit is dropped for it.
+const LARGE_SIDE = MORTON_CELLS / 4;
 
 // Interleaves the low eight bits of three numbers, x highest.
 fn interleave(cell: vec3u) -> u32 {
@@ -23,9 +26,13 @@ fn encode(invocation: Invocation) {
     let a = bitcast<vec3f>(corners[0]) - state.corner;
     let b = bitcast<vec3f>(corners[1]) - state.corner;
     let c = bitcast<vec3f>(corners[2]) - state.corner;
-    let centre = (min(min(a, b), c) + max(max(a, b), c)) * 0.5;
-    let cell = vec3u(clamp(centre * state.scale, vec3(0), vec3(MORTON_CELLS - 1)));
-    keys[triangle] = Key(interleave(cell), interleave(cell >> vec3(8)), triangle);
+    let least = min(min(a, b), c) * state.scale;
+    let greatest = max(max(a, b), c) * state.scale;
+    let cell = vec3u(clamp((least + greatest) * 0.5, vec3(0), vec3(MORTON_CELLS - 1)));
+    let is_large = any(greatest - least > vec3(LARGE_SIDE));
+    let low = interleave(cell);
+    let high = interleave(cell >> vec3(8));
+    keys[triangle] = Key(((high & 1) << 23) | (low >> 1), (u32(is_large) << 23) | (high >> 1), triangle);
 }
 
 // The highest bit in which two codes differ, counted from 1; 0 if they are equal.

@@ -43,6 +43,8 @@ fn sum_before(thread: u32, value: u32) -> u32 {
 @compute @workgroup_size(THREADS)
 fn count_digits(invocation: Invocation) {
     let block = group_number(invocation.group, invocation.groups);
+    atomicStore(&digit_counts[invocation.thread], 0u);
+    workgroupBarrier();
     for (var round = 0u; round < ROUNDS; round++) {
         let item = block * BLOCK + round * THREADS + invocation.thread;
         if item < settings.triangle_count {
@@ -83,6 +85,10 @@ fn scan_digits(invocation: Invocation) {
 fn scatter(invocation: Invocation) {
     let block = group_number(invocation.group, invocation.groups);
     let thread = invocation.thread;
+    for (var word = 0u; word < MASK_WORDS; word++) {
+        atomicStore(&holders[word][thread], 0u);
+    }
+    workgroupBarrier();
     let in_lower_digits = sum_before(thread, histograms[histogram_entry(thread, block_count())]);
     next_places[thread] = in_lower_digits + histograms[histogram_entry(thread, min(block, block_count()))];
     let bit = 1u << (thread % 32);

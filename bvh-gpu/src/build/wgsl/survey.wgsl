@@ -25,6 +25,10 @@ fn from_ordered(ordered: vec3u) -> vec3f {
 @compute @workgroup_size(THREADS)
 fn survey(invocation: Invocation) {
     let first = group_number(invocation.group, invocation.groups) * BLOCK + invocation.thread;
+    if invocation.thread < 8 {
+        atomicStore(&found_here[invocation.thread], 0u);
+    }
+    workgroupBarrier();
     var least = vec3(0xffffffffu);
     var greatest = vec3(0u);
     for (var round = 0u; round < ROUNDS; round++) {
