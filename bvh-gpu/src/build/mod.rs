@@ -22,7 +22,7 @@ use crate::{Error, Gpu, GpuScene, scene::Slot};
 /// One that meets a bad vertex or index leaves the tree as it was, which before the first build is empty. Only
 /// [`Self::check`] tells.
 ///
-/// The tree has one grid and no subgrids. So triangles that are far smaller than 1/65,536 of the mesh share their boxes,
+/// The tree has one grid and no subgrids. So triangles that are smaller than 1/65,536 of the mesh share their boxes,
 /// and a ray tests all that do: a small model on a vast ground is better built on the CPU.
 #[derive(Debug)]
 pub struct Lbvh {

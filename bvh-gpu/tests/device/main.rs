@@ -1,6 +1,7 @@
 //! The tests that need an adapter. Without one they are listed as ignored, unless `BVH_REQUIRE_GPU` is set.
 
 mod agreement;
+mod builds;
 mod meshes;
 
 use bvh_gpu::{Error, Gpu, wgpu};
@@ -28,7 +29,7 @@ fn open(required_limits: wgpu::Limits) -> Gpu {
 fn main() {
     let is_skipped = std::env::var_os("BVH_REQUIRE_GPU").is_none()
         && Gpu::request().is_err_and(|error| error == Error::NoAdapter);
-    let trials = [meshes::TESTS].concat().into_iter().map(|(name, test)| {
+    let trials = [meshes::TESTS, builds::TESTS].concat().into_iter().map(|(name, test)| {
         let run = move || {
             test(&open(wgpu::Limits::default()));
             Ok(())
