@@ -1,5 +1,7 @@
 //! A tree that was read back, as an image in the fast layout.
 
+use std::ops::Range;
+
 use bvh_core::image::{self, ByteOrder};
 
 use crate::{
@@ -10,17 +12,18 @@ use crate::{
 /// A triangle on the device: for each axis, the three corners and the triangle's number.
 pub(super) type Rows = [[u32; TRIANGLE_WORDS / 3]; 3];
 
+const TAG_SUBGRID: u32 = 14;
 const TAG_NODE: u32 = 15;
-/// A node's links are its last four words.
-const FIRST_LINK: usize = 12;
+/// The words of a slot that are links.
+const NODE_LINKS: Range<usize> = 12..16;
+const SUBGRID_LINKS: Range<usize> = 8..9;
 /// The zero words after the last leaf.
 const PADDING_WORDS: usize = 80;
 
-/// The image of `tree`. The device numbers nodes as its workgroups happen to run, so they are renumbered depth first.
-pub(super) fn image(tree: &TreeSlot, nodes: &[Slot], triangles: &[Rows]) -> Result<Vec<u8>, Error> {
-    let mut sections = Sections { nodes, triangles, slots: Vec::new(), words: Vec::new() };
-    let root = sections.copy(tree.root, 0).ok_or(Error::Unfinished)?;
-    let Sections { slots, mut words, .. } = sections;
+/// The image of `tree`. The device numbers slots as its workgroups happen to run, so they are renumbered depth first.
+pub(super) fn image(tree: &TreeSlot, slots: &[Slot], triangles: &[Rows]) -> Result<Vec<u8>, Error> {
+    let Sections { root, slots, mut words } =
+        Sections::depth_first(tree.root, slots, triangles).ok_or(Error::Unfinished)?;
     words.resize(words.len() + PADDING_WORDS, 0);
 
     // Version 1, `f32`, the fast layout.
@@ -33,31 +36,46 @@ pub(super) fn image(tree: &TreeSlot, nodes: &[Slot], triangles: &[Rows]) -> Resu
     Ok(bytes)
 }
 
-struct Sections<'a> {
-    nodes: &'a [Slot],
-    triangles: &'a [Rows],
+#[derive(Default)]
+struct Sections {
+    root: u32,
     slots: Vec<Slot>,
     words: Vec<u32>,
 }
 
-impl Sections<'_> {
-    /// Appends all that is below `link`, and gives its new link. `None` if the device has left no tree there.
-    fn copy(&mut self, link: u32, depth: usize) -> Option<u32> {
-        let (index, tag) = ((link >> TAG_BITS) as usize, link % (1 << TAG_BITS));
-        if tag != TAG_NODE {
-            let leaf = self.triangles.get(index..index + tag as usize)?;
-            for row in 0..9 {
-                self.words.extend(leaf.iter().map(|rows| rows[row / 3][row % 3]));
-            }
-            self.words.extend(leaf.iter().map(|rows| rows[0][3] << 1));
-            return Some(link);
+impl Sections {
+    /// `None` if the device has left no tree at `root`.
+    fn depth_first(root: u32, slots: &[Slot], triangles: &[Rows]) -> Option<Self> {
+        let mut this = Self::default();
+        // Each link with the new slot and the word that it belongs in; the root has none.
+        let mut waiting = vec![(root, None::<(usize, usize)>)];
+        while let Some((link, place)) = waiting.pop() {
+            let (index, tag) = ((link >> TAG_BITS) as usize, link % (1 << TAG_BITS));
+            let links = match tag {
+                TAG_NODE => NODE_LINKS,
+                TAG_SUBGRID => SUBGRID_LINKS,
+                _ => {
+                    this.push_leaf(triangles.get(index..index + tag as usize)?);
+                    continue;
+                }
+            };
+            let slot = this.slots.len();
+            // Counting the slots ends a cycle.
+            let mut copy = *slots.get(index).filter(|_| slot < slots.len())?;
+            // A subgrid's slot may once have held a node.
+            copy[links.end..].fill(0);
+            this.slots.push(copy);
+            waiting.extend(links.rev().map(|word| (copy[word], Some((slot, word)))));
+            *place.map_or(&mut this.root, |(slot, word)| &mut this.slots[slot][word]) =
+                (slot as u32) << TAG_BITS | tag;
         }
-        let slot = self.slots.len();
-        self.slots
-            .push(*self.nodes.get(index).filter(|_| depth < bvh_core::MAX_DEPTH && slot < self.nodes.len())?);
-        for word in FIRST_LINK..FIRST_LINK + 4 {
-            self.slots[slot][word] = self.copy(self.slots[slot][word], depth + 1)?;
+        Some(this)
+    }
+
+    fn push_leaf(&mut self, leaf: &[Rows]) {
+        for row in 0..9 {
+            self.words.extend(leaf.iter().map(|rows| rows[row / 3][row % 3]));
         }
-        Some((slot as u32) << TAG_BITS | TAG_NODE)
+        self.words.extend(leaf.iter().map(|rows| rows[0][3] << 1));
     }
 }

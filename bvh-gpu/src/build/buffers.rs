@@ -3,19 +3,15 @@
 use bytemuck::Zeroable;
 use wgpu::{BindGroup, Buffer, BufferBinding, BufferSize, BufferUsages, IndexFormat};
 
-use super::{
-    kernels::{BLOCK, LbvhKernels, THREADS},
-    shape,
-};
+use super::{kernels::LbvhKernels, shape};
 use crate::{
     Error, Gpu,
     scene::{Slot, TRIANGLE_WORDS, TreeSlot},
 };
 
-/// Eight bits of a Morton code at a time. The number is even, so the keys end in the buffer where they began.
-pub(super) const SORT_PASSES: u32 = 6;
-/// The sizes of `Key` and `Settings` in `bindings.wgsl`, and room for its `State`.
-const KEY_BYTES: u64 = 12;
+/// The sizes of `Key`, `Node` and `Settings` in `bindings.wgsl`, and room for its `State`.
+const KEY_BYTES: u64 = 16;
+const NODE_BYTES: u64 = 48;
 const SETTINGS_BYTES: u32 = 32;
 const STATE_BYTES: u64 = 512;
 
@@ -24,7 +20,7 @@ const STATE_BYTES: u64 = 512;
 pub struct MeshBuffers<'a> {
     /// Each begins with x, y and z as `f32`s. The last needs only those three.
     pub vertices: &'a Buffer,
-    /// The number of vertices. All of them are checked and count toward the grid, whether or not a triangle names them.
+    /// The number of vertices. All of them are checked, whether or not a triangle names them.
     pub vertex_count: u32,
     /// The `f32`s from one vertex to the next, from 3 to 65,535.
     pub vertex_stride: u32,
@@ -63,7 +59,7 @@ pub(super) struct Buffers {
     pub state: Buffer,
     pub slots: Buffer,
     pub rows: Buffer,
-    /// For even passes of the sort and for all other kernels; then for odd passes, with the key buffers exchanged.
+    /// The second has the key buffers exchanged. The sort alternates, and leaves its result as the first one's `keys`.
     pub bind_groups: [BindGroup; 2],
     /// The settings have a copy for each pass or level, this many bytes apart.
     pub settings_stride: u32,
@@ -76,7 +72,7 @@ impl Buffers {
         // This is the largest. That it fits also keeps positions within a link's 28 bits.
         let rows = gpu.storage("bvh triangles", triangles * size_of::<[u32; TRIANGLE_WORDS]>() as u64)?;
         let slots = gpu
-            .storage("bvh slots", (1 + shape::most_nodes(mesh.triangle_count)) * size_of::<Slot>() as u64)?;
+            .storage("bvh slots", (1 + shape::most_slots(mesh.triangle_count)) * size_of::<Slot>() as u64)?;
         gpu.queue().write_buffer(
             &slots,
             0,
@@ -87,8 +83,7 @@ impl Buffers {
             gpu.storage("bvh keys", triangles * KEY_BYTES)?,
             gpu.storage("bvh keys", triangles * KEY_BYTES)?,
         ];
-        let blocks = triangles.div_ceil(BLOCK.into());
-        let histograms = gpu.storage("bvh histograms", 4 * u64::from(THREADS) * (blocks + 1))?;
+        let nodes = gpu.storage("bvh build nodes", shape::most_nodes(mesh.triangle_count) * NODE_BYTES)?;
         // A binding cannot be empty.
         let nothing = gpu.storage("bvh nothing", 0)?;
         let [vertices, indices] = inputs.map(|input| input.unwrap_or(nothing.as_entire_buffer_binding()));
@@ -98,7 +93,7 @@ impl Buffers {
         let bind_groups = [0, 1].map(|from| {
             let settings =
                 BufferBinding { buffer: &settings, offset: 0, size: BufferSize::new(SETTINGS_BYTES.into()) };
-            let own = [&state, &slots, &rows, &keys[from], &keys[1 - from], &histograms];
+            let own = [&state, &slots, &rows, &keys[from], &keys[1 - from], &nodes];
             let bindings = [settings, vertices.clone(), indices.clone()]
                 .into_iter()
                 .chain(own.map(Buffer::as_entire_buffer_binding))
@@ -118,7 +113,7 @@ impl Buffers {
 fn upload_settings(gpu: &Gpu, mesh: &MeshBuffers<'_>, stride: u32) -> Buffer {
     let (levels, mut words) = (shape::most_levels(mesh.triangle_count), Vec::new());
     let is_short = u32::from(mesh.index_format == IndexFormat::Uint16);
-    for step in 0..levels.max(SORT_PASSES) {
+    for step in 0..levels.max(shape::sort_passes(mesh.triangle_count)).max(1) {
         words.extend([mesh.vertex_count, mesh.vertex_stride, mesh.triangle_count, is_short, levels, step]);
         words.resize(words.len().next_multiple_of(stride as usize / 4), 0);
     }

@@ -6,16 +6,19 @@ use crate::{Error, Gpu};
 
 /// The threads of a workgroup; the same as in `bindings.wgsl`.
 pub(super) const THREADS: u32 = 256;
-/// The items that a workgroup takes in the survey and the sort, likewise.
+/// The items that a workgroup takes in the survey, likewise.
 pub(super) const BLOCK: u32 = 8 * THREADS;
 
-const SOURCE: [&str; 7] = [
+const SOURCE: [&str; 10] = [
     include_str!("wgsl/bindings.wgsl"),
     include_str!("wgsl/grid.wgsl"),
+    include_str!("wgsl/order.wgsl"),
     include_str!("wgsl/morton.wgsl"),
     include_str!("wgsl/sort.wgsl"),
     include_str!("wgsl/hierarchy.wgsl"),
     include_str!("wgsl/fit.wgsl"),
+    include_str!("wgsl/subgrids.wgsl"),
+    include_str!("wgsl/slots.wgsl"),
     include_str!("wgsl/survey.wgsl"),
 ];
 
@@ -29,12 +32,11 @@ pub struct LbvhKernels {
     pub(super) start_build: ComputePipeline,
     pub(super) start_refit: ComputePipeline,
     pub(super) encode: ComputePipeline,
-    pub(super) count_digits: ComputePipeline,
-    pub(super) scan_digits: ComputePipeline,
-    pub(super) scatter: ComputePipeline,
+    pub(super) merge_runs: ComputePipeline,
     pub(super) split_level: ComputePipeline,
     pub(super) copy_triangles: ComputePipeline,
     pub(super) fit_level: ComputePipeline,
+    pub(super) write_slots: ComputePipeline,
 }
 
 impl LbvhKernels {
@@ -70,12 +72,11 @@ impl LbvhKernels {
                 start_build: kernel("start_build"),
                 start_refit: kernel("start_refit"),
                 encode: kernel("encode"),
-                count_digits: kernel("count_digits"),
-                scan_digits: kernel("scan_digits"),
-                scatter: kernel("scatter"),
+                merge_runs: kernel("merge_runs"),
                 split_level: kernel("split_level"),
                 copy_triangles: kernel("copy_triangles"),
                 fit_level: kernel("fit_level"),
+                write_slots: kernel("write_slots"),
             })
         })
     }

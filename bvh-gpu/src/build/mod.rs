@@ -9,11 +9,11 @@ mod shape;
 use bytemuck::{Pod, Zeroable};
 use wgpu::{ComputePass, ComputePipeline};
 
-pub use self::{buffers::MeshBuffers, kernels::LbvhKernels};
 use self::{
-    buffers::{Buffers, SORT_PASSES},
+    buffers::Buffers,
     kernels::{BLOCK, THREADS},
 };
+pub use self::{buffers::MeshBuffers, kernels::LbvhKernels};
 use crate::{Error, Gpu, GpuScene, scene::Slot};
 
 /// The tree of a mesh whose buffers are on the device, built and refitted there. It keeps those buffers, and reads them
@@ -22,8 +22,12 @@ use crate::{Error, Gpu, GpuScene, scene::Slot};
 /// One that meets a bad vertex or index leaves the tree as it was, which before the first build is empty. Only
 /// [`Self::check`] tells.
 ///
-/// The tree has one grid and no subgrids. So triangles that are smaller than 1/65,536 of the mesh share their boxes,
-/// and a ray tests all that do: a small model on a vast ground is better built on the CPU.
+/// Each build and each refit gives a subgrid to every subtree of 32 or more triangles that is too small for its grid, as
+/// for a small model on a vast ground or a vertex that flies off. They nest at most six deep. Below that, triangles
+/// that are smaller than 1/65,536 of the innermost one share their boxes, and a ray tests all that do.
+///
+/// Smaller subtrees stay on the coarse grid. So if a vertex flies off after the build, rays near the model do about ten
+/// times the work until the next build.
 #[derive(Debug)]
 pub struct Lbvh {
     kernels: LbvhKernels,
@@ -43,6 +47,7 @@ struct Report {
     bad_vertex: u32,
     bad_triangle: u32,
     nodes: u32,
+    subgrids: u32,
 }
 
 impl Lbvh {
@@ -87,7 +92,6 @@ impl Lbvh {
         kernels.gpu.checked(|| {
             self.survey(pass, &kernels.start_build);
             if triangles > 0 {
-                self.dispatch(pass, &kernels.encode, triangles.div_ceil(THREADS));
                 self.sort(pass);
                 self.each_level(pass, &kernels.split_level, 0..shape::most_levels(triangles));
                 self.fit(pass);
@@ -96,7 +100,7 @@ impl Lbvh {
         })
     }
 
-    /// Records a refit, likewise: the triangles keep their leaves, and get a new grid and new boxes. Rays slow down as
+    /// Records a refit, likewise: the triangles keep their leaves, and get new grids and new boxes. Rays slow down as
     /// the mesh moves away from the shape that it was built in.
     ///
     /// # Errors
@@ -139,8 +143,9 @@ impl Lbvh {
     /// # Errors
     /// An error of the device.
     pub fn read_image(&self) -> Result<Vec<u8>, Error> {
-        let (gpu, nodes) = (&self.kernels.gpu, self.report()?.nodes as usize);
-        let slots: Vec<Slot> = gpu.read_buffer(&self.buffers.slots, 1 + nodes)?;
+        let (gpu, Report { nodes, subgrids, .. }) = (&self.kernels.gpu, self.report()?);
+        let slots: Vec<Slot> =
+            gpu.read_buffer(&self.buffers.slots, 1 + nodes as usize + subgrids as usize)?;
         let positions = if nodes == 0 { 0 } else { self.triangle_count as usize };
         bake::image(
             &bytemuck::must_cast(slots[0]),
@@ -160,18 +165,24 @@ impl Lbvh {
     }
 
     fn sort(&self, pass: &mut ComputePass<'_>) {
-        let blocks = self.triangle_count.div_ceil(BLOCK);
-        for step in 0..SORT_PASSES {
-            self.bind(pass, step as usize % 2, step);
-            self.dispatch(pass, &self.kernels.count_digits, blocks);
-            self.dispatch(pass, &self.kernels.scan_digits, THREADS);
-            self.dispatch(pass, &self.kernels.scatter, blocks);
+        let (triangles, passes) = (self.triangle_count, shape::sort_passes(self.triangle_count));
+        self.bind(pass, passes as usize % 2, 0);
+        self.dispatch(pass, &self.kernels.encode, triangles.div_ceil(THREADS));
+        for step in 0..passes {
+            self.bind(pass, (passes - step) as usize % 2, step);
+            self.dispatch(
+                pass,
+                &self.kernels.merge_runs,
+                shape::sort_threads(step, triangles).div_ceil(THREADS),
+            );
         }
     }
 
     fn fit(&self, pass: &mut ComputePass<'_>) {
         self.dispatch(pass, &self.kernels.copy_triangles, self.triangle_count.div_ceil(THREADS));
         self.each_level(pass, &self.kernels.fit_level, (0..shape::most_levels(self.triangle_count)).rev());
+        let workgroups = shape::most_nodes(self.triangle_count).div_ceil(THREADS.into());
+        self.dispatch(pass, &self.kernels.write_slots, workgroups as u32);
     }
 
     /// A thread for each node that a level could have. That is cheaper than an indirect dispatch, which wgpu validates

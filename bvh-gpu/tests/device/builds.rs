@@ -1,9 +1,11 @@
 //! Trees that are built and refitted on the device.
 
+mod subgrids;
+
 use bvh_cli::suite::{GeneratedMesh, MeshKind, Random, RayKind};
 use bvh_core::{
     Error::{IndexOutOfRange, InvalidStride, InvalidVertex},
-    MAX_DEPTH, MeshTree, Ray, Stats, Vec3,
+    MeshTree, Ray, Stats, Vec3,
     build::Builder,
     image,
 };
@@ -13,13 +15,16 @@ use bvh_gpu::{
 };
 use bvh_tests::{Model, hard_rays};
 
-use crate::meshes::{checked_hits, funnel};
+use self::subgrids::{nested_scales_keep_the_depth_bound, small_models_get_subgrids};
+use crate::meshes::checked_hits;
 
 crate::tests![
     every_kind_of_mesh_gets_a_good_tree,
     every_size_is_sorted_and_built,
     grids_hold_every_scale,
     depth_stays_bounded,
+    small_models_get_subgrids,
+    nested_scales_keep_the_depth_bound,
     a_refit_follows_the_vertices,
     strides_and_short_indices_give_the_same_tree,
     a_bad_mesh_leaves_the_tree_as_it_was,
@@ -118,7 +123,7 @@ fn every_size_is_sorted_and_built(_: &Gpu) {
     // So few that the larger dispatches take two dimensions, with workgroups left over.
     let gpu = &crate::open(wgpu::Limits { max_compute_workgroups_per_dimension: 50, ..Default::default() });
     let (kernels, tracer) = (LbvhKernels::new(gpu).unwrap(), Tracer::new(gpu).unwrap());
-    // The sort takes 2,048 keys to a block, and its scan gives a thread two blocks once there are over 256.
+    // Odd and even numbers of passes, and runs that are full, short or without a partner.
     for size in [0, 1, 2, 3, 4, 5, 9, 255, 257, 2047, 2048, 2049, 4097, 530_000] {
         let model = soup(size);
         let at_centre = |[a, b, c]: [Vec3; 3]| Ray::new(Vec3::NEG_ONE, (a + b + c) / 3.0 + 1.0);
@@ -168,7 +173,8 @@ fn depth_stays_bounded(gpu: &Gpu) {
     let ladder =
         Model::from_corners(steps.chain([Vec3::splat(65_535.0)]).chain([Vec3::ZERO; 2000]).map(across_x));
     let rays = [0.01, 0.25].map(|at| Ray::new(Vec3::new(-1.0, at, at), Vec3::X));
-    for (model, depths) in [(equal, 5..=5), (ladder, 16..=18), (funnel(), 8..=MAX_DEPTH)] {
+    // The ladder has at most 18 levels of nodes, and two subgrids.
+    for (model, depths) in [(equal, 5..=5), (ladder, 16..=20)] {
         let tree = build(gpu, &kernels, &model);
         let depth = checked_stats(&tree, &model, &rays).depth;
         assert!(depths.contains(&depth), "{depth}");

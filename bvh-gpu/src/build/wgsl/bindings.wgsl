@@ -1,14 +1,17 @@
 // What all of the builder's kernels share. No workgroup reads what another writes in the same dispatch. Workgroup
 // memory starts undefined.
 
-// The same as in `kernels.rs`: the threads of a workgroup, and the items that each takes in the survey and the sort.
+// The same as in `kernels.rs`: the threads of a workgroup, and the items that each takes in the survey.
 const THREADS = 256u;
 const ROUNDS = 8u;
 const BLOCK = THREADS * ROUNDS;
 
 // A link has a tag in its low bits. Those from 1 to 8 are leaves, and 0 is nothing.
 const TAG_BITS = 4u;
+const TAG_SUBGRID = 14u;
 const TAG_NODE = 15u;
+
+const MAX_DEPTH = 32u;
 
 struct Settings {
     vertex_count: u32,
@@ -21,13 +24,15 @@ struct Settings {
     step: u32,
 }
 
-// It starts as zeros. `Report` in `mod.rs` is its first three words.
+// It starts as zeros. `Report` in `mod.rs` is its first four words.
 struct State {
     // The complement of the first vertex and the first triangle at fault, so 0 for none.
     bad_vertex: u32,
     bad_triangle: u32,
     // The nodes in use; 0 until a build succeeds.
     nodes: u32,
+    // The subgrids in use. Their slots follow those of the nodes.
+    subgrids: atomic<u32>,
     // Whether this build or refit must leave the tree as it is.
     is_stopped: u32,
     // A point less `corner`, times `scale`, is in Morton cells.
@@ -35,16 +40,26 @@ struct State {
     scale: f32,
     // The survey's maxima. They are zeros again once they have been read.
     found: array<atomic<u32>, 8>,
-    // Nodes are numbered level by level. There is one entry more than `MAX_DEPTH`.
-    level_starts: array<u32, 33>,
-    level_sizes: array<atomic<u32>, 33>,
+    // Nodes are numbered level by level.
+    level_starts: array<u32, MAX_DEPTH + 1>,
+    level_sizes: array<atomic<u32>, MAX_DEPTH + 1>,
 }
 
 // A triangle and its Morton code, 24 bits to a word.
 struct Key {
-    low: u32,
-    high: u32,
+    // The low word, then the high one.
+    code: vec2u,
     triangle: u32,
+}
+
+// A node as the builder keeps it: with an exact box, and with links that pass through no subgrid.
+struct Node {
+    least: vec3f,
+    // All that are below it.
+    triangles: u32,
+    greatest: vec3f,
+    parent: u32,
+    links: vec4u,
 }
 
 @group(0) @binding(0) var<uniform> settings: Settings;
@@ -53,11 +68,12 @@ struct Key {
 @group(0) @binding(3) var<storage, read_write> state: State;
 // The scene's two buffers. Slot 0 has the grid and the root, and node `n` is slot `n + 1`.
 @group(0) @binding(4) var<storage, read_write> slots: array<array<vec4u, 4>>;
+// Until a build copies the triangles here, row `t` has the `Place` of triangle `t`.
 @group(0) @binding(5) var<storage, read_write> rows: array<vec4u>;
 // A pass of the sort moves `keys` to `moved_keys`. The next has the two exchanged.
 @group(0) @binding(6) var<storage, read_write> keys: array<Key>;
 @group(0) @binding(7) var<storage, read_write> moved_keys: array<Key>;
-@group(0) @binding(8) var<storage, read_write> histograms: array<u32>;
+@group(0) @binding(8) var<storage, read_write> nodes: array<Node>;
 
 struct Invocation {
     @builtin(workgroup_id) group: vec3u,
@@ -72,6 +88,10 @@ fn group_number(group: vec3u, groups: vec3u) -> u32 {
 
 fn item_number(invocation: Invocation) -> u32 {
     return group_number(invocation.group, invocation.groups) * THREADS + invocation.thread;
+}
+
+fn tag_of(link: u32) -> u32 {
+    return link % (1u << TAG_BITS);
 }
 
 fn vertex_bits(vertex: u32) -> vec3u {

@@ -1,4 +1,4 @@
-// The triangles in the tree's order, and then the boxes of one level of nodes, bottom up.
+// The triangles in the tree's order, and then the exact boxes of one level of nodes, bottom up.
 
 @compute @workgroup_size(THREADS)
 fn copy_triangles(invocation: Invocation) {
@@ -13,39 +13,27 @@ fn copy_triangles(invocation: Invocation) {
     rows[3 * position + 2] = vec4(corners[0].z, corners[1].z, corners[2].z, triangle);
 }
 
-fn triangle_box(grid: Grid, position: u32) -> GridBox {
+fn triangle_box(position: u32) -> Box {
     let at = 3 * position;
     let corners = transpose(
         mat3x3(bitcast<vec3f>(rows[at].xyz), bitcast<vec3f>(rows[at + 1].xyz), bitcast<vec3f>(rows[at + 2].xyz)),
     );
-    return quantize(grid, min(min(corners[0], corners[1]), corners[2]), max(max(corners[0], corners[1]), corners[2]));
+    return Box(min(min(corners[0], corners[1]), corners[2]), max(max(corners[0], corners[1]), corners[2]));
 }
 
-// A node's row for one axis has the four lanes' minima and then their negated maxima, two to a word.
-fn pack_row(least: vec4i, negated_greatest: vec4i) -> vec4u {
-    let low = vec4(least.xz, negated_greatest.xz);
-    let high = vec4(least.yw, negated_greatest.yw);
-    return bitcast<vec4u>((low & vec4(0xffff)) | (high << vec4(16)));
+fn node_box(node: u32) -> Box {
+    return Box(nodes[node].least, nodes[node].greatest);
 }
 
-// The least of each half of a row.
-fn row_union(row: vec4u) -> vec2i {
-    let pairs = min(bitcast<vec4i>(row << vec4(16)) >> vec4(16), bitcast<vec4i>(row) >> vec4(16));
-    return min(pairs.xz, pairs.yw);
-}
-
-fn lane_box(grid: Grid, link: u32) -> GridBox {
+// The box of a leaf, or of a node that has been fitted.
+fn lane_box(link: u32) -> Box {
     let index = link >> TAG_BITS;
-    let tag = link - (index << TAG_BITS);
-    if tag == TAG_NODE {
-        let x = row_union(slots[1 + index][0]);
-        let y = row_union(slots[1 + index][1]);
-        let z = row_union(slots[1 + index][2]);
-        return GridBox(vec3(x.x, y.x, z.x), vec3(x.y, y.y, z.y));
+    if tag_of(link) == TAG_NODE {
+        return node_box(index);
     }
-    var bounds = EMPTY_BOX;
-    for (var position = index; position < index + tag; position++) {
-        bounds = box_union(bounds, triangle_box(grid, position));
+    var bounds = triangle_box(index);
+    for (var position = index + 1; position < index + tag_of(link); position++) {
+        bounds = box_union(bounds, triangle_box(position));
     }
     return bounds;
 }
@@ -56,16 +44,13 @@ fn fit_level(invocation: Invocation) {
     if node >= state.level_starts[settings.step + 1] || state.is_stopped != 0 {
         return;
     }
-    let grid = load_grid();
-    let links = slots[1 + node][3];
-    let a = lane_box(grid, links.x);
-    let b = lane_box(grid, links.y);
-    let c = lane_box(grid, links.z);
-    let d = lane_box(grid, links.w);
-    for (var axis = 0u; axis < 3; axis++) {
-        slots[1 + node][axis] = pack_row(
-            vec4(a.least[axis], b.least[axis], c.least[axis], d.least[axis]),
-            vec4(a.negated_greatest[axis], b.negated_greatest[axis], c.negated_greatest[axis], d.negated_greatest[axis]),
-        );
+    let links = nodes[node].links;
+    var bounds = lane_box(links.x);
+    for (var lane = 1u; lane < 4; lane++) {
+        if links[lane] != 0 {
+            bounds = box_union(bounds, lane_box(links[lane]));
+        }
     }
+    nodes[node].least = bounds.least;
+    nodes[node].greatest = bounds.greatest;
 }

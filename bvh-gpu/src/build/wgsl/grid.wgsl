@@ -12,6 +12,19 @@ struct Grid {
     base: vec3i,
 }
 
+struct Box {
+    least: vec3f,
+    greatest: vec3f,
+}
+
+fn box_union(a: Box, b: Box) -> Box {
+    return Box(min(a.least, b.least), max(a.greatest, b.greatest));
+}
+
+fn power_of_two(exponent: vec3i) -> vec3f {
+    return bitcast<vec3f>((127 + exponent) << vec3(23));
+}
+
 // The least `m` for which a normal number is below `2^m` in size.
 fn magnitude(v: vec3f) -> vec3i {
     return vec3i((bitcast<vec3u>(v) >> vec3(23)) & vec3(255)) - 126;
@@ -20,12 +33,14 @@ fn magnitude(v: vec3f) -> vec3i {
 // Scaling by a power of two is exact, so the floor is the only rounding. What is or would become denormal counts as zero,
 // as the format allows, so that it does not matter whether the device flushes it.
 fn cells_below(v: vec3f, exponent: vec3i) -> vec3i {
-    let scale = bitcast<vec3f>((127 - exponent) << vec3(23));
-    return select(vec3i(floor(v * scale)), vec3(0), magnitude(v) <= max(exponent, vec3(0)) - 126);
+    return select(vec3i(floor(v * power_of_two(-exponent))), vec3(0), magnitude(v) <= max(exponent, vec3(0)) - 126);
 }
 
-// The finest grid over a box whose coordinates are at most 2^80 in size. Its exponents are then at most 66.
-fn grid_over(least: vec3f, greatest: vec3f) -> Grid {
+// The finest grid over a box whose coordinates are at most 2^80 in size. Its exponents are then at most 66. None
+// exceeds that of a box around this one, so the lines of an outer grid are lines of its subgrids too.
+fn grid_over(bounds: Box) -> Grid {
+    let least = bounds.least;
+    let greatest = bounds.greatest;
     let for_base = max(magnitude(least), magnitude(greatest)) - BASE_BITS;
     var exponent = max(max(magnitude(greatest - least) - 16, for_base), vec3(FINEST_EXPONENT));
     exponent += vec3i(cells_below(least, exponent) + cells_below(-greatest, exponent) < vec3(-SPAN));
@@ -33,16 +48,11 @@ fn grid_over(least: vec3f, greatest: vec3f) -> Grid {
     return Grid(exponent, clamp(centre, vec3(-(1i << BASE_BITS)), vec3(1i << BASE_BITS)) & vec3(-BASE_STEP));
 }
 
-fn store_grid(grid: Grid) {
-    slots[0][0] = bitcast<vec4u>(vec4(grid.exponent, 0));
-    slots[0][1] = bitcast<vec4u>(vec4(grid.base, 0));
+fn coarsest_exponent(grid: Grid) -> i32 {
+    return max(max(grid.exponent.x, grid.exponent.y), grid.exponent.z);
 }
 
-fn load_grid() -> Grid {
-    return Grid(bitcast<vec3i>(slots[0][0].xyz), bitcast<vec3i>(slots[0][1].xyz));
-}
-
-// A box in codes. The maxima are negated, so that a union is a minimum.
+// A box in codes, with the maxima negated.
 struct GridBox {
     least: vec3i,
     negated_greatest: vec3i,
@@ -50,10 +60,16 @@ struct GridBox {
 
 const EMPTY_BOX = GridBox(vec3(32767), vec3(32767));
 
-fn quantize(grid: Grid, least: vec3f, greatest: vec3f) -> GridBox {
-    return GridBox(cells_below(least, grid.exponent) - grid.base, cells_below(-greatest, grid.exponent) + grid.base);
+// Where cells are longer than 1, numbers just below zero count as zero, but a subgrid may tell them apart. So no side lies
+// on zero there, and a box holds its subgrid's.
+fn side_below(v: vec3f, exponent: vec3i) -> vec3i {
+    let cells = cells_below(v, exponent);
+    return cells - vec3i(cells == vec3(0)) * vec3i(exponent > vec3(0));
 }
 
-fn box_union(a: GridBox, b: GridBox) -> GridBox {
-    return GridBox(min(a.least, b.least), min(a.negated_greatest, b.negated_greatest));
+fn quantize(grid: Grid, bounds: Box) -> GridBox {
+    return GridBox(
+        side_below(bounds.least, grid.exponent) - grid.base,
+        side_below(-bounds.greatest, grid.exponent) + grid.base,
+    );
 }

@@ -11,9 +11,12 @@ var<workgroup> level_size: u32;
 var<workgroup> added: atomic<u32>;
 var<workgroup> first_added: u32;
 
+fn add_node(node: u32, parent: u32, first: u32, end: u32) {
+    nodes[node] = Node(vec3(0), end - first, vec3(0), parent, vec4(first, end, 0, 0));
+}
+
 fn start_hierarchy() {
-    slots[0][2].x = TAG_NODE;
-    slots[1][3] = vec4(0, settings.triangle_count, 0, 0);
+    add_node(0, 0, 0, settings.triangle_count);
     for (var level = 0u; level <= settings.levels; level++) {
         atomicStore(&state.level_sizes[level], u32(level == 0));
     }
@@ -28,13 +31,13 @@ fn cut_priority(first: u32, end: u32, is_halving: bool) -> u32 {
     } else if is_halving {
         return count;
     }
-    return (u32(count > LEAF_SIZE) << 31) | (highest_difference(keys[first], keys[end - 1]) << 25) | min(count, 0x1ffffff);
+    return (u32(count > LEAF_SIZE) << 31) | (compare(keys[first], keys[end - 1]).bit << 21) | min(count, 0x1fffff);
 }
 
-// Where the second part of a range starts. Neither part is empty, and equal codes are halved.
+// Where the second part of a range starts. Neither part is empty, and equal keys are halved.
 fn find_cut(first: u32, end: u32, is_halving: bool) -> u32 {
     let first_key = keys[first];
-    let bit = highest_difference(first_key, keys[end - 1]);
+    let bit = compare(first_key, keys[end - 1]).bit;
     if is_halving || bit == 0 {
         return (first + end) / 2;
     }
@@ -42,7 +45,7 @@ fn find_cut(first: u32, end: u32, is_halving: bool) -> u32 {
     var after = end - 1;
     while after - before > 1 {
         let middle = (before + after) / 2;
-        if highest_difference(first_key, keys[middle]) == bit {
+        if compare(first_key, keys[middle]).bit == bit {
             after = middle;
         } else {
             before = middle;
@@ -98,11 +101,11 @@ fn split_level(
     }
 
     let is_node = first_item + thread < size;
-    let slot = 1 + state.level_starts[level] + first_item + thread;
+    let node = state.level_starts[level] + first_item + thread;
     var firsts = vec4(0u);
     var ends = vec4(0u);
     if is_node {
-        let range = slots[slot][3];
+        let range = nodes[node].links;
         ends = lane_ends(range.x, range.y);
         firsts = vec4(range.x, ends.xyz);
     }
@@ -120,11 +123,11 @@ fn split_level(
     for (var lane = 0u; lane < 4; lane++) {
         if counts[lane] > LEAF_SIZE {
             links[lane] = (child << TAG_BITS) | TAG_NODE;
-            slots[1 + child][3] = vec4(firsts[lane], ends[lane], 0, 0);
+            add_node(child, node, firsts[lane], ends[lane]);
             child++;
         }
     }
     if is_node {
-        slots[slot][3] = links;
+        nodes[node].links = links;
     }
 }

@@ -1,5 +1,5 @@
 // Morton codes, 48 bits long, for the centres of the triangles' boxes. Cells are cubes, so a flat mesh is not cut along its
-// thin side until its pieces are as thin.
+// thin side until its pieces are as thin. `order.wgsl` tells apart the triangles of one cell.
 
 // Along the longest side of the mesh's box.
 const MORTON_CELLS = 65536f;
@@ -32,10 +32,6 @@ fn encode(invocation: Invocation) {
     let is_large = any(greatest - least > vec3(LARGE_SIDE));
     let low = interleave(cell);
     let high = interleave(cell >> vec3(8));
-    keys[triangle] = Key(((high & 1) << 23) | (low >> 1), (u32(is_large) << 23) | (high >> 1), triangle);
-}
-
-// The highest bit in which two codes differ, counted from 1; 0 if they are equal.
-fn highest_difference(a: Key, b: Key) -> u32 {
-    return select(56 - countLeadingZeros(a.high ^ b.high), 32 - countLeadingZeros(a.low ^ b.low), a.high == b.high);
+    keys[triangle] = Key(vec2(((high & 1) << 23) | (low >> 1), (u32(is_large) << 23) | (high >> 1)), triangle);
+    store_place(triangle, bitcast<vec3f>(corners[0]), bitcast<vec3f>(corners[1]), bitcast<vec3f>(corners[2]));
 }

@@ -1,118 +1,48 @@
-// One pass of a stable radix sort, least significant digit first: count, scan and scatter. A digit has eight bits, so a
-// workgroup has a thread for each value.
-//
-// A stopped build sorts too. Its keys are the last build's, which are in order and so stay where they are.
+// One pass of a stable merge sort: sorted runs of `2^step` keys are merged in pairs. It compares keys, where a radix sort
+// would need codes of a fixed length, so the order is exact at any scale.
 
-const DIGITS = THREADS;
-const MASK_WORDS = THREADS / 32;
+// The most keys that a thread moves; the same as in `shape.rs`.
+const MERGE_SHARE = 8u;
 
-var<workgroup> digit_counts: array<atomic<u32>, DIGITS>;
-var<workgroup> sums: array<u32, THREADS>;
-// For each digit, where its next key goes, and a bit for each thread that holds such a key in this round.
-var<workgroup> next_places: array<u32, DIGITS>;
-var<workgroup> holders: array<array<atomic<u32>, DIGITS>, MASK_WORDS>;
-
-fn digit_of(key: Key) -> u32 {
-    return (select(key.low, key.high, settings.step >= 3) >> (settings.step % 3 * 8)) % DIGITS;
-}
-
-fn block_count() -> u32 {
-    return (settings.triangle_count + BLOCK - 1) / BLOCK;
-}
-
-// A digit has an entry for each block, and then one for its total.
-fn histogram_entry(digit: u32, block: u32) -> u32 {
-    return digit * (block_count() + 1) + block;
-}
-
-// The sum of the values of all earlier threads, by Hillis and Steele's scan.
-fn sum_before(thread: u32, value: u32) -> u32 {
-    var sum = value;
-    for (var reach = 1u; reach < THREADS; reach *= 2) {
-        sums[thread] = sum;
-        workgroupBarrier();
-        if thread >= reach {
-            sum += sums[thread - reach];
+// Of the first `merged` keys of two runs, how many are from the left one: the merge path of Odeh and others (2012).
+fn taken_from_left(first: u32, middle: u32, end: u32, merged: u32) -> u32 {
+    var fewest = merged - min(merged, end - middle);
+    var most = min(merged, middle - first);
+    while fewest < most {
+        let taken = (fewest + most) / 2;
+        if compare(keys[middle + merged - 1 - taken], keys[first + taken]).is_before {
+            most = taken;
+        } else {
+            fewest = taken + 1;
         }
-        workgroupBarrier();
     }
-    return sum - value;
+    return fewest;
 }
 
-// A workgroup counts the digits of a block.
 @compute @workgroup_size(THREADS)
-fn count_digits(invocation: Invocation) {
-    let block = group_number(invocation.group, invocation.groups);
-    atomicStore(&digit_counts[invocation.thread], 0u);
-    workgroupBarrier();
-    for (var round = 0u; round < ROUNDS; round++) {
-        let item = block * BLOCK + round * THREADS + invocation.thread;
-        if item < settings.triangle_count {
-            atomicAdd(&digit_counts[digit_of(keys[item])], 1u);
+fn merge_runs(invocation: Invocation) {
+    let run = 1u << settings.step;
+    let share = min(MERGE_SHARE, 2 * run);
+    let first_place = item_number(invocation) * share;
+    if first_place >= settings.triangle_count || state.is_stopped != 0 {
+        return;
+    }
+    let first = first_place & ~(2 * run - 1);
+    let middle = min(first + run, settings.triangle_count);
+    let end = min(middle + run, settings.triangle_count);
+    var left = first + taken_from_left(first, middle, end, first_place - first);
+    var right = middle + first_place - left;
+    var left_key = keys[min(left, end - 1)];
+    var right_key = keys[min(right, end - 1)];
+    for (var place = first_place; place < min(first_place + share, end); place++) {
+        if left == middle || (right < end && compare(right_key, left_key).is_before) {
+            moved_keys[place] = right_key;
+            right++;
+            right_key = keys[min(right, end - 1)];
+        } else {
+            moved_keys[place] = left_key;
+            left++;
+            left_key = keys[min(left, end - 1)];
         }
-    }
-    workgroupBarrier();
-    if block < block_count() {
-        histograms[histogram_entry(invocation.thread, block)] = atomicLoad(&digit_counts[invocation.thread]);
-    }
-}
-
-// A workgroup turns one digit's count in each block into its count in all earlier blocks.
-@compute @workgroup_size(THREADS)
-fn scan_digits(invocation: Invocation) {
-    let digit = group_number(invocation.group, invocation.groups);
-    let blocks = select(0, block_count(), digit < DIGITS);
-    let share = (blocks + THREADS - 1) / THREADS;
-    let first = histogram_entry(digit, invocation.thread * share);
-    let end = min(first + share, histogram_entry(digit, blocks));
-    var own = 0u;
-    for (var entry = first; entry < end; entry++) {
-        own += histograms[entry];
-    }
-    var sum = sum_before(invocation.thread, own);
-    for (var entry = first; entry < end; entry++) {
-        let count = histograms[entry];
-        histograms[entry] = sum;
-        sum += count;
-    }
-    if invocation.thread == THREADS - 1 && digit < DIGITS {
-        histograms[histogram_entry(digit, blocks)] = sum;
-    }
-}
-
-// A workgroup moves the keys of a block. Among equal digits, earlier rounds and then earlier threads come first.
-@compute @workgroup_size(THREADS)
-fn scatter(invocation: Invocation) {
-    let block = group_number(invocation.group, invocation.groups);
-    let thread = invocation.thread;
-    for (var word = 0u; word < MASK_WORDS; word++) {
-        atomicStore(&holders[word][thread], 0u);
-    }
-    workgroupBarrier();
-    let in_lower_digits = sum_before(thread, histograms[histogram_entry(thread, block_count())]);
-    next_places[thread] = in_lower_digits + histograms[histogram_entry(thread, min(block, block_count()))];
-    let bit = 1u << (thread % 32);
-    for (var round = 0u; round < ROUNDS; round++) {
-        let item = block * BLOCK + round * THREADS + thread;
-        let key = keys[min(item, settings.triangle_count - 1)];
-        let digit = digit_of(key);
-        if item < settings.triangle_count {
-            atomicOr(&holders[thread / 32][digit], bit);
-        }
-        workgroupBarrier();
-        var place = next_places[digit] + countOneBits(atomicLoad(&holders[thread / 32][digit]) & (bit - 1));
-        for (var word = 0u; word < thread / 32; word++) {
-            place += countOneBits(atomicLoad(&holders[word][digit]));
-        }
-        if item < settings.triangle_count {
-            moved_keys[place] = key;
-        }
-        workgroupBarrier();
-        var moved = 0u;
-        for (var word = 0u; word < MASK_WORDS; word++) {
-            moved += countOneBits(atomicExchange(&holders[word][thread], 0u));
-        }
-        next_places[thread] += moved;
-        workgroupBarrier();
     }
 }

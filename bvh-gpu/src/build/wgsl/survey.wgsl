@@ -63,7 +63,7 @@ fn take_corner(at: u32) -> vec3u {
     return vec3(take_found(at), take_found(at + 1), take_found(at + 2));
 }
 
-// Reports the survey's faults. If there are none and `has_tree`, it lays the grid and the Morton cells over the mesh.
+// Reports the survey's faults. If there are none and `has_tree`, it lays the Morton cells over the mesh.
 fn conclude_survey(has_tree: bool) {
     let least = from_ordered(~take_corner(FOUND_LEAST));
     let greatest = from_ordered(take_corner(FOUND_GREATEST));
@@ -77,7 +77,7 @@ fn conclude_survey(has_tree: bool) {
     }
     state.is_stopped = u32(!is_valid || !has_tree || settings.triangle_count == 0);
     if state.is_stopped == 0 {
-        store_grid(grid_over(least, greatest));
+        atomicStore(&state.subgrids, 0u);
         let sides = greatest - least;
         state.corner = least;
         state.scale = MORTON_CELLS / max(max(sides.x, sides.y), max(sides.z, 0x1p-100f));
