@@ -70,7 +70,12 @@ impl Lbvh {
             let buffers = Buffers::new(kernels, mesh)?;
             Ok(Self {
                 kernels: kernels.clone(),
-                scene: GpuScene::over(gpu, buffers.slots.clone(), buffers.rows.clone()),
+                scene: GpuScene::over(
+                    gpu,
+                    buffers.slots.clone(),
+                    buffers.rows.clone(),
+                    shape::most_depth(mesh.triangle_count),
+                ),
                 buffers,
                 vertex_count: mesh.vertex_count,
                 triangle_count: mesh.triangle_count,

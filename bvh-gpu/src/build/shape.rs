@@ -34,6 +34,11 @@ pub(super) fn most_levels(triangles: u32) -> u32 {
     (balanced + SPARE_LEVELS).min(triangles).min(MAX_DEPTH as u32 - MOST_NESTED)
 }
 
+/// The most nodes and subgrids on a path.
+pub(super) fn most_depth(triangles: u32) -> usize {
+    (most_levels(triangles) + MOST_NESTED) as usize
+}
+
 /// Each pass doubles the length of the sorted runs.
 pub(super) fn sort_passes(triangles: u32) -> u32 {
     triangles.next_power_of_two().ilog2()

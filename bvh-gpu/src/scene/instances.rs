@@ -7,7 +7,10 @@ use bvh_core::{
 };
 use bytemuck::Zeroable;
 
-use super::slots::{InstanceSlot, Slot, TAG_BITS, TreeSlot};
+use super::{
+    meshes::depth,
+    slots::{InstanceSlot, Slot, TAG_BITS, TreeSlot},
+};
 use crate::Error;
 
 /// What a scene's buffer holds of one mesh.
@@ -33,6 +36,7 @@ impl UploadedMesh {
 pub(super) struct TopLevel {
     pub header: TreeSlot,
     pub slots: Vec<Slot>,
+    pub depth: usize,
 }
 
 impl TopLevel {
@@ -44,7 +48,11 @@ impl TopLevel {
         }
         let tree = scene.hierarchy().raw();
         let mut top = if tree.is_on_grid {
-            Self { header: TreeSlot::new(&tree, first_slot), slots: tree.slots.to_vec() }
+            Self {
+                header: TreeSlot::new(&tree, first_slot),
+                slots: tree.slots.to_vec(),
+                depth: depth(&scene.hierarchy()),
+            }
         } else {
             Self::rebuilt(&scene.instances().collect::<Vec<_>>(), first_slot)?
         };
@@ -83,6 +91,6 @@ impl TopLevel {
                 }
             }
         });
-        Ok(Self { header: TreeSlot::new(&raw, first_slot), slots })
+        Ok(Self { header: TreeSlot::new(&raw, first_slot), slots, depth: depth(&view.hierarchy()) })
     }
 }

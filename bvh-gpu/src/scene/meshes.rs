@@ -1,7 +1,7 @@
 //! Meshes, laid out for a scene's two buffers.
 
 use bvh_core::{
-    Content, MeshView, Scalar,
+    Content, Hierarchy, MeshView, Scalar,
     build::Layout,
     image::{self, ByteOrder, Info},
 };
@@ -18,6 +18,7 @@ pub(super) struct Meshes {
     pub slots: Vec<Slot>,
     pub words: Vec<u32>,
     pub has_compact: bool,
+    pub depth: usize,
 }
 
 impl Meshes {
@@ -31,6 +32,7 @@ impl Meshes {
         }
         self.slots.push(bytemuck::must_cast(header));
         self.slots.extend(tree.slots);
+        self.depth = self.depth.max(depth(&mesh.hierarchy()));
         Ok(slot as u32)
     }
 
@@ -88,4 +90,11 @@ impl Meshes {
     pub fn below_instances() -> Self {
         Self { slots: vec![Slot::zeroed()], ..Self::default() }
     }
+}
+
+/// The most nodes and subgrids on a path from the root.
+pub(super) fn depth(tree: &Hierarchy<'_>) -> usize {
+    let mut most = 0;
+    tree.for_each_node(|node| most = most.max(node.depth + 1));
+    most
 }

@@ -33,13 +33,17 @@ pub struct GpuScene {
     meshes: Vec<UploadedMesh>,
     /// The slots before the top level's.
     mesh_slots: usize,
+    /// That of the deepest mesh.
+    mesh_depth: usize,
 }
 
 /// What a scene needs of the shader.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Features {
     pub has_instances: bool,
     pub has_compact: bool,
+    /// The most nodes and subgrids on a path, through both levels.
+    pub depth: usize,
 }
 
 impl GpuScene {
@@ -111,6 +115,7 @@ impl GpuScene {
             gpu.queue().write_buffer(&slots, start, bytemuck::cast_slice(&top.slots));
             Ok((slots, bind_group))
         })?;
+        self.features.depth = top.depth + self.mesh_depth;
         Ok(())
     }
 
@@ -141,7 +146,7 @@ impl GpuScene {
     /// Optional pipeline constants, which take from the shader what this scene does not need. A pipeline that has them
     /// serves only scenes with the same ones.
     pub fn constants(&self) -> [(&'static str, f64); 2] {
-        let Features { has_instances, has_compact } = self.features;
+        let Features { has_instances, has_compact, .. } = self.features;
         [("BVH_INSTANCES", has_instances.into()), ("BVH_COMPACT", has_compact.into())]
     }
 
@@ -153,15 +158,25 @@ impl GpuScene {
     fn upload(gpu: &Gpu, meshes: &Meshes) -> Result<Self, Error> {
         let slots = gpu.upload("bvh slots", &meshes.slots)?;
         let triangles = gpu.upload("bvh triangles", &meshes.words)?;
-        let features = Features { has_instances: false, has_compact: meshes.has_compact };
-        Ok(Self { features, mesh_slots: meshes.slots.len(), ..Self::over(gpu, slots, triangles) })
+        let mut this = Self::over(gpu, slots, triangles, meshes.depth);
+        (this.features.has_compact, this.mesh_slots) = (meshes.has_compact, meshes.slots.len());
+        Ok(this)
     }
 
-    /// One mesh in the fast layout, whose [`TreeSlot`] is the first of `slots`.
-    pub(crate) fn over(gpu: &Gpu, slots: Buffer, triangles: Buffer) -> Self {
+    /// One mesh in the fast layout, whose [`TreeSlot`] is the first of `slots` and whose paths are at most `depth` long.
+    pub(crate) fn over(gpu: &Gpu, slots: Buffer, triangles: Buffer, depth: usize) -> Self {
         let bind_group = bind(gpu, &slots, &triangles);
-        let features = Features::default();
-        Self { gpu: gpu.clone(), slots, triangles, bind_group, features, meshes: Vec::new(), mesh_slots: 0 }
+        let features = Features { depth, ..Features::default() };
+        Self {
+            gpu: gpu.clone(),
+            slots,
+            triangles,
+            bind_group,
+            features,
+            meshes: Vec::new(),
+            mesh_slots: 0,
+            mesh_depth: depth,
+        }
     }
 }
 

@@ -1,27 +1,17 @@
 //! Batches of rays, from a buffer or a slice.
 
-use std::{ops::Range, sync::OnceLock};
+mod shader;
+
+use std::ops::Range;
 
 use bvh_core::Ray;
 use bytemuck::{Pod, Zeroable};
-use wgpu::{BindGroupLayout, Buffer, ComputePass, ComputePipeline};
+use wgpu::{Buffer, ComputePass};
 
+pub use self::shader::wgsl;
+use self::shader::{Pipelines, WORKGROUP_SIZE};
 use crate::{Error, Gpu, GpuScene};
 
-/// The WGSL module, with a scene's bindings in `group`. A shader that includes it defines
-/// `fn bvh_accept(hit: BvhHit) -> bool`, and calls `bvh_closest_hit` and `bvh_any_hit`.
-pub fn wgsl(group: u32) -> String {
-    let layers = [
-        include_str!("wgsl/scene.wgsl"),
-        include_str!("wgsl/triangle.wgsl"),
-        include_str!("wgsl/slab.wgsl"),
-        include_str!("wgsl/walk.wgsl"),
-    ];
-    format!("const BVH_GROUP = {group};\n\n{}\n", layers.join("\n"))
-}
-
-/// The same as in `batch.wgsl`.
-const WORKGROUP_SIZE: u32 = 64;
 /// The most rays in a dispatch. A slow GPU takes well under a watchdog's two seconds for them.
 const MOST_RAYS: u64 = 1 << 21;
 
@@ -66,10 +56,10 @@ pub struct Hit {
 impl Hit {
     /// The [`triangle`](Self::triangle) of a ray that hits nothing.
     pub const MISS: u32 = u32::MAX;
+    /// The `triangle`, or the answer to [`Query::Any`], of a ray that the driver stopped early. Mesa's software device does
+    /// so after 65,535 steps.
+    pub const UNFINISHED: u32 = u32::MAX - 1;
 }
-
-/// The answer, or its [`Hit::triangle`], for a ray that a driver has cut short.
-const UNFINISHED: u32 = u32::MAX - 1;
 
 /// Rays in one buffer of the caller's, and room for their answers in another. Both have `STORAGE` usage.
 #[derive(Clone, Copy, Debug)]
@@ -90,9 +80,7 @@ pub struct Batch<'a> {
 #[derive(Debug)]
 pub struct Tracer {
     gpu: Gpu,
-    layout: BindGroupLayout,
-    /// By whether any hit will do, whether there are instances, and whether a mesh is compact.
-    pipelines: [[[OnceLock<ComputePipeline>; 2]; 2]; 2],
+    pipelines: Pipelines,
 }
 
 impl Tracer {
@@ -101,24 +89,7 @@ impl Tracer {
     /// # Errors
     /// An error of the device.
     pub fn new(gpu: &Gpu) -> Result<Self, Error> {
-        let types = [
-            wgpu::BufferBindingType::Storage { read_only: true },
-            wgpu::BufferBindingType::Storage { read_only: false },
-            wgpu::BufferBindingType::Storage { read_only: false },
-        ];
-        let entries = [0, 1, 2].map(|binding| wgpu::BindGroupLayoutEntry {
-            binding,
-            visibility: wgpu::ShaderStages::COMPUTE,
-            ty: wgpu::BindingType::Buffer {
-                ty: types[binding as usize],
-                has_dynamic_offset: false,
-                min_binding_size: None,
-            },
-            count: None,
-        });
-        let descriptor = wgpu::BindGroupLayoutDescriptor { label: Some("bvh batch"), entries: &entries };
-        let layout = gpu.checked(|| Ok(gpu.device().create_bind_group_layout(&descriptor)))?;
-        Ok(Self { gpu: gpu.clone(), layout, pipelines: Default::default() })
+        Ok(Self { gpu: gpu.clone(), pipelines: Pipelines::new(gpu)? })
     }
 
     /// Submits a batch, in parts that are short enough for any watchdog. It does not wait for them.
@@ -152,20 +123,20 @@ impl Tracer {
     /// The nearest hit of each ray, among the instances that share a bit with `mask`. It blocks.
     ///
     /// # Errors
-    /// An error of the device.
+    /// [`Error::Unfinished`], or an error of the device.
     pub fn closest_hits(&self, scene: &GpuScene, rays: &[Ray], mask: u32) -> Result<Vec<Option<Hit>>, Error> {
         self.round_trip(scene, rays, Query::Closest, mask, |hit: Hit| {
-            (hit.triangle != UNFINISHED).then_some((hit.triangle != Hit::MISS).then_some(hit))
+            (hit.triangle != Hit::UNFINISHED).then_some((hit.triangle != Hit::MISS).then_some(hit))
         })
     }
 
     /// Whether each ray hits anything, likewise.
     ///
     /// # Errors
-    /// An error of the device.
+    /// As [`Self::closest_hits`].
     pub fn any_hits(&self, scene: &GpuScene, rays: &[Ray], mask: u32) -> Result<Vec<bool>, Error> {
         self.round_trip(scene, rays, Query::Any, mask, |answer: u32| {
-            (answer != UNFINISHED).then_some(answer == 1)
+            (answer != Hit::UNFINISHED).then_some(answer == 1)
         })
     }
 
@@ -230,39 +201,12 @@ impl Tracer {
         ];
         let entries = &resources.map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource });
         let descriptor =
-            wgpu::BindGroupDescriptor { label: Some("bvh batch"), layout: &self.layout, entries };
+            wgpu::BindGroupDescriptor { label: Some("bvh batch"), layout: &self.pipelines.layout, entries };
         let bind_group = self.gpu.checked(|| Ok(self.gpu.device().create_bind_group(&descriptor)))?;
-        pass.set_pipeline(self.pipeline(scene, batch.query)?);
+        pass.set_pipeline(&self.pipelines.get(&self.gpu, scene, batch.query == Query::Any)?);
         pass.set_bind_group(0, scene.bind_group(), &[]);
         pass.set_bind_group(1, &bind_group, &[]);
         pass.dispatch_workgroups((len as u32).div_ceil(WORKGROUP_SIZE), 1, 1);
         Ok(())
-    }
-
-    fn pipeline(&self, scene: &GpuScene, query: Query) -> Result<&ComputePipeline, Error> {
-        let (gpu, features, is_any) = (&self.gpu, scene.features, query == Query::Any);
-        let [any, instances, compact] =
-            [is_any, features.has_instances, features.has_compact].map(usize::from);
-        let known = &self.pipelines[any][instances][compact];
-        if let Some(pipeline) = known.get() {
-            return Ok(pipeline);
-        }
-        let pipeline = gpu.checked(|| {
-            let module = &gpu.compile(wgsl(0) + include_str!("wgsl/batch.wgsl"))?;
-            let layout = gpu.device().create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
-                bind_group_layouts: &[Some(&GpuScene::bind_group_layout(gpu)), Some(&self.layout)],
-                ..Default::default()
-            });
-            let constants = &[&scene.constants()[..], &[("IS_ANY", is_any.into())]].concat();
-            Ok(gpu.device().create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
-                label: Some("bvh batch"),
-                layout: Some(&layout),
-                module,
-                entry_point: None,
-                compilation_options: wgpu::PipelineCompilationOptions { constants, ..Default::default() },
-                cache: None,
-            }))
-        })?;
-        Ok(known.get_or_init(|| pipeline))
     }
 }

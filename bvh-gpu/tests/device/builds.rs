@@ -89,7 +89,8 @@ fn checked_stats(tree: &Lbvh, model: &Model, rays: &[Ray]) -> Stats {
 }
 
 fn cost_on_the_cpu(model: &Model) -> f64 {
-    let (mesh, options) = (model.mesh(), BUILD_OPTIONS.with_builder(Builder::Lbvh).with_leaf_size(2));
+    let (mesh, options) =
+        (model.mesh(), BUILD_OPTIONS.with_builder(Builder::Lbvh).with_reinsertion(0).with_leaf_size(2));
     MeshTree::from_mesh(&mesh, &options).unwrap().view(&mesh).unwrap().hierarchy().stats().sah_cost
 }
 

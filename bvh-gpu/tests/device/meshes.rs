@@ -97,7 +97,7 @@ fn every_form_of_tree_is_walked(gpu: &Gpu) {
     let expected = checked_hits(&tracer, &upload(gpu, &model, &BUILD_OPTIONS), &model, &rays);
     for options in [BuildOptions::FAST_TRACE, BuildOptions::SMALL_CHIP, compact]
         .into_iter()
-        .chain(Builder::ALL.map(|builder| BUILD_OPTIONS.with_builder(builder)))
+        .chain(Builder::ALL.map(|builder| BUILD_OPTIONS.with_builder(builder).with_reinsertion(0)))
     {
         assert_eq!(
             tracer.closest_hits(&upload(gpu, &model, &options), &rays, !0).unwrap(),

@@ -1,6 +1,8 @@
-// A buffer of rays in, a buffer of answers out. It includes the module as any renderer does.
+// A buffer of rays in, a buffer of answers out. It follows the module, less the module's own stack. The constant
+// `DEPTH`, the most entries on a stack in this scene, is put in front of it.
 
 override IS_ANY = false;
+const THREADS = 64u;
 
 const UNFINISHED = 0xfffffffeu;
 
@@ -13,12 +15,25 @@ struct Settings {
 @group(1) @binding(1) var<storage, read_write> answers: array<u32>;
 @group(1) @binding(2) var<storage, read_write> settings: Settings;
 
+// WGSL clears a private array for each thread, which can move more bytes than its ray does. This memory is not cleared.
+var<workgroup> stacks: array<u32, DEPTH * THREADS>;
+var<private> thread: u32;
+
+fn bvh_store_entry(level: u32, entry: u32) {
+    stacks[level * THREADS + thread] = entry;
+}
+
+fn bvh_load_entry(level: u32) -> u32 {
+    return stacks[level * THREADS + thread];
+}
+
 fn bvh_accept(hit: BvhHit) -> bool {
     return true;
 }
 
-@compute @workgroup_size(64)
-fn main(@builtin(global_invocation_id) id: vec3u) {
+@compute @workgroup_size(THREADS)
+fn main(@builtin(global_invocation_id) id: vec3u, @builtin(local_invocation_index) local_id: u32) {
+    thread = local_id;
     if id.x >= settings.len {
         return;
     }

@@ -6,15 +6,20 @@
 const BVH_PAD_PER_DISTANCE = 0x1p-18f;
 // This share of the centre's own coordinates, for Q16.16 vertices that were rounded to `f32`.
 const BVH_PAD_PER_COORDINATE = 0x1p-24f;
-// And this many cells: the CPU's 0.625, and one for `bvh_codes`.
-const BVH_PAD_PER_CELL = 1.75;
+// This share of the longest side of a cell, as on the CPU.
+const BVH_PAD_PER_CELL = 0.625;
+// And this many cells along each axis: three sums with `BVH_CODE_BIAS` round by up to half a cell each.
+const BVH_PAD_FOR_BIAS = 1.5625;
 // A flatter ray is taken to have this slope. The padding covers the difference.
 const BVH_LEAST_SLOPE = 0x1p-30f;
+
+// 2^23 + 2^15. A float of that size counts whole numbers in its low bits.
+const BVH_CODE_BIAS = 8421376f;
 
 // A ray on one grid.
 struct BvhSlab {
     is_backward: vec3<bool>,
-    // For each axis, a code times `step`, plus `near`, is the depth of a plane that the ray enters by. `far` less that
+    // For each axis, a biased code times `step`, plus `near`, is the depth of a plane that the ray enters by. `far` less that
     // product is the depth of one that it leaves by.
     step: vec3f,
     near: vec3f,
@@ -30,7 +35,8 @@ fn bvh_slab(ray: BvhShear, tmin: f32, grid_slot: u32) -> BvhSlab {
     let centre = vec3f(bitcast<vec3i>(bvh_quads[4 * grid_slot + 1].xyz)) * cell;
     let to_centre = centre - bvh_from_own_axes(ray.origin, ray.axes.z);
     let distance = bvh_greatest(abs(to_centre));
-    var pad = distance * BVH_PAD_PER_DISTANCE + bvh_greatest(cell) * BVH_PAD_PER_CELL + abs(centre) * BVH_PAD_PER_COORDINATE;
+    var pad = distance * BVH_PAD_PER_DISTANCE + bvh_greatest(cell) * BVH_PAD_PER_CELL
+        + abs(centre) * BVH_PAD_PER_COORDINATE + cell * BVH_PAD_FOR_BIAS;
     if BVH_INSTANCES {
         pad += bvh_from_own_axes(vec3(1.5 * ray.width, 0), ray.axes.z);
     }
@@ -40,17 +46,22 @@ fn bvh_slab(ray: BvhShear, tmin: f32, grid_slot: u32) -> BvhSlab {
     let scale = unit / abs(ray.pace);
     let start = clamp(tmin * scale, -0.5, 0.5);
     let middle = to_centre * select(run, -run, is_backward) - start;
-    return BvhSlab(is_backward, cell * run / 65536, middle - pad * run, middle + pad * run, scale, start);
+    let step = cell * run;
+    let bias = step * BVH_CODE_BIAS;
+    return BvhSlab(is_backward, step, (middle - pad * run) - bias, (middle + pad * run) + bias, scale, start);
 }
 
-// The greatest key of a child that the ray enters by `tmax`.
+// The greatest key of a child that the ray enters by `tmax`. A key's two low bits are left for its lane.
 fn bvh_key_limit(slab: BvhSlab, tmax: f32) -> u32 {
-    return bitcast<u32>(clamp(tmax * slab.scale - slab.start, 0x1p-100f, 2));
+    return bitcast<u32>(clamp(tmax * slab.scale - slab.start, 0x1p-100f, 2)) | 3;
 }
 
-// Four codes times 65,536. A word's low half is left in its high code, which adds less than a cell and saves a shift.
+// Four codes, each plus `BVH_CODE_BIAS`. Many GPUs convert integers at a fraction of this speed.
 fn bvh_codes(words: vec2u) -> vec4f {
-    return vec4f(bitcast<vec4i>(vec4(words.x << 16, words.x, words.y << 16, words.y)));
+    let bias = bitcast<u32>(BVH_CODE_BIAS);
+    let low = bitcast<vec2f>((words & vec2(0xffff)) ^ vec2(bias));
+    let high = bitcast<vec2f>((bitcast<vec2i>(words) >> vec2(16)) + bitcast<i32>(bias));
+    return vec4(low.x, high.x, low.y, high.y);
 }
 
 // The depths at which the ray enters and leaves four children along one axis.
@@ -67,7 +78,9 @@ fn bvh_keys(slab: BvhSlab, quad: u32) -> vec4u {
     let x = bvh_planes(bvh_quads[quad], slab.is_backward.x, slab.step.x, slab.near.x, slab.far.x);
     let y = bvh_planes(bvh_quads[quad + 1], slab.is_backward.y, slab.step.y, slab.near.y, slab.far.y);
     let z = bvh_planes(bvh_quads[quad + 2], slab.is_backward.z, slab.step.z, slab.near.z, slab.far.z);
-    // `saturate` costs nothing after a multiply-add, and stands for a maximum with zero.
-    let entry = max(max(saturate(x[0]), y[0]), z[0]);
-    return select(vec4(0xffffffffu), bitcast<vec4u>(abs(entry)), entry <= min(min(x[1], y[1]), z[1]));
+    // `saturate` costs nothing after a multiply-add, and stands for a maximum with zero. From there up, floats compare as
+    // their bits do, and some GPUs take the maximum of three integers at once.
+    let entry = max(max(bitcast<vec4i>(saturate(x[0])), bitcast<vec4i>(y[0])), bitcast<vec4i>(z[0]));
+    let exit = min(min(bitcast<vec4i>(x[1]), bitcast<vec4i>(y[1])), bitcast<vec4i>(z[1]));
+    return select(vec4(0xffffffffu), bitcast<vec4u>(entry), entry <= exit);
 }

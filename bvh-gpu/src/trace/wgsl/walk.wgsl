@@ -3,13 +3,10 @@
 // The tags of links. Those from 1 to 8 are leaves, and 0 is nothing.
 const BVH_NODE = 15u;
 const BVH_SUBGRID = 14u;
-// Only on the stack: back to the grid in this slot, in the same tree or among the instances; and the end of the walk.
+// Only from `bvh_pop`: back to the grid in this slot; back to the instances; and the end of the walk.
 const BVH_LEAVE_SUBGRID = 13u;
 const BVH_LEAVE_MESH = 12u;
 const BVH_DONE = 11u;
-
-// Three waiting children for each of 32 levels and a marker, in each of two trees.
-var<private> bvh_stack: array<u32, 194>;
 
 struct BvhWalk {
     // The ray in the world, with its direction times `unit`. Every `t` in a walk is in units of that.
@@ -21,13 +18,16 @@ struct BvhWalk {
     tmax: f32,
     mask: u32,
     hit: BvhHit,
-    // What is visited next, and the entries on the stack.
+    // What is visited next.
     link: u32,
-    waiting: u32,
+    // The entries on the stack, and how many of them are the top level's.
+    entries: u32,
+    outer_entries: u32,
     // Where the ray is, and how it looks from there.
     instance: u32,
     tree: BvhTree,
     grid: u32,
+    outer_grid: u32,
     shear: BvhShear,
     slab: BvhSlab,
     key_limit: u32,
@@ -74,8 +74,8 @@ fn bvh_start(ray: BvhRay, mask: u32) {
     bvh.shear = bvh_shear(bvh.origin, bvh.direction, vec3(0));
     bvh.grid = 0;
     bvh_enter_grid();
-    bvh.waiting = 0;
-    bvh_push(BVH_DONE);
+    bvh.entries = 0;
+    bvh.outer_entries = 0;
     bvh.link = select(BVH_DONE, bvh.tree.root, is_valid);
 }
 
@@ -105,41 +105,45 @@ fn bvh_tag() -> u32 {
     return bvh.link & 15;
 }
 
-fn bvh_push(link: u32) {
-    bvh_stack[bvh.waiting] = link;
-    bvh.waiting++;
+// An entry is a node's slot, above a bit for each child that waits. With no such bit, it is the slot of a grid to go back to.
+// So a level takes one entry at most.
+fn bvh_push(entry: u32) {
+    bvh_store_entry(bvh.entries, entry);
+    bvh.entries++;
+}
+
+// Goes on to one of an entry's children, and leaves the others waiting.
+fn bvh_take(entry: u32, lane: u32) {
+    let others = entry ^ (1u << lane);
+    if (others & 15) != 0 {
+        bvh_push(others);
+    }
+    bvh.link = bvh_quads[(entry >> 2) | 3][lane];
 }
 
 fn bvh_pop() {
-    bvh.waiting--;
-    bvh.link = bvh_stack[bvh.waiting];
+    if bvh.entries == bvh.outer_entries {
+        bvh.link = select(BVH_DONE, BVH_LEAVE_MESH, bvh.tree.slot != 0);
+        return;
+    }
+    bvh.entries--;
+    let entry = bvh_load_entry(bvh.entries);
+    if (entry & 15) == 0 {
+        bvh.link = entry | BVH_LEAVE_SUBGRID;
+    } else {
+        bvh_take(entry, firstLeadingBit(entry & 15));
+    }
 }
 
-// Two children's keys and links, the nearer first.
-fn bvh_ordered(keys: vec2u, links: vec2u) -> vec4u {
-    return vec4(min(keys.x, keys.y), max(keys.x, keys.y), select(links, links.yx, keys.y < keys.x));
-}
-
+// Goes on to the nearest child that the ray enters. Sorting the others would cost more than it saves.
 fn bvh_visit_node() {
-    let quad = 4 * (bvh.tree.first_slot + (bvh.link >> 4));
-    let links = bvh_quads[quad + 3];
-    let keys = bvh_keys(bvh.slab, quad);
-    let left = bvh_ordered(keys.xy, links.xy);
-    let right = bvh_ordered(keys.zw, links.zw);
-    let near = bvh_ordered(vec2(left.x, right.x), vec2(left.z, right.z));
-    let far = bvh_ordered(vec2(left.y, right.y), vec2(left.w, right.w));
-    let middle = bvh_ordered(vec2(near.y, far.x), vec2(near.w, far.z));
-    if far.y <= bvh.key_limit {
-        bvh_push(far.w);
-    }
-    if middle.y <= bvh.key_limit {
-        bvh_push(middle.w);
-    }
-    if middle.x <= bvh.key_limit {
-        bvh_push(middle.z);
-    }
-    bvh.link = near.z;
-    if near.x > bvh.key_limit {
+    let slot = bvh.tree.first_slot + (bvh.link >> 4);
+    let keys = (bvh_keys(bvh.slab, 4 * slot) & vec4(~3u)) | vec4(0, 1, 2, 3);
+    let nearest = min(min(min(keys.x, keys.y), keys.z), keys.w);
+    let bits = select(vec4u(0), vec4u(1, 2, 4, 8), keys <= vec4(bvh.key_limit));
+    if nearest <= bvh.key_limit {
+        bvh_take((slot << 4) | bits.x | bits.y | bits.z | bits.w, nearest & 3);
+    } else {
         bvh_pop();
     }
 }
@@ -183,12 +187,13 @@ fn bvh_change_grid() {
     var is_new_tree = BVH_INSTANCES && bvh_tag() == BVH_LEAVE_MESH;
     if is_new_tree {
         bvh.tree = bvh_tree(0);
-        bvh.grid = bvh.link >> 4;
+        bvh.grid = bvh.outer_grid;
+        bvh.outer_entries = 0;
         bvh_pop();
     }
     let index = bvh.link >> 4;
     if bvh_tag() == BVH_SUBGRID {
-        bvh_push((bvh.grid << 4) | BVH_LEAVE_SUBGRID);
+        bvh_push(bvh.grid << 4);
         bvh.grid = bvh.tree.first_slot + index;
         bvh.link = bvh_quads[4 * bvh.grid + 2].x;
     } else if bvh_tag() == BVH_LEAVE_SUBGRID {
@@ -205,7 +210,8 @@ fn bvh_change_grid() {
             direction = inverse * direction;
             reach = mat3x3(abs(inverse[0]), abs(inverse[1]), abs(inverse[2])) * (abs(offset) * BVH_RAY_ROUNDING + instance.seam);
             is_new_tree = true;
-            bvh_push((bvh.grid << 4) | BVH_LEAVE_MESH);
+            bvh.outer_grid = bvh.grid;
+            bvh.outer_entries = bvh.entries;
             bvh.instance = index;
             bvh.tree = bvh_tree(instance.tree);
             bvh.grid = instance.tree;

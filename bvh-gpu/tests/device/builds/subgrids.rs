@@ -10,7 +10,8 @@ use crate::meshes::checked_hits;
 
 /// Asserts that rays do at most `factor` times the work that they do in a fresh LBVH of the CPU's.
 fn check_work(name: &str, tree: &Lbvh, model: &Model, rays: &[Ray], factor: u64) {
-    let (mesh, options) = (model.mesh(), BUILD_OPTIONS.with_builder(Builder::Lbvh).with_leaf_size(2));
+    let (mesh, options) =
+        (model.mesh(), BUILD_OPTIONS.with_builder(Builder::Lbvh).with_reinsertion(0).with_leaf_size(2));
     let (bytes, cpu) = (tree.read_image().unwrap(), MeshTree::from_mesh(&mesh, &options).unwrap());
     let [(our_hits, ours), (cpu_hits, cpu)] =
         [image::load(&bytes).unwrap(), cpu.view(&mesh).unwrap()].map(|view| {
