@@ -25,3 +25,8 @@ pub use wgpu;
 /// The settings for a tree that a CPU builds and a GPU traces. Any other tree works too, more slowly.
 pub const BUILD_OPTIONS: BuildOptions =
     BuildOptions::FAST_TRACE.with_leaf_size(4).with_block_size(1).with_costs(1, 1).with_reinsertion(2);
+
+/// The manual's example, compiled as a test.
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/gpu.md")]
+struct Manual;
