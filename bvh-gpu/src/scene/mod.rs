@@ -25,7 +25,7 @@ const SLOT_BYTES: u64 = size_of::<Slot>() as u64;
 /// A mesh, or instances of meshes, on a device. It borrows nothing.
 #[derive(Debug)]
 pub struct GpuScene {
-    gpu: Gpu,
+    pub(crate) gpu: Gpu,
     slots: Buffer,
     triangles: Buffer,
     bind_group: BindGroup,

@@ -12,7 +12,7 @@ pub use self::shader::wgsl;
 use self::shader::{Pipelines, WORKGROUP_SIZE};
 use crate::{Error, Gpu, GpuScene};
 
-/// The most rays in a dispatch. A slow GPU takes well under a watchdog's two seconds for them.
+/// The most rays in a dispatch. At two million rays a second, that is half of Windows' watchdog.
 const MOST_RAYS: u64 = 1 << 21;
 
 /// What a batch asks of each ray.
@@ -92,7 +92,7 @@ impl Tracer {
         Ok(Self { gpu: gpu.clone(), pipelines: Pipelines::new(gpu)? })
     }
 
-    /// Submits a batch, in parts that are short enough for any watchdog. It does not wait for them.
+    /// Submits a batch, in parts of at most 2²¹ rays, so that no submission runs long. It does not wait for them.
     ///
     /// # Errors
     /// [`Error::BufferTooSmall`], or an error of the device.
@@ -110,7 +110,8 @@ impl Tracer {
     /// bind groups 0 and 1.
     ///
     /// # Errors
-    /// As [`Self::trace`].
+    /// As [`Self::trace`]. What goes wrong later, as when a buffer is destroyed before the submission, wgpu reports to
+    /// the caller.
     pub fn record(
         &self,
         pass: &mut ComputePass<'_>,
@@ -188,6 +189,12 @@ impl Tracer {
         batch: &Batch<'_>,
         part: Range<u64>,
     ) -> Result<(), Error> {
+        // wgpu would find these only when the pass's encoder is finished.
+        if scene.gpu.device() != self.gpu.device() {
+            return Err(Error::Refused("the scene is on another device".into()));
+        } else if batch.rays == batch.answers {
+            return Err(Error::Refused("the rays and the answers are in one buffer".into()));
+        }
         let len = part.end - part.start;
         let slice = |buffer, each: u64| {
             let size = wgpu::BufferSize::new(len * each);

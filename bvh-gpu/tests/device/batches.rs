@@ -71,6 +71,15 @@ fn bad_buffers_and_images_are_refused(gpu: &Gpu) {
     assert!(matches!(trace(Batch { answers: &vertex_buffer, ..batch }), Err(Error::Refused(_))));
     assert!(matches!(trace(Batch { answers: rays, ..batch }), Err(Error::Refused(_))));
     assert!(matches!(gpu.read_buffer::<u32>(&vertex_buffer, 1), Err(Error::Refused(_))));
+    let (mut encoder, foreign) = (
+        gpu.device().create_command_encoder(&Default::default()),
+        upload(&small_device(), &Model::cube(), &BUILD_OPTIONS),
+    );
+    for (scene, answers) in [(&foreign, answers), (&scene, rays), (&scene, &vertex_buffer)] {
+        let pass = &mut encoder.begin_compute_pass(&Default::default());
+        assert!(matches!(tracer.record(pass, scene, &Batch { answers, ..batch }), Err(Error::Refused(_))));
+    }
+    gpu.queue().submit([encoder.finish()]);
     assert_eq!(trace(batch), Ok(()));
     assert!(matches!(
         GpuScene::from_image(gpu, b"v 0 0 0"),

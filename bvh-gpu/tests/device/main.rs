@@ -5,6 +5,7 @@ mod batches;
 mod builds;
 mod meshes;
 mod scenes;
+mod seams;
 mod shaders;
 
 use bvh_gpu::{Error, Gpu, wgpu};
@@ -32,7 +33,7 @@ fn open(required_limits: wgpu::Limits) -> Gpu {
 fn main() {
     let is_skipped = std::env::var_os("BVH_REQUIRE_GPU").is_none()
         && Gpu::request().is_err_and(|error| error == Error::NoAdapter);
-    let trials = [meshes::TESTS, scenes::TESTS, shaders::TESTS, batches::TESTS, builds::TESTS]
+    let trials = [meshes::TESTS, scenes::TESTS, seams::TESTS, shaders::TESTS, batches::TESTS, builds::TESTS]
         .concat()
         .into_iter()
         .map(|(name, test)| {

@@ -155,7 +155,8 @@ fn no_ray_leaves_a_closed_mesh(gpu: &Gpu) {
 }
 
 /// A chain of nodes as long as the format allows. All boxes are the same, so three leaves wait on each level.
-fn the_deepest_tree_fits_the_stack(gpu: &Gpu) {
+/// Triangle `n` lies at z = `n`.
+pub fn deepest_image() -> Vec<u32> {
     let (depth, count) = (MAX_DEPTH as u32, 3 * MAX_DEPTH as u32 + 1);
     let mut words = vec![
         u32::from_le_bytes(image::MAGIC),
@@ -177,7 +178,14 @@ fn the_deepest_tree_fits_the_stack(gpu: &Gpu) {
     words.extend(corners.map(f32::to_bits));
     words.extend(bytemuck::pod_collect_to_vec::<_, u32>(&(0..3 * count as u16).collect::<Vec<_>>()));
     image::seal(bytemuck::cast_slice_mut(&mut words)).unwrap();
-    let scene = GpuScene::from_image(gpu, bytemuck::cast_slice(&words)).unwrap();
+    words
+}
+
+fn the_deepest_tree_fits_the_stack(gpu: &Gpu) {
+    let (scene, count) = (
+        GpuScene::from_image(gpu, bytemuck::cast_slice(&deepest_image())).unwrap(),
+        3 * MAX_DEPTH as u32 + 1,
+    );
     let rays: Vec<_> = (0..count).map(|z| Ray::new([1.0, 1.0, z as f32 - 0.5], [0.0, 0.0, 1.0])).collect();
     let hits = Tracer::new(gpu).unwrap().closest_hits(&scene, &rays, !0).unwrap();
     assert!(hits.iter().map(|hit| hit.unwrap().triangle).eq(0..count));
@@ -211,7 +219,7 @@ fn invalid_rays_and_empty_meshes_give_misses(gpu: &Gpu) {
         ]);
     }
     assert_eq!(tracer.closest_hits(&cube, &rays, !0).unwrap(), [None; 10]);
-    assert_eq!(tracer.any_hits(&cube, &[], !0).unwrap(), []);
+    assert!(tracer.any_hits(&cube, &[], !0).unwrap().is_empty());
     assert_eq!(tracer.any_hits(&cube, &[ray], !0).unwrap(), [true]);
     for layout in Layout::ALL {
         let empty = upload(gpu, &Model::default(), &BUILD_OPTIONS.with_layout(layout));

@@ -1,25 +1,29 @@
 //! Rays through instances.
 
-use std::f32::consts::{FRAC_PI_2, PI};
+use std::f32::consts::PI;
 
 use bvh_cli::suite::{MeshKind, Random};
 use bvh_core::{
     MeshTree, MeshView, Ray, Scene, SceneView, Vec3,
     build::Layout,
     glam::{Affine3, Quat},
+    image,
     scene::Instance,
 };
 use bvh_gpu::{BUILD_OPTIONS, Error, Gpu, GpuScene, Tracer};
 use bvh_tests::Model;
 
-use crate::agreement::{Face, check};
+use crate::{
+    agreement::{Face, check},
+    meshes::deepest_image,
+    shaders::run,
+};
 
 crate::tests![
     instances_agree_with_the_cpu_as_they_come_go_and_move,
     instances_off_the_grid_and_at_many_scales_are_found,
-    no_ray_leaves_a_room_of_tiles,
-    a_real_gap_and_an_outer_edge_stay_open,
-    a_ray_that_leaves_a_tiled_floor_does_not_hit_it,
+    deep_trees_on_both_levels_fit_both_stacks,
+    ties_go_to_the_lowest_instance,
     other_meshes_are_refused,
 ];
 
@@ -31,7 +35,7 @@ pub fn with_meshes(models: &[Model], work: impl FnOnce(&[MeshView<'_>])) {
     work(&trees.iter().zip(&meshes).map(|(tree, mesh)| tree.view(mesh).unwrap()).collect::<Vec<_>>());
 }
 
-fn turn(random: &mut Random) -> Quat {
+pub fn turn(random: &mut Random) -> Quat {
     Quat::from_axis_angle(random.direction(), random.between(0.0, PI))
 }
 
@@ -150,75 +154,46 @@ fn instances_off_the_grid_and_at_many_scales_are_found(gpu: &Gpu) {
     });
 }
 
-fn any_hits_on_tiles(gpu: &Gpu, tracer: &Tracer, tiles: &[Affine3], rays: &[Ray]) -> Vec<bool> {
-    let mut hits = Vec::new();
-    with_meshes(&[Model::floor(1), Model::floor(1)], |meshes| {
-        let instances: Vec<_> = (0..).zip(tiles).map(|(at, &tile)| Instance::new(at % 2, tile)).collect();
-        let scene = Scene::from_instances(meshes, &instances).unwrap();
-        let uploaded = GpuScene::from_scene(gpu, &scene.view(meshes).unwrap()).unwrap();
-        hits = tracer.any_hits(&uploaded, rays, !0).unwrap();
-        assert!(
-            tracer
-                .closest_hits(&uploaded, rays, !0)
-                .unwrap()
-                .iter()
-                .map(Option::is_some)
-                .eq(hits.iter().copied())
-        );
-    });
-    hits
-}
-
-fn no_ray_leaves_a_room_of_tiles(gpu: &Gpu) {
-    let (tracer, mut random) = (Tracer::new(gpu).unwrap(), Random::new(4));
-    let walls = [0.0, FRAC_PI_2, PI, -FRAC_PI_2]
-        .map(Quat::from_rotation_x)
-        .into_iter()
-        .chain([FRAC_PI_2, -FRAC_PI_2].map(Quat::from_rotation_z));
-    let walls: Vec<_> = walls
-        .map(|wall| Affine3::from_cols_array(&Affine3::from_quat(wall).to_cols_array().map(f32::round)))
-        .collect();
-    for (scale, distance) in
-        [(Vec3::ONE, 0.0), (Vec3::ONE, 8000.0), (Vec3::new(0.1, 3.0, 20.0), 50.0), (Vec3::splat(-1e-3), 1.0)]
-    {
-        let place =
-            Affine3::from_scale_rotation_translation(scale, turn(&mut random), random.direction() * distance);
-        let corner =
-            |at: u32| Affine3::from_translation(Vec3::new((at % 4) as f32, 0.0, (at / 4) as f32) - 2.0);
-        let tiles: Vec<_> =
-            walls.iter().flat_map(|&wall| (0..16).map(move |at| place * (wall * corner(at)))).collect();
-        let at_seam = |(at, tile): (usize, &Affine3)| {
-            // Every other eye is close to the floor, for rays that graze it.
-            let eye = random.point(Vec3::splat(-1.9), Vec3::new(1.9, [1.9, -1.9][at / 96 % 2], 1.9));
-            let along = if at % 7 == 0 { 0.0 } else { random.unit() };
-            let target = [Vec3::X * along, Vec3::new(1.0, 0.0, along)][random.below(2) as usize];
-            Ray::new(place.transform_point3(eye), tile.transform_point3(target) - place.transform_point3(eye))
-        };
-        let rays: Vec<_> = tiles.iter().cycle().take(10_000).enumerate().map(at_seam).collect();
-        let leaks = any_hits_on_tiles(gpu, &tracer, &tiles, &rays).into_iter().filter(|hit| !hit).count();
-        assert_eq!(leaks, 0, "{scale} at {distance}");
-    }
-}
-
-fn a_real_gap_and_an_outer_edge_stay_open(gpu: &Gpu) {
-    let tiles = [0.0, 1.0001].map(|x| Affine3::from_translation(Vec3::X * x));
-    let rays = [-5e-5, 0.5, 1.000_05, 1.5].map(|x| Ray::new([x, 1.0, 0.5], [0.0, -1.0, 0.0]));
-    assert_eq!(any_hits_on_tiles(gpu, &Tracer::new(gpu).unwrap(), &tiles, &rays), [false, true, false, true]);
-}
-
-/// Out there a seam is wider than the ray's lift.
-fn a_ray_that_leaves_a_tiled_floor_does_not_hit_it(gpu: &Gpu) {
-    let (tiles, mut random) =
-        ([8000.0, 8001.0].map(|x| Affine3::from_translation(Vec3::X * x)), Random::new(5));
-    let leave = |_| {
-        let direction = random.direction();
-        Ray::new(
-            Vec3::new(8001.0 + random.between(-0.01, 0.01), 1e-4, random.unit()),
-            direction.with_y(direction.y.abs()),
-        )
+/// Instances that lie on each other, so that children wait on every level of both trees.
+fn deep_trees_on_both_levels_fit_both_stacks(gpu: &Gpu) {
+    let image = deepest_image();
+    let meshes = [image::load(bytemuck::cast_slice(&image)).unwrap()];
+    let instances: Vec<_> =
+        (0..64).map(|at| Instance::new(0, Affine3::from_translation(Vec3::Z * at as f32 / 128.0))).collect();
+    let scene = Scene::from_instances(&meshes, &instances).unwrap();
+    let uploaded = GpuScene::from_scene(gpu, &scene.view(&meshes).unwrap()).unwrap();
+    let places = (0..64).flat_map(|instance| [0, 1, 4, 50, 96].map(|triangle| (instance, triangle)));
+    let aim = |(instance, triangle): (u32, u32)| {
+        Ray::new([1.0, 1.0, triangle as f32 + (instance as f32 - 0.5) / 128.0], [0.0, 0.0, 1.0])
     };
-    let rays: Vec<_> = (0..4000).map(leave).collect();
-    assert!(!any_hits_on_tiles(gpu, &Tracer::new(gpu).unwrap(), &tiles, &rays).contains(&true));
+    let rays: Vec<_> = places.clone().map(aim).collect();
+    let hits = Tracer::new(gpu).unwrap().closest_hits(&uploaded, &rays, !0).unwrap();
+    assert!(hits.iter().map(|hit| hit.map(|hit| (hit.instance, hit.triangle))).eq(places.clone().map(Some)));
+    let shader = "
+        @group(0) @binding(0) var<storage> rays: array<BvhRay>;
+        @group(0) @binding(1) var<storage, read_write> found: array<vec4f>;
+        fn bvh_accept(hit: BvhHit) -> bool { return true; }
+        @compute @workgroup_size(1)
+        fn main(@builtin(global_invocation_id) id: vec3u) {
+            let hit = bvh_closest_hit(rays[id.x], 1);
+            found[id.x] = vec4(f32(hit.instance), f32(hit.triangle), 0, 0);
+        }";
+    assert!(
+        run(gpu, shader, &uploaded, &rays).iter().map(|found| (found[0] as u32, found[1] as u32)).eq(places)
+    );
+}
+
+fn ties_go_to_the_lowest_instance(gpu: &Gpu) {
+    with_meshes(&[Model::floor(1)], |meshes| {
+        let scene = Scene::from_instances(meshes, &[Instance::new(0, Affine3::IDENTITY); 9]).unwrap();
+        let uploaded = GpuScene::from_scene(gpu, &scene.view(meshes).unwrap()).unwrap();
+        let hits = Tracer::new(gpu).unwrap().closest_hits(
+            &uploaded,
+            &[Ray::new([0.25, 1.0, 0.25], [0.0, -1.0, 0.0])],
+            !0,
+        );
+        assert_eq!(hits.unwrap()[0].unwrap().instance, 0);
+    });
 }
 
 fn other_meshes_are_refused(gpu: &Gpu) {

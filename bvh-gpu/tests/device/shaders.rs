@@ -39,7 +39,7 @@ const RENDERER: &str = "
     }";
 
 /// Runs a thread of `shader` for each input, with the scene in group 1.
-fn run<T: bytemuck::Pod>(gpu: &Gpu, shader: &str, scene: &GpuScene, inputs: &[T]) -> Vec<[f32; 4]> {
+pub fn run<T: bytemuck::Pod>(gpu: &Gpu, shader: &str, scene: &GpuScene, inputs: &[T]) -> Vec<[f32; 4]> {
     let (device, source) = (gpu.device(), wgpu::ShaderSource::Wgsl((bvh_gpu::wgsl(1) + shader).into()));
     let own = [0, 1].map(|binding| wgpu::BindGroupLayoutEntry {
         binding,

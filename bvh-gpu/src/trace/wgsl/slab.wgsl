@@ -38,7 +38,7 @@ fn bvh_slab(ray: BvhShear, tmin: f32, grid_slot: u32) -> BvhSlab {
     var pad = distance * BVH_PAD_PER_DISTANCE + bvh_greatest(cell) * BVH_PAD_PER_CELL
         + abs(centre) * BVH_PAD_PER_COORDINATE + cell * BVH_PAD_FOR_BIAS;
     if BVH_INSTANCES {
-        pad += bvh_from_own_axes(vec3(1.5 * ray.width, 0), ray.axes.z);
+        pad += bvh_from_own_axes(BVH_SEAM_RADIUS * ray.reach, ray.axes.z);
     }
     let unit = 0.5 / (distance + bvh_greatest(cell) * 32768 + bvh_greatest(pad));
     let run = unit / max(abs(direction), vec3(BVH_LEAST_SLOPE));

@@ -11,8 +11,8 @@ struct BvhShear {
     slope: vec2f,
     // The `t` for each step in z.
     pace: f32,
-    // In an instance, a ray that passes this near to a triangle, in x and in y, may be in a seam. Otherwise zero.
-    width: vec2f,
+    // In an instance, a ray that passes this near to a triangle, along each axis, may be in a seam. Otherwise zero.
+    reach: vec3f,
 }
 
 fn bvh_to_own_axes(v: vec3f, longest: u32) -> vec3f {
@@ -23,16 +23,14 @@ fn bvh_from_own_axes(v: vec3f, longest: u32) -> vec3f {
     return select(select(v.zxy, v.yzx, longest == 1), v, longest == 2);
 }
 
-// `reach` is how far a seam may be from the ray, along each of the mesh's axes.
+// All three are along the mesh's axes.
 fn bvh_shear(origin: vec3f, direction: vec3f, reach: vec3f) -> BvhShear {
     let size = abs(direction);
     let longest = select(u32(size.y > size.x), 2, size.z > max(size.x, size.y));
     let axes = select(select(vec3u(1, 2, 0), vec3u(2, 0, 1), longest == 1), vec3u(0, 1, 2), longest == 2);
     let own = bvh_to_own_axes(direction, longest);
     let pace = 1 / own.z;
-    let slope = own.xy * pace;
-    let own_reach = bvh_to_own_axes(reach, longest);
-    return BvhShear(axes, bvh_to_own_axes(origin, longest), slope, pace, own_reach.xy + abs(slope) * own_reach.z);
+    return BvhShear(axes, bvh_to_own_axes(origin, longest), own.xy * pace, pace, bvh_to_own_axes(reach, longest));
 }
 
 // Where a ray's whole line meets a triangle.
@@ -40,8 +38,8 @@ struct BvhCrossing {
     exists: bool,
     t: f32,
     uv: vec2f,
-    // Where it meets the triangle's plane. In a seam, `t` and `uv` are those of the nearest point on an edge.
-    plane_t: f32,
+    // It counts only if `tmin` is no later. That is `t`, but for a seam.
+    earliest: f32,
     // In a seam, a hit that is up to this much later is better: it is on a neighbour.
     delay: f32,
 }
@@ -61,8 +59,9 @@ fn bvh_cross(ray: BvhShear, triangle: BvhTriangle) -> BvhCrossing {
     var edges = left - right;
     var is_near = all(left >= right) | all(left <= right);
     if BVH_INSTANCES {
-        // Moving the ray by its width changes an edge function by less than this.
-        let band = dot(abs(y), vec3(ray.width.x)) + dot(abs(x), vec3(ray.width.y));
+        // Moving the ray within its reach changes an edge function by less than this.
+        let width = ray.reach.xy + abs(ray.slope) * ray.reach.z;
+        let band = dot(abs(y), vec3(width.x)) + dot(abs(x), vec3(width.y));
         is_near |= !(any(edges < vec3(-band)) & any(edges > vec3(band)));
     }
     var crossing: BvhCrossing;
@@ -80,16 +79,32 @@ fn bvh_cross(ray: BvhShear, triangle: BvhTriangle) -> BvhCrossing {
     crossing.exists = is_inside & (area != 0);
     crossing.uv = edges.yz / area;
     crossing.t = (z.x + dot(crossing.uv, z.yz - z.x)) * ray.pace;
-    crossing.plane_t = crossing.t;
-    if BVH_INSTANCES && !is_inside && area != 0 && ray.width.x > 0 {
-        let rim = bvh_nearest_on_rim(x / ray.width.x, y / ray.width.y);
-        // The disc that holds the square of the two widths.
-        crossing.exists = rim.z <= 2;
-        crossing.uv = rim.xy;
-        crossing.t = (z.x + dot(crossing.uv, z.yz - z.x)) * ray.pace;
-        crossing.delay = BVH_NEIGHBOUR_WIDTHS * max(ray.width.x, ray.width.y) * abs(ray.pace);
+    crossing.earliest = crossing.t;
+    if BVH_INSTANCES && !is_inside && area != 0 && ray.reach.x > 0 {
+        return bvh_seam(ray, x, y, z, crossing.t);
     }
     return crossing;
+}
+
+// The radius of the ball around a cube that reaches one along each axis.
+const BVH_SEAM_RADIUS = 1.75;
+
+// A near miss, as a hit on the nearest point of the triangle's rim. Lengths are in units of the reach along each axis, which
+// undoes a transform's stretching.
+fn bvh_seam(ray: BvhShear, x: vec3f, y: vec3f, z: vec3f, plane_t: f32) -> BvhCrossing {
+    let step = vec3(ray.slope, 1) / ray.reach;
+    let along = normalize(bvh_near_one(step));
+    let corners = transpose(mat3x3(x / ray.reach.x, y / ray.reach.y, vec3(0)));
+    let across = transpose(mat3x3(cross(corners[0], along), cross(corners[1], along), cross(corners[2], along)));
+    let rim = bvh_nearest_on_rim(across[0], across[1], across[2]);
+    // The ray is nearest to that point at another depth than the point's own.
+    let steps = dot(step, along);
+    let depths = z + (along * corners) / steps;
+    let t = (depths.x + dot(rim.xy, depths.yz - depths.x)) * ray.pace;
+    let unit_t = abs(ray.pace) / steps;
+    // A ray that starts beside the rim, or past the triangle's plane, is leaving the surface.
+    let earliest = min(t - BVH_SEAM_RADIUS * unit_t, plane_t);
+    return BvhCrossing(rim.z <= BVH_SEAM_RADIUS * BVH_SEAM_RADIUS, t, rim.xy, earliest, BVH_NEIGHBOUR_WIDTHS * unit_t);
 }
 
 // The edge functions of corners that are below 4 in size. Signs are exact, and nothing is lost to cancellation.
@@ -123,13 +138,12 @@ fn bvh_product(a: vec3i, b: vec3i, shift: vec3u) -> array<vec3i, 3> {
 }
 
 // The point of a triangle's rim that is nearest to zero: its `uv`, and its squared distance.
-fn bvh_nearest_on_rim(x: vec3f, y: vec3f) -> vec3f {
-    let along_x = x.yzx - x;
-    let along_y = y.yzx - y;
-    let share = saturate(-(x * along_x + y * along_y) / max(along_x * along_x + along_y * along_y, vec3(BVH_TINY)));
-    let to_x = x + share * along_x;
-    let to_y = y + share * along_y;
-    let squares = to_x * to_x + to_y * to_y;
+fn bvh_nearest_on_rim(x: vec3f, y: vec3f, z: vec3f) -> vec3f {
+    let along = mat3x3(x.yzx - x, y.yzx - y, z.yzx - z);
+    let lengths = along[0] * along[0] + along[1] * along[1] + along[2] * along[2];
+    let share = saturate(-(x * along[0] + y * along[1] + z * along[2]) / max(lengths, vec3(BVH_TINY)));
+    let to = mat3x3(x + share * along[0], y + share * along[1], z + share * along[2]);
+    let squares = to[0] * to[0] + to[1] * to[1] + to[2] * to[2];
     let nearer = select(vec3(share.x, 0, squares.x), vec3(1 - share.y, share.y, squares.y), squares.y < squares.x);
     return select(nearer, vec3(0, 1 - share.z, squares.z), squares.z < nearer.z);
 }

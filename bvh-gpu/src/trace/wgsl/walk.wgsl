@@ -161,7 +161,7 @@ fn bvh_visit_triangle(is_any: bool) {
     }
     let triangle = bvh_triangle(bvh.tree, link >> 4, bvh.shear.axes);
     let crossing = bvh_cross(bvh.shear, triangle);
-    if !crossing.exists || min(crossing.t, crossing.plane_t) < bvh.tmin || crossing.t > bvh.tmax {
+    if !crossing.exists || crossing.earliest < bvh.tmin || crossing.t > bvh.tmax {
         return;
     }
     let hit = BvhHit(crossing.t, triangle.number, crossing.uv, bvh.instance, 0, link >> 4);

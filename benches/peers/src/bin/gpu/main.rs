@@ -6,7 +6,7 @@ mod trees;
 
 use std::collections::HashMap;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use bvh_cli::suite::RayKind;
 use bvh_core::MeshTree;
 use bvh_core::build::{BuildOptions, Layout};
@@ -42,6 +42,7 @@ fn main() -> Result<()> {
     // A GPU needs more rays than a core to be busy.
     let command = Options::command().mut_arg("rays", |rays| rays.default_value("2097152"));
     let (options, timer) = (Options::from_arg_matches(&command.get_matches())?, Timer::new()?);
+    ensure!(options.rays <= 1 << 21, "at most 2097152 rays fit one dispatch");
     let (gpu, adapter) = (&timer.gpu, timer.gpu.device().adapter_info());
     let caveat = if gpu.is_software() { "; a software device, whose speed means nothing" } else { "" };
     println!(
