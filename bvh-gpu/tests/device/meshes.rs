@@ -17,6 +17,7 @@ crate::tests![
     hard_rays_agree_with_the_cpu_at_every_scale,
     every_form_of_tree_is_walked,
     no_ray_leaves_a_closed_mesh,
+    rays_from_far_away_stop_at_a_floor,
     the_deepest_tree_fits_the_stack,
     limits_are_included_and_ties_go_to_the_lowest_triangle,
     invalid_rays_and_empty_meshes_give_misses,
@@ -152,6 +153,18 @@ fn no_ray_leaves_a_closed_mesh(gpu: &Gpu) {
             }
         }
     }
+}
+
+/// From there, a ray's own rounding is many cells wide.
+fn rays_from_far_away_stop_at_a_floor(gpu: &Gpu) {
+    let (floor, mut random) = (upload(gpu, &Model::floor(16), &BUILD_OPTIONS), Random::new(6));
+    let aim = |_| {
+        let target = Vec3::new(random.between(4.0, 12.0).round(), 0.0, random.between(4.0, 12.0));
+        let eye = (random.direction() + Vec3::Y * 1.5) * 1e5;
+        Ray::new(eye, target - eye)
+    };
+    let rays: Vec<_> = (0..10_000).map(aim).collect();
+    assert!(!Tracer::new(gpu).unwrap().any_hits(&floor, &rays, !0).unwrap().contains(&false));
 }
 
 /// A chain of nodes as long as the format allows. All boxes are the same, so three leaves wait on each level.

@@ -19,6 +19,7 @@ crate::tests![
     a_seam_between_stretched_tiles_hides_what_is_behind,
     a_seam_yields_to_a_true_hit,
     a_real_gap_and_an_outer_edge_stay_open,
+    a_seam_is_as_wide_for_slanting_rays,
     a_stretched_tile_is_no_wider_for_grazing_rays,
     a_ray_that_leaves_a_tiled_floor_does_not_hit_it,
 ];
@@ -133,6 +134,15 @@ fn a_seam_yields_to_a_true_hit(gpu: &Gpu) {
     let rays = [0.499, 0.501].map(|z| Ray::new([8000.5, 1.0, z], [0.0, -1.0, 0.0]));
     let hits = hits_on_tiles(gpu, &Tracer::new(gpu).unwrap(), &[tile], &rays);
     assert!(hits.iter().map(|hit| hit.unwrap().triangle).eq([0, 1]));
+}
+
+/// The tile is so flat that in its own space, all of its seam's width lies along y, the ray's longest axis there.
+fn a_seam_is_as_wide_for_slanting_rays(gpu: &Gpu) {
+    let tile =
+        Affine3::from_translation(Vec3::Y * 8000.0) * Affine3::from_scale(Vec3::new(1000.0, 1.0, 1000.0));
+    let direction = Vec3::new(500.0, -1.0, 0.0);
+    let rays = [-50.0, -0.1].map(|x| Ray::new(Vec3::new(x, 8000.0, 500.0) - direction, direction));
+    assert_eq!(any_hits_on_tiles(gpu, &Tracer::new(gpu).unwrap(), &[tile], &rays), [false, true]);
 }
 
 fn a_stretched_tile_is_no_wider_for_grazing_rays(gpu: &Gpu) {
