@@ -8,9 +8,13 @@ const PLAYSTATION_FLAG: &str = "-disable-mips-delay-filler";
 fn main() {
     let setting = |name| env::var(name).unwrap_or_default();
     println!("cargo::rerun-if-changed=build.rs");
-    println!("cargo::rustc-check-cfg=cfg(unoptimised)");
+    println!("cargo::rustc-check-cfg=cfg(precompiled, bvh_no_simd, bvh_small_stack, bvh_small_code)");
+    if setting("PROFILE") == "debug" {
+        println!("cargo::rustc-cfg=precompiled");
+    }
     if setting("OPT_LEVEL") == "0" {
-        println!("cargo::rustc-cfg=unoptimised");
+        // Every intermediate vector would get a stack slot, megabytes in all.
+        println!("cargo::rustc-cfg=bvh_no_simd");
     } else if setting("TARGET") == "mipsel-sony-psx"
         && !setting("CARGO_ENCODED_RUSTFLAGS").contains(PLAYSTATION_FLAG)
     {

@@ -22,26 +22,21 @@ extern crate alloc;
 extern crate std;
 
 // Layers, lowest first: each uses only those above it in this list.
+pub mod config;
+
 mod error;
+
+mod invariant;
 
 pub mod storage;
 
-#[doc(hidden)]
-pub mod vector;
+pub mod simd;
 
-mod quads;
-
-mod number;
-
-mod geometry;
-
-pub mod shape;
-
-mod grid;
+mod math;
 
 mod node;
 
-mod kernel;
+mod probe;
 
 mod walk;
 
@@ -51,28 +46,29 @@ pub mod tree;
 
 pub mod mesh;
 
-pub mod query;
-
-mod scalar;
-
 pub mod image;
 
 pub mod scene;
 
+pub mod query;
+
 #[cfg(feature = "rayon")]
 mod parallel;
 
+#[cfg(precompiled)]
+#[doc(hidden)]
+pub mod precompile;
+
 pub use error::{Error, Flaw};
 pub use fixed::types::I16F16;
-pub use geometry::{Aabb, Hit, Passage, Ray};
 pub use glam::{self, Vec3};
 pub use heapless;
+pub use math::{Aabb, Hit, Number, Passage, Point, Ray, shape};
 pub use mesh::{Mesh, MeshTree, MeshView};
-pub use number::{Number, Point};
-pub use scalar::Scalar;
+pub use probe::Scalar;
 pub use scene::{Scene, SceneView};
+pub use simd::VectorLevel;
 pub use tree::{Tree, TreeView};
-pub use vector::VectorLevel;
 pub use walk::{
-    Child, Content, Hierarchy, MAX_DEPTH, Meter, NodeInfo, RanOut, RawHierarchy, Stats, Visits, Watch,
+    Child, Content, Hierarchy, MAX_DEPTH, Meter, NodeInfo, RanOut, RawHierarchy, Stats, StepCounter, Visits,
 };

@@ -6,14 +6,14 @@ use rayon::prelude::*;
 
 use crate::{
     error::Error,
-    geometry::{Hit, Ray},
+    math::{Hit, Ray},
     mesh::MeshView,
-    scalar::Scalar,
+    probe::Scalar,
     scene::{BATCH_SCRATCH_BYTES, Placed, SceneView},
 };
 
 /// Parts are multiples of this, so that tiles of rays stay whole.
-const LEAST_PART: usize = 1024;
+const MIN_PART: usize = 1024;
 /// Each thread gets about this many parts, so that none waits long for the last.
 const PARTS: usize = 16;
 
@@ -23,7 +23,7 @@ fn in_parts<R: Sync, A: Send>(
     batch: impl Fn(&[R], &mut [A], &mut [u8]) -> Result<(), Error> + Sync,
 ) -> Result<(), Error> {
     let answers = answers.get_mut(..rays.len()).ok_or(Error::OutputTooShort { needed: rays.len() })?;
-    let part = (rays.len() / (PARTS * rayon::current_num_threads()) + 1).next_multiple_of(LEAST_PART);
+    let part = (rays.len() / (PARTS * rayon::current_num_threads()) + 1).next_multiple_of(MIN_PART);
     rays.par_chunks(part).zip(answers.par_chunks_mut(part)).try_for_each_init(
         || vec![0; BATCH_SCRATCH_BYTES],
         |scratch, (rays, answers)| batch(rays, answers, scratch),

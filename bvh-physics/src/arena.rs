@@ -3,7 +3,6 @@
 use bvh_core::{
     Number, Scalar,
     storage::{ALIGN, take, take_mut},
-    vector::is_float,
 };
 use bytemuck::{Pod, Zeroable};
 
@@ -80,7 +79,7 @@ const _: () = assert!(size_of::<Header>() == 64);
 #[inline(always)]
 pub(crate) fn signature<S: Number>(capacity: usize) -> u16 {
     let [low, high, ..] = ((capacity as u32).wrapping_mul(0x9e37_79b9) >> 16).to_le_bytes();
-    u16::from_le_bytes([low >> 1, 0x80 | u8::from(is_float::<S>()) << 6 | high >> 2])
+    u16::from_le_bytes([low >> 1, 0x80 | u8::from(S::IS_FLOAT) << 6 | high >> 2])
 }
 
 /// Two slots. In the cache, the first has [`TOUCHING`] added while they overlap.

@@ -5,16 +5,18 @@ use core::{
     ops::{Add, Sub},
 };
 
-use bvh_core::{Aabb, Number};
+use bvh_core::{
+    Aabb, Number,
+    config::HAS_SIMD,
+    simd::{Baseline, baseline},
+};
 use bytemuck::{Pod, Zeroable, must_cast};
 use fearless_simd::{f32x4, i32x4, mask32x4, prelude::*, u32x4};
-
-use bvh_core::vector::{Baseline, HAS_VECTORS, baseline, is_float};
 
 /// `value * 2^exponent`. The caller sees that it does not overflow.
 #[inline(always)]
 pub(crate) fn scaled<S: Number>(value: S, exponent: i32) -> S {
-    if is_float::<S>() {
+    if S::IS_FLOAT {
         return must_cast(must_cast::<S, f32>(value) * f32::from_bits(((127 + exponent) as u32) << 23));
     }
     let bits: i32 = must_cast(value);
@@ -24,21 +26,13 @@ pub(crate) fn scaled<S: Number>(value: S, exponent: i32) -> S {
 /// A sum that may overflow: to infinity, or to the end of the fixed range.
 #[inline(always)]
 pub(crate) fn sum<S: Number>(a: S, b: S) -> S {
-    if is_float::<S>() {
-        must_cast(must_cast::<S, f32>(a) + must_cast::<S, f32>(b))
-    } else {
-        a.saturating_add(b)
-    }
+    if S::IS_FLOAT { must_cast(must_cast::<S, f32>(a) + must_cast::<S, f32>(b)) } else { a.saturating_add(b) }
 }
 
 /// A difference that may overflow, like [`sum`].
 #[inline(always)]
 pub(crate) fn difference<S: Number>(a: S, b: S) -> S {
-    if is_float::<S>() {
-        must_cast(must_cast::<S, f32>(a) - must_cast::<S, f32>(b))
-    } else {
-        a.saturating_sub(b)
-    }
+    if S::IS_FLOAT { must_cast(must_cast::<S, f32>(a) - must_cast::<S, f32>(b)) } else { a.saturating_sub(b) }
 }
 
 /// Three coordinates, and a fourth lane that nothing depends on.
@@ -49,10 +43,10 @@ macro_rules! lanewise {
     ($($name:ident: $plain:expr, $float:ident, $fixed:ident;)*) => {$(
         #[inline(always)]
         pub(crate) fn $name(self, other: Self) -> Self {
-            if !HAS_VECTORS {
+            if !HAS_SIMD {
                 let ([a, b, c], [x, y, z]) = (self.to_array(), other.to_array());
                 Self::new([$plain(a, x), $plain(b, y), $plain(c, z)])
-            } else if is_float::<S>() {
+            } else if S::IS_FLOAT {
                 Self::of(self.floats().$float(other.floats()).bitcast())
             } else {
                 Self::of(self.integers().$fixed(other.integers()).bitcast())
@@ -107,7 +101,7 @@ impl<S: Number> Xyz<S> {
 
     #[inline(always)]
     pub(crate) fn scaled(self, exponent: i32) -> Self {
-        if HAS_VECTORS && is_float::<S>() {
+        if HAS_SIMD && S::IS_FLOAT {
             return Self::of((self.floats() * scaled(1.0_f32, exponent)).bitcast());
         }
         let [x, y, z] = self.to_array();
@@ -135,7 +129,7 @@ impl<S: Number> Xyz<S> {
 /// Whether each first is at most its second on every axis; false for NaN.
 #[inline(always)]
 pub(crate) fn all_in_order<S: Number, const N: usize>(pairs: [[Xyz<S>; 2]; N]) -> bool {
-    if !HAS_VECTORS {
+    if !HAS_SIMD {
         let holds = |axis: usize| pairs.iter().all(|[a, b]| a.to_array()[axis % 3] <= b.to_array()[axis % 3]);
         // Levels are wide and flat more often than not, so y is the least likely to decide.
         return holds(0) && holds(2) && holds(1);
@@ -149,7 +143,7 @@ fn lanes_in_order<S: Number, const N: usize>(pairs: [[Xyz<S>; 2]; N]) -> u8 {
     let mut holds = mask32x4::splat(baseline(), true);
     for [a, b] in pairs {
         holds &=
-            if is_float::<S>() { a.floats().simd_le(b.floats()) } else { a.integers().simd_le(b.integers()) };
+            if S::IS_FLOAT { a.floats().simd_le(b.floats()) } else { a.integers().simd_le(b.integers()) };
     }
     holds.to_bitmask() as u8
 }
@@ -188,7 +182,7 @@ impl<S: Number> Bounds<S> {
 
     #[inline(always)]
     pub(crate) fn equals(&self, other: &Self) -> bool {
-        if !HAS_VECTORS {
+        if !HAS_SIMD {
             return self.pack().0.iter().zip(other.pack().0).all(|(&a, b)| a == b);
         }
         let same = |a: Xyz<S>, b: Xyz<S>| a.integers().simd_eq(b.integers());
@@ -208,7 +202,7 @@ impl<S: Number> Bounds<S> {
     /// [`Self::pack`], in two stores that overlap.
     #[inline(always)]
     pub(crate) fn store(self, to: &mut Packed) {
-        if !HAS_VECTORS {
+        if !HAS_SIMD {
             return *to = self.pack();
         }
         self.min.0.store_slice(&mut to.0[..4]);
@@ -246,7 +240,7 @@ impl<S: Number> Bounds<S> {
     pub(crate) fn grown(&self, margin: S) -> Self {
         let (margin, Self { min: greatest, max: least }) = (Xyz::splat(margin), Self::empty());
         let (min, max) = (self.min.minus(margin), self.max.plus(margin));
-        if is_float::<S>() { Self { min: min.max(least), max: max.min(greatest) } } else { Self { min, max } }
+        if S::IS_FLOAT { Self { min: min.max(least), max: max.min(greatest) } } else { Self { min, max } }
     }
 
     /// Narrower by `margin` on every side, which may invert it.
@@ -291,7 +285,7 @@ impl Packed {
     #[inline(always)]
     pub(crate) fn get<S: Number>(&self) -> Bounds<S> {
         let [.., d, e, f] = self.0;
-        let max = match HAS_VECTORS {
+        let max = match HAS_SIMD {
             true => Xyz::of(Xyz::<S>::load(&self.0[2..]).floats().rotate_elements_left::<1>().bitcast()),
             false => Xyz::new(must_cast([d, e, f])),
         };

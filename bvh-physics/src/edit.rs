@@ -1,6 +1,6 @@
 //! The edits. Each is checked in full before anything changes, and only notes what the next update has to do.
 
-use bvh_core::{Error, Number, vector::is_float};
+use bvh_core::{Error, Number};
 use bytemuck::must_cast;
 
 use crate::{
@@ -189,7 +189,7 @@ impl Bodies<'_> {
             let bounds = Bounds { min: min.minus(origin), max: max.minus(origin) };
             // Fixed point saturates, so only the way back shows that it overflowed.
             let back = Bounds { min: bounds.min.plus(origin), max: bounds.max.plus(origin) };
-            let fits = is_float::<S>() || back.equals(&record.now());
+            let fits = S::IS_FLOAT || back.equals(&record.now());
             (fits && bounds.is_valid()).then_some(bounds)
         };
         let mut present = self.records.iter().filter(|record| record.has(flag::PRESENT));

@@ -2,7 +2,7 @@
 
 use core::ops::ControlFlow;
 
-use bvh_core::{Aabb, Error, Meter, Point, Ray, Scalar, TreeView, Watch, query::Volume};
+use bvh_core::{Aabb, Error, Meter, Point, Ray, Scalar, StepCounter, TreeView, query::Volume};
 
 use crate::{
     arena::Contents,
@@ -27,15 +27,15 @@ pub struct Found<S: Scalar = f32> {
 /// Bodies that were inserted or moved far since the last update are tested one by one, so many queries are best
 /// made after it.
 #[derive(Clone, Copy)]
-pub struct View<'a, S: Scalar = f32, W = ()> {
-    tree: TreeView<'a, S, W>,
+pub struct View<'a, S: Scalar = f32, C = ()> {
+    tree: TreeView<'a, S, C>,
     index: Reader<'a, S>,
     records: &'a [Record],
     guards: &'a [Guard],
     /// Holds every body that has escaped from its box in the index.
     pending: &'a [u32],
     filter: Option<Filter>,
-    watch: W,
+    counter: C,
 }
 
 impl<'a, S: Scalar> View<'a, S> {
@@ -50,15 +50,15 @@ impl<'a, S: Scalar> View<'a, S> {
                 guards: &[],
                 pending: &[],
                 filter: None,
-                watch: (),
+                counter: (),
             };
         };
         let pending = if state.pending_flags & flag::ESCAPED == 0 { &[] } else { pending };
-        Self { tree: index.tree, index, records, guards, pending, filter: None, watch: () }
+        Self { tree: index.tree, index, records, guards, pending, filter: None, counter: () }
     }
 }
 
-impl<'a, S: Scalar, W: Watch> View<'a, S, W> {
+impl<'a, S: Scalar, C: StepCounter> View<'a, S, C> {
     /// The same view, but its queries find only the bodies whose filters [meet](Filter::meets) this one.
     #[must_use]
     pub fn filtered(&self, filter: Filter) -> Self {
@@ -69,7 +69,7 @@ impl<'a, S: Scalar, W: Watch> View<'a, S, W> {
     /// bodies that are tested one by one.
     pub fn metered<'m>(&self, meter: &'m Meter) -> View<'a, S, &'m Meter> {
         let Self { index, records, guards, pending, filter, .. } = *self;
-        View { tree: self.tree.metered(meter), index, records, guards, pending, filter, watch: meter }
+        View { tree: self.tree.metered(meter), index, records, guards, pending, filter, counter: meter }
     }
 
     /// The body that `handle` names, whatever the filter.
@@ -82,7 +82,7 @@ impl<'a, S: Scalar, W: Watch> View<'a, S, W> {
     }
 
     /// Every body, by [index](Handle::index).
-    pub fn bodies(&self) -> impl Iterator<Item = Found<S>> + use<'a, S, W> {
+    pub fn bodies(&self) -> impl Iterator<Item = Found<S>> + use<'a, S, C> {
         let view = *self;
         (0..self.records.len()).filter_map(move |slot| view.at(slot, 0, 0))
     }
@@ -192,7 +192,7 @@ impl<'a, S: Scalar, W: Watch> View<'a, S, W> {
 
     #[inline(always)]
     fn escaped(&self) -> impl Iterator<Item = Found<S>> {
-        let pending = self.pending.iter().take_while(|_| self.watch.items(1));
+        let pending = self.pending.iter().take_while(|_| self.counter.items(1));
         pending.filter_map(|&slot| self.at(slot as usize, flag::ESCAPED, flag::ESCAPED))
     }
 

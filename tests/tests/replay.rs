@@ -1,6 +1,6 @@
 //! A short stretch of the long run and of what the fuzzer drives.
 
-use bvh_core::{I16F16, vector::HAS_VECTORS};
+use bvh_core::{I16F16, config::HAS_SIMD};
 use bvh_tests::{
     differential::{Tally, fixed_round, float_round, instanced_round},
     replay::{

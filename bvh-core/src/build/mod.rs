@@ -19,12 +19,12 @@ mod nodes;
 
 pub(crate) use group::{by_length, group, regroup};
 pub(crate) use nodes::{
-    Fitted, Piece, Region, Top, build_boxes, emit, fit, join_pieces, ratio, worst_case_nodes,
+    Fitted, Region, Top, Treelet, build_boxes, emit, fit, join_treelets, ratio, worst_case_nodes,
 };
 pub use options::{BuildOptions, Builder, Layout};
 pub(crate) use reference::{Reference, SUBGRID_SIDE, blurs, common, longest_axis, partition, union};
-pub(crate) use run::{Gap, Run, UNSPLIT};
+pub(crate) use run::{Gap, Run};
 #[cfg(feature = "rayon")]
 pub use workers::Rayon;
-pub(crate) use workers::{Alone, Crew};
+pub(crate) use workers::{Executor, Serial};
 pub use workers::{Job, Workers};

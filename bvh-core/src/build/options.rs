@@ -283,7 +283,7 @@ impl BuildOptions {
     }
 
     /// The most items that fit under `levels` levels of nodes.
-    pub(crate) fn most_items(&self, levels: u32) -> u64 {
+    pub(crate) fn max_items(&self, levels: u32) -> u64 {
         (self.leaf_size as u64) << (2 * levels.min(16))
     }
 
@@ -305,7 +305,7 @@ impl BuildOptions {
             && (1..=MAX_DEPTH).contains(&self.max_depth)
             && self.node_cost.min(self.block_cost) > 0
             && self.split_budget <= 100
-            && items as u64 <= self.most_items(self.max_depth as u32);
+            && items as u64 <= self.max_items(self.max_depth as u32);
         if valid { Ok(()) } else { Err(Error::InvalidOptions) }
     }
 }

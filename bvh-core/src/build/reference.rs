@@ -4,8 +4,9 @@ use bytemuck::{Pod, Zeroable};
 use fearless_simd::{i16x8, prelude::*};
 
 use crate::{
-    grid::{GridBox, swap_halves},
-    vector::{apart, baseline},
+    config::out_of_line,
+    node::{GridBox, swap_halves},
+    simd::baseline,
 };
 
 /// The fewest items that are worth a grid of their own.
@@ -51,7 +52,9 @@ impl Reference {
 
 #[inline]
 pub(crate) fn union(references: &[Reference]) -> GridBox {
-    apart(|| references.iter().fold(GridBox::EMPTY, |bounds, reference| bounds.union(&reference.bounds)))
+    out_of_line(|| {
+        references.iter().fold(GridBox::EMPTY, |bounds, reference| bounds.union(&reference.bounds))
+    })
 }
 
 /// At least `count` references, evenly spaced, or all if they are fewer than twice that.
@@ -64,7 +67,7 @@ pub(super) fn sample(references: &[Reference], count: usize) -> impl Iterator<It
 
 /// The box around a [`sample`].
 pub(super) fn sampled_union(references: &[Reference], count: usize) -> GridBox {
-    apart(|| {
+    out_of_line(|| {
         sample(references, count).fold(GridBox::EMPTY, |bounds, reference| bounds.union(&reference.bounds))
     })
 }
@@ -100,12 +103,6 @@ pub(crate) fn partition(references: &mut [Reference], goes_first: impl Fn(&Refer
         other.set(reference);
     }
     front
-}
-
-/// `copy_from_slice`, with no panic path.
-#[inline(always)]
-pub(super) fn copy<T: Copy>(from: &[T], to: &mut [T]) {
-    to.iter_mut().zip(from).for_each(|(to, from)| *to = *from);
 }
 
 /// What two boxes that overlap have in common.

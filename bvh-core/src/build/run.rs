@@ -4,8 +4,8 @@
 
 use core::{hint::select_unpredictable, mem::take, ops::Range};
 
-use super::Reference;
-use crate::{node::MAX_LEAF, vector::HAS_VECTORS};
+use super::reference::Reference;
+use crate::{config::HAS_SIMD, node::MAX_LEAF};
 
 /// The depth at which an item parts from the one before it.
 pub(crate) type Gap = u8;
@@ -121,6 +121,6 @@ impl<'a> Run<'a> {
 /// The position of the first gap of `limit` or less, or their number.
 fn first_at_most(gaps: &[Gap], limit: Gap) -> usize {
     let is_above = |chunk: &&[Gap; 32]| chunk.iter().fold(UNSPLIT, |least, &gap| least.min(gap)) > limit;
-    let skipped = if HAS_VECTORS { 32 * gaps.as_chunks().0.iter().take_while(is_above).count() } else { 0 };
+    let skipped = if HAS_SIMD { 32 * gaps.as_chunks().0.iter().take_while(is_above).count() } else { 0 };
     skipped + gaps.iter().skip(skipped).take_while(|&&gap| gap > limit).count()
 }

@@ -5,7 +5,7 @@ const MAX_JOBS: usize = 40;
 /// The jobs that work is cut into.
 const SHARES: usize = 32;
 /// The fewest items that are worth a job.
-const LEAST_SHARE: usize = 2048;
+const MIN_SHARE: usize = 2048;
 
 /// A job system. The tree is the same, byte for byte, however its jobs are run.
 ///
@@ -71,8 +71,8 @@ impl<T, F: Fn(T) -> Option<()>> Work for Task<'_, T, F> {
     }
 }
 
-/// Who does the work: [`Workers`], or the caller [`Alone`], who then links no code for jobs.
-pub(crate) trait Crew: Copy {
+/// Who does the work: [`Workers`], or the caller [`Serial`], who then links no code for jobs.
+pub(crate) trait Executor: Copy {
     /// Whether work is ever cut into parts. A constant.
     fn is_shared(self) -> bool;
 
@@ -87,9 +87,9 @@ pub(crate) trait Crew: Copy {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Alone;
+pub(crate) struct Serial;
 
-impl Crew for Alone {
+impl Executor for Serial {
     #[inline(always)]
     fn is_shared(self) -> bool {
         false
@@ -106,13 +106,13 @@ impl Crew for Alone {
     }
 }
 
-impl Crew for &dyn Workers {
+impl Executor for &dyn Workers {
     fn is_shared(self) -> bool {
         true
     }
 
     fn share(self, items: usize) -> usize {
-        (items / SHARES).max(LEAST_SHARE)
+        (items / SHARES).max(MIN_SHARE)
     }
 
     fn each<T: Send>(

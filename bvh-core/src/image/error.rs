@@ -2,7 +2,7 @@
 
 use core::fmt;
 
-use super::{ByteOrder, ScalarKind, VERSION};
+use super::header::{ByteOrder, ScalarKind, VERSION};
 use crate::error::Flaw;
 
 /// Why an image was refused.

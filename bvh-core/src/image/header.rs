@@ -2,8 +2,12 @@
 
 use core::fmt;
 
-use super::ImageError;
-use crate::{build::Layout, grid::Grid, node::Node, number::Number, number::mix};
+use super::error::ImageError;
+use crate::{
+    build::Layout,
+    math::{Number, mix},
+    node::{Grid, Node},
+};
 
 /// The first bytes of every image.
 pub const MAGIC: [u8; 4] = *b"\x89BVH";
@@ -57,12 +61,7 @@ pub enum ScalarKind {
 
 impl ScalarKind {
     pub(super) fn of<S: Number>() -> Self {
-        // Only floats have an infinity.
-        if bytemuck::bytes_of(&S::UNLIMITED) == bytemuck::bytes_of(&S::MAX) {
-            Self::Fixed
-        } else {
-            Self::Float
-        }
+        if S::IS_FLOAT { Self::Float } else { Self::Fixed }
     }
 }
 

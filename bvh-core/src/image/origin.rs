@@ -1,6 +1,9 @@
 //! Where a mesh lies in a world that is too large for its scalar.
 
-use super::{ImageError, Info, header::ORIGIN_BYTES};
+use super::{
+    error::ImageError,
+    header::{Info, ORIGIN_BYTES},
+};
 
 /// The point of the world that the image's coordinates are measured from; zero unless it was baked with one. Subtract
 /// it from positions before a query, and add it to those that come back.

@@ -1,11 +1,14 @@
 //! Checking an image, and borrowing its parts.
 
-use super::{ByteOrder, ImageError, Info, ScalarKind, header::HEADER_BYTES};
+use super::{
+    error::ImageError,
+    header::{ByteOrder, HEADER_BYTES, Info, ScalarKind},
+};
 use crate::{
     build::Layout,
+    math::Number,
     mesh::{Buffers, MeshView, Triangles},
     node::Link,
-    number::Number,
     storage::take,
     walk::Hierarchy,
 };
@@ -31,20 +34,6 @@ pub fn load<S: Number>(image: &[u8]) -> Result<MeshView<'_, S>, ImageError> {
     Ok(view)
 }
 
-impl<S: Number> MeshView<'_, S> {
-    /// Hands `visit` each triangle's number and corners, in no set order: the way to get a mesh back out of an
-    /// image. A triangle that spatial splits put in several leaves comes once for each.
-    pub fn for_each_triangle(&self, mut visit: impl FnMut(u32, [S::Vector; 3])) {
-        self.hierarchy.for_each_node(|info| {
-            for leaf in info.node.links.into_iter().filter_map(Link::as_leaf) {
-                for (tag, corners) in (0..leaf.count).filter_map(|lane| self.triangles.get(leaf, lane)) {
-                    visit(tag.triangle(), corners.map(Into::into));
-                }
-            }
-        });
-    }
-}
-
 fn borrow<'a, S: Number>(image: &'a [u8], info: &Info) -> Option<MeshView<'a, S>> {
     let rest = &mut image.get(HEADER_BYTES..)?;
     let grid = take(rest, 1)?.first()?;
@@ -61,10 +50,10 @@ fn borrow<'a, S: Number>(image: &'a [u8], info: &Info) -> Option<MeshView<'a, S>
             } else {
                 Buffers::new((coordinates, 3), (take::<u32>(rest, info.indices() as usize)?, 3), || u32::MAX)
             };
-            Triangles::Indexed(bytemuck::must_cast_slice(words), mesh.ok()?)
+            Triangles::Indexed(bytemuck::must_cast_slice(words), mesh.ok()?.cast())
         }
     };
     // Validation takes a step for each triangle, so their number must be backed by bytes.
     let len = info.triangles as usize;
-    (len <= triangles.len()).then_some(MeshView { hierarchy, triangles, len, watch: () })
+    (len <= triangles.len()).then_some(MeshView::new(hierarchy, triangles, len))
 }

@@ -1,7 +1,7 @@
 //! Going through an image's slots as bytes, in either order and at any address. Only the link that leads to a slot
 //! says what it holds.
 
-use super::{ByteOrder, Info};
+use super::header::{ByteOrder, Info};
 use crate::{
     node::{LANES, Link, Node, Subgrid, Target},
     walk::STACK_ENTRIES,

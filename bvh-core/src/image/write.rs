@@ -1,16 +1,15 @@
 //! Writing an image, in either byte order.
 
 use super::{
-    ByteOrder, ImageError, Info, ScalarKind,
-    header::HEADER_BYTES,
+    error::ImageError,
+    header::{ByteOrder, HEADER_BYTES, Info, ScalarKind},
     slots::{self, swap},
 };
 use crate::{
     error::Error,
-    grid::Grid,
+    math::Number,
     mesh::{Buffers, MeshView, Triangles},
-    node::Node,
-    number::Number,
+    node::{Grid, Node},
 };
 
 /// The length of `view`'s image.
@@ -65,7 +64,7 @@ pub fn seal(image: &mut [u8]) -> Result<(), ImageError> {
 fn parts<'a, S: Number>(view: &MeshView<'a, S>) -> (&'a [u32], Option<Buffers<'a, S>>) {
     match view.triangles {
         Triangles::Packed(words) => (words, None),
-        Triangles::Indexed(tags, mesh) => (bytemuck::must_cast_slice(tags), Some(mesh)),
+        Triangles::Indexed(tags, mesh) => (bytemuck::must_cast_slice(tags), Some(mesh.cast())),
     }
 }
 

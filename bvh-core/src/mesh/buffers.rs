@@ -2,13 +2,7 @@
 
 use bytemuck::Pod;
 
-use crate::{
-    error::Error,
-    geometry::Corners,
-    node::INDEX_LIMIT,
-    number::Number,
-    vector::{HAS_VECTORS, is_float},
-};
+use crate::{error::Error, math::Corners, node::INDEX_LIMIT};
 
 pub(super) const MAX_TRIANGLES: usize = INDEX_LIMIT / 2;
 
@@ -38,7 +32,7 @@ impl Index for u32 {
 
 /// Vertices and the indices that name them: all that queries need of a [`Mesh`](super::Mesh).
 #[derive(Clone, Copy)]
-pub(crate) struct Buffers<'a, S: Number = f32> {
+pub(crate) struct Buffers<'a, S = f32> {
     pub(crate) coordinates: &'a [S],
     /// Strides are narrow, so that no product with one wraps on a 64-bit target and one comparison checks it.
     pub(super) vertex_stride: u16,
@@ -47,7 +41,7 @@ pub(crate) struct Buffers<'a, S: Number = f32> {
     pub(crate) triangles: usize,
 }
 
-impl<'a, S: Number> Buffers<'a, S> {
+impl<'a, S: Pod> Buffers<'a, S> {
     /// Checks the strides and the count, then the indices, of which none is above what `greatest` gives. It does not
     /// look at the coordinates.
     #[inline]
@@ -93,13 +87,17 @@ impl<'a, S: Number> Buffers<'a, S> {
         triple(self.coordinates, self.vertex_start(index))
     }
 
-    /// The same, if the scalar is `f32` and the target has vectors for it.
+    /// The same bits, as another type.
     #[inline(always)]
-    pub(crate) fn for_vectors(&self) -> Option<Buffers<'a, f32>> {
-        (HAS_VECTORS && is_float::<S>()).then_some(())?;
-        let Self { vertex_stride, indices, triangle_stride, triangles, .. } = *self;
-        let coordinates = bytemuck::try_cast_slice(self.coordinates).ok()?;
-        Some(Buffers { coordinates, vertex_stride, indices, triangle_stride, triangles })
+    pub(crate) fn cast<T: Pod>(&self) -> Buffers<'a, T> {
+        let Self { coordinates, vertex_stride, indices, triangle_stride, triangles } = *self;
+        Buffers {
+            coordinates: bytemuck::must_cast_slice(coordinates),
+            vertex_stride,
+            indices,
+            triangle_stride,
+            triangles,
+        }
     }
 
     #[inline(always)]

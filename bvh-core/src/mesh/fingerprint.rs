@@ -6,8 +6,8 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::Index;
-use crate::number::{Number, mix};
+use super::buffers::Index;
+use crate::math::{Number, mix};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Pod, Zeroable)]
 #[repr(C)]

@@ -2,8 +2,14 @@
 
 use fearless_simd::{f32x4, f32x8, prelude::*};
 
-use super::{Buffers, Tag, buffers::Indices};
-use crate::{node::MAX_LEAF, quads::columns, vector::each};
+use super::{
+    buffers::{Buffers, Indices},
+    triangles::Tag,
+};
+use crate::{
+    node::MAX_LEAF,
+    simd::{columns, each},
+};
 
 /// A leaf's worth of triangles: for each corner, four vectors that each hold that of triangle `i` and of `i + 4`.
 pub(super) struct Gathered<I: Simd>([[f32x8<I>; 4]; 3]);
@@ -29,7 +35,7 @@ impl Buffers<'_> {
         Some([a.min(b).min(c), a.max(b).max(c)])
     }
 
-    /// The first `count` triangles that `tag_of` names. Lanes past them repeat the last, so nothing branches on it.
+    /// The first `count` triangles that `tag_of` names. Lanes past them repeat the last, so nothing topology on it.
     #[inline(always)]
     pub(super) fn gather<I: Simd>(
         &self,

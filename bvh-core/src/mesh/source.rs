@@ -1,15 +1,14 @@
 //! The caller's vertices and indices, checked.
 
 use super::{
-    Buffers, Index,
-    buffers::{MAX_TRIANGLES, triples},
+    buffers::{Buffers, Index, MAX_TRIANGLES, triples},
     fingerprint::{Fingerprint, VertexHash},
 };
 use crate::{
+    config::HAS_SIMD,
     error::Error,
-    geometry::Aabb,
-    number::{Number, Point},
-    vector::{HAS_VECTORS, dispatch},
+    math::{Aabb, Number, Point},
+    simd::dispatch,
 };
 
 /// Borrowed triangles, checked: every index names a vertex, and every vertex is within [`Number::LIMIT`].
@@ -52,7 +51,7 @@ impl<'a, S: Number> Mesh<'a, S> {
         let mut fingerprint = Fingerprint::default();
         let buffers = Buffers::new((coordinates, vertex_stride), (indices, triangle_stride), || {
             let greatest;
-            (fingerprint, greatest) = if HAS_VECTORS && triangle_stride == 3 {
+            (fingerprint, greatest) = if HAS_SIMD && triangle_stride == 3 {
                 dispatch!(_simd => Fingerprint::of_triangles(indices.as_chunks().0.iter()))
             } else {
                 Fingerprint::of_triangles(triples(indices, triangle_stride))
@@ -112,7 +111,7 @@ impl<'a, S: Number> Mesh<'a, S> {
 /// Checks the vertices, and gives their box and their hash.
 fn survey<S: Number>(coordinates: &[S], stride: usize) -> Result<(Aabb<S>, u32), Error> {
     let (mut bounds, mut hash, mut done) = (Aabb::empty(), VertexHash::default(), 0);
-    if HAS_VECTORS && stride == 3 {
+    if HAS_SIMD && stride == 3 {
         // Four vertices fill three vectors, whose lanes keep their axes from one group to the next.
         let groups = coordinates.as_chunks::<12>().0;
         let (mut least, mut greatest, mut valid) = ([S::MAX; 12], [S::MIN; 12], [u32::MAX; 12]);

@@ -2,12 +2,11 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::Buffers;
+use super::buffers::Buffers;
 use crate::{
-    geometry::Corners,
+    math::{Corners, Number},
     node::{Leaf, MAX_LEAF},
-    number::Number,
-    vector::each,
+    simd::each,
 };
 
 /// The words of a packed triangle: nine coordinates and a [`Tag`].
@@ -41,17 +40,17 @@ impl Tag {
     }
 }
 
-/// The triangles in the tree's order.
+/// The triangles in the tree's order, with coordinates as the bits of either scalar.
 #[derive(Clone, Copy)]
-pub(crate) enum Triangles<'a, S: Number> {
+pub(crate) enum Triangles<'a> {
     /// A leaf of `n` triangles starts at word `10 * first` and has ten rows of `n` words: x of the three corners,
     /// then y, then z, then the tags. No lane is padded: vectors read on into the next row and mask it off.
     Packed(&'a [u32]),
     /// A tag for each position. With no tags, the mesh itself is in the tree's order.
-    Indexed(&'a [Tag], Buffers<'a, S>),
+    Indexed(&'a [Tag], Buffers<'a, u32>),
 }
 
-impl<S: Number> Triangles<'_, S> {
+impl Triangles<'_> {
     /// The positions that leaves may name.
     pub(crate) fn len(&self) -> usize {
         match self {
@@ -73,7 +72,7 @@ impl<S: Number> Triangles<'_, S> {
 
     /// The triangle in `leaf`'s `lane`.
     #[inline(always)]
-    pub(crate) fn get(&self, leaf: Leaf, lane: usize) -> Option<(Tag, Corners<S>)> {
+    pub(crate) fn get<S: Number>(&self, leaf: Leaf, lane: usize) -> Option<(Tag, Corners<S>)> {
         match self {
             Self::Packed(words) => {
                 let rows = packed_rows(words, leaf)?;
@@ -83,7 +82,7 @@ impl<S: Number> Triangles<'_, S> {
             }
             Self::Indexed(tags, mesh) => {
                 let tag = tag_at(tags, leaf.first + lane)?;
-                Some((tag, mesh.corners(tag.triangle())?))
+                Some((tag, mesh.cast().corners(tag.triangle())?))
             }
         }
     }

@@ -1,31 +1,47 @@
 //! A mesh and its tree, ready for queries.
 
-use core::ops::{ControlFlow, Range};
+use core::{marker::PhantomData, ops::Range};
+
+use glam::Affine3;
 
 use super::triangles::Triangles;
 use crate::{
     build::Layout,
-    error::Flaw,
-    geometry::{Aabb, Corners},
-    grid::Grid,
-    kernel::Probe,
-    node::{INDEX_LIMIT, Leaf, MAX_LEAF},
-    number::Number,
-    walk::{Hierarchy, Meter, Watch},
+    error::{Error, Flaw},
+    math::{Aabb, Number, float::Placement, scramble},
+    node::{Grid, INDEX_LIMIT, LANES, Leaf, Link, MAX_LEAF},
+    walk::{Hierarchy, Meter, StepCounter},
 };
 
 /// A mesh and its tree, borrowed for queries, whether built here or baked. It is cheap to copy and, unless
 /// [metered](Self::metered), can be shared between threads.
 #[derive(Clone, Copy)]
-pub struct MeshView<'a, S: Number = f32, W = ()> {
+pub struct MeshView<'a, S: Number = f32, C = ()> {
     pub(crate) hierarchy: Hierarchy<'a>,
-    pub(crate) triangles: Triangles<'a, S>,
+    pub(crate) triangles: Triangles<'a>,
     /// The mesh's triangles; spatial splits make the tree's positions more.
     pub(crate) len: usize,
-    pub(crate) watch: W,
+    pub(crate) counter: C,
+    scalar: PhantomData<S>,
 }
 
-impl<'a, S: Number, W: Watch> MeshView<'a, S, W> {
+impl<'a, S: Number> MeshView<'a, S> {
+    #[inline(always)]
+    pub(crate) const fn new(hierarchy: Hierarchy<'a>, triangles: Triangles<'a>, len: usize) -> Self {
+        Self { hierarchy, triangles, len, counter: (), scalar: PhantomData }
+    }
+}
+
+impl<C> MeshView<'_, f32, C> {
+    /// [`Placement::new`], from the root's children.
+    pub(crate) fn placed(&self, transform: &Affine3, min_seam: f32) -> Result<(Placement, Aabb), Error> {
+        let (tree, root) = (&self.hierarchy, self.hierarchy.root_node().into_iter());
+        let parts = root.flat_map(|root| (0..LANES).map(|lane| tree.grid.bounds(&root.bounds(lane))));
+        Placement::new(transform, &tree.bounds().unwrap_or_default(), parts, min_seam)
+    }
+}
+
+impl<'a, S: Number, C: StepCounter> MeshView<'a, S, C> {
     /// The number of triangles.
     pub fn len(&self) -> usize {
         self.len
@@ -52,8 +68,20 @@ impl<'a, S: Number, W: Watch> MeshView<'a, S, W> {
     /// The numbers and corners of the triangles of a [`Content::Leaf`](crate::Content::Leaf) of this tree.
     pub fn leaf(&self, positions: Range<usize>) -> impl Iterator<Item = (u32, [S::Vector; 3])> {
         let leaf = Leaf { first: positions.start.min(INDEX_LIMIT), count: positions.len().min(MAX_LEAF) };
-        let triangles = (0..leaf.count).filter_map(move |lane| self.triangles.get(leaf, lane));
+        let triangles = (0..leaf.count).filter_map(move |lane| self.triangles.get::<S>(leaf, lane));
         triangles.map(|(tag, corners)| (tag.triangle(), corners.map(Into::into)))
+    }
+
+    /// Hands `visit` each triangle's number and corners, in no set order: the way to get a mesh back out of an
+    /// image. A triangle that spatial splits put in several leaves comes once for each.
+    pub fn for_each_triangle(&self, mut visit: impl FnMut(u32, [S::Vector; 3])) {
+        self.hierarchy.for_each_node(|info| {
+            for leaf in info.node.links.into_iter().filter_map(Link::as_leaf) {
+                for (tag, corners) in (0..leaf.count).filter_map(|lane| self.triangles.get::<S>(leaf, lane)) {
+                    visit(tag.triangle(), corners.map(Into::into));
+                }
+            }
+        });
     }
 
     /// The bytes that queries need besides the caller's vertices and indices.
@@ -67,12 +95,18 @@ impl<'a, S: Number, W: Watch> MeshView<'a, S, W> {
 
     /// The same view, with its queries counted or limited by `meter`.
     pub fn metered<'m>(&self, meter: &'m Meter) -> MeshView<'a, S, &'m Meter> {
-        self.watched(meter)
+        self.counted_by(meter)
     }
 
     #[inline(always)]
-    pub(crate) fn watched<V: Watch>(&self, watch: V) -> MeshView<'a, S, V> {
-        MeshView { hierarchy: self.hierarchy, triangles: self.triangles, len: self.len, watch }
+    pub(crate) fn counted_by<V: StepCounter>(&self, counter: V) -> MeshView<'a, S, V> {
+        MeshView {
+            hierarchy: self.hierarchy,
+            triangles: self.triangles,
+            len: self.len,
+            counter,
+            scalar: PhantomData,
+        }
     }
 
     /// Checks that parents enclose their children, leaves enclose their triangles, each triangle appears once and
@@ -81,12 +115,7 @@ impl<'a, S: Number, W: Watch> MeshView<'a, S, W> {
     /// # Errors
     /// The first [`Flaw`] found.
     pub fn validate(&self) -> Result<(), Flaw> {
-        // With no scratch to tick numbers off in, their scrambled sum must equal that of 0..len.
-        let scrambled = |triangle: u32| {
-            let spread = (u64::from(triangle) + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-            (spread ^ spread >> 29).wrapping_mul(spread | 1)
-        };
-        let mut sum = (0..self.len as u32).fold(0_u64, |sum, triangle| sum.wrapping_add(scrambled(triangle)));
+        let mut sum = (0..self.len as u32).fold(0_u64, |sum, triangle| sum.wrapping_add(scramble(triangle)));
         let (mut next, mut any_split) = (0, false);
         self.hierarchy.validate::<S>(|leaf, bounds, grid| {
             if leaf.first != next {
@@ -94,7 +123,7 @@ impl<'a, S: Number, W: Watch> MeshView<'a, S, W> {
             }
             next += leaf.count;
             for lane in 0..leaf.count {
-                let (tag, corners) = self.triangles.get(leaf, lane).ok_or(Flaw::BadLink)?;
+                let (tag, corners) = self.triangles.get::<S>(leaf, lane).ok_or(Flaw::BadLink)?;
                 if tag.triangle() as usize >= self.len {
                     return Err(Flaw::ItemsDiffer);
                 }
@@ -104,34 +133,11 @@ impl<'a, S: Number, W: Watch> MeshView<'a, S, W> {
                     return Err(Flaw::ItemOutside);
                 }
                 any_split |= tag.is_split();
-                sum = sum.wrapping_sub(scrambled(tag.triangle()));
+                sum = sum.wrapping_sub(scramble(tag.triangle()));
             }
             Ok(())
         })?;
         let each_once = if any_split { next >= self.len } else { next == self.len && sum == 0 };
         if each_once && next == self.triangles.len() { Ok(()) } else { Err(Flaw::ItemsDiffer) }
-    }
-
-    /// Hands `visit` the triangles of each leaf that `probe` wants, with the leaf's key. One that spatial splits
-    /// put in several leaves may come more than once, which suits queries for the best or any triangle.
-    #[inline(always)]
-    pub(crate) fn search<P: Probe, B>(
-        &self,
-        probe: &mut P,
-        mut visit: impl FnMut(&mut P, u32, &Corners<S>) -> ControlFlow<B>,
-    ) -> Option<B> {
-        self.hierarchy.walk(
-            probe,
-            self.watch,
-            #[inline(always)]
-            |probe, leaf, _| {
-                for lane in 0..leaf.count {
-                    if let Some((tag, corners)) = self.triangles.get(leaf, lane) {
-                        visit(probe, tag.triangle(), &corners)?;
-                    }
-                }
-                ControlFlow::Continue(())
-            },
-        )
     }
 }

@@ -5,7 +5,7 @@ use core::ops::Deref;
 use glam::{Affine3, Mat3};
 
 use crate::{
-    geometry::Aabb,
+    math::Aabb,
     tree::{Handle, Item},
 };
 

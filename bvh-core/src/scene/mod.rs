@@ -21,29 +21,25 @@
 //! # Ok::<(), bvh_core::Error>(())
 //! ```
 
-mod batch;
 mod instance;
-mod instances;
-mod queries;
-mod rays;
+mod query;
 mod record;
-mod seams;
 mod view;
-mod walk;
 
-pub use batch::BATCH_SCRATCH_BYTES;
-use glam::Affine3;
-pub use instance::{Instance, InstanceInfo, Placed};
-pub use record::bytes;
-pub use view::SceneView;
-
-use self::record::{AfterRecords, Record};
+use self::record::{AfterRecords, Instances, Record};
+#[cfg(feature = "alloc")]
+use crate::storage::Heap;
 use crate::{
     error::{Error, Flaw},
     mesh::MeshView,
-    storage::{Inline, Lent, Storage},
+    storage::{Growth, Inline, Lent, Storage},
     tree::{Handle, MAX_ITEMS, Tree},
 };
+use glam::Affine3;
+pub use instance::{Instance, InstanceInfo, Placed};
+pub use query::BATCH_SCRATCH_BYTES;
+pub use record::bytes;
+pub use view::SceneView;
 
 /// The type of a [`Scene`] with inline storage for a number of instances.
 #[macro_export]
@@ -61,7 +57,6 @@ pub struct Scene<M> {
 
 impl<const ITEMS: usize, const BYTES: usize> Scene<Inline<ITEMS, BYTES>> {
     /// An empty scene, all zeros. [`inline_scene!`] names its type.
-    #[allow(clippy::new_without_default, reason = "`Default` would invite passing an arena by value")]
     pub const fn new() -> Self {
         const { assert!(ITEMS <= MAX_ITEMS && BYTES >= bytes(ITEMS), "too few bytes for so many instances") }
         Self { tree: Tree::over_trusted(AfterRecords(Inline::EMPTY)) }
@@ -82,11 +77,20 @@ impl<'a> Scene<Lent<'a>> {
 }
 
 #[cfg(feature = "alloc")]
-impl Scene<crate::storage::Heap> {
-    /// An empty scene on the heap, with room for `capacity` instances, or [`MAX_ITEMS`] if that is less.
+impl Scene<Heap> {
+    /// An empty scene on the heap, with room for `capacity` instances, or [`MAX_ITEMS`] if that is less. It grows
+    /// only by [`Self::reserve`], whereas the [default](Self::default) one grows by itself.
     pub fn with_capacity(capacity: usize) -> Self {
         let capacity = capacity.min(MAX_ITEMS);
-        Self { tree: Tree::over_trusted(AfterRecords(crate::storage::Heap::new(bytes(capacity), capacity))) }
+        Self { tree: Tree::over_trusted(AfterRecords(Heap::new(bytes(capacity), capacity))) }
+    }
+
+    /// As [`Tree::reserve`].
+    ///
+    /// # Errors
+    /// [`Error::Full`] beyond [`MAX_ITEMS`].
+    pub fn reserve(&mut self, additional: usize) -> Result<(), Error> {
+        self.tree.grow(self.len().saturating_add(additional), Growth::Requested)
     }
 
     /// Allocates a scene for just `instances`, adds them and [rebuilds](Self::rebuild). Each one's position
@@ -99,6 +103,20 @@ impl Scene<crate::storage::Heap> {
         instances.iter().try_for_each(|instance| scene.insert(meshes, instance).map(drop))?;
         scene.rebuild();
         Ok(scene)
+    }
+}
+
+#[cfg(feature = "alloc")]
+impl Default for Scene<Heap> {
+    /// An empty scene that grows by itself.
+    fn default() -> Self {
+        Self { tree: Tree::over_trusted(AfterRecords(Heap::new(bytes(0), 0).growing())) }
+    }
+}
+
+impl<const ITEMS: usize, const BYTES: usize> Default for Scene<Inline<ITEMS, BYTES>> {
+    fn default() -> Self {
+        Self::new()
     }
 }
 
@@ -130,7 +148,7 @@ impl<M: Storage> Scene<M> {
         all_fit
             .then_some(SceneView {
                 tree,
-                instances: instances::Instances { records, meshes, mask: u32::MAX, is_on_grid },
+                instances: Instances { records, meshes, mask: u32::MAX, is_on_grid },
             })
             .ok_or(Error::WrongMesh)
     }

@@ -2,16 +2,17 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::Instance;
-use super::seams::SEAMS;
+use super::instance::Instance;
 use crate::{
     error::Error,
-    geometry::Aabb,
+    math::{Aabb, float::Placement},
     mesh::MeshView,
-    query::float::Placement,
-    storage::{Storage, take, take_mut},
+    storage::{Growth, Storage, copy, take, take_mut},
     tree,
 };
+
+/// Two instances meet if their edges are within this many of their [`seam`](Placement::seam)s of each other.
+pub(super) const SEAMS: f64 = 2.0;
 
 /// Two cache lines, of which rays read the first. It stands at its instance's [`Handle::index`](tree::Handle::index).
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -39,7 +40,7 @@ impl Record {
     pub(super) fn new(meshes: &[MeshView<'_>], instance: &Instance, gap: f32) -> Result<(Self, Aabb), Error> {
         let Instance { mesh, mask, .. } = *instance;
         let view = meshes.get(mesh as usize).ok_or(Error::WrongMesh)?;
-        let (placement, bounds) = Placement::new(&instance.transform, &view.hierarchy, gap / SEAMS as f32)?;
+        let (placement, bounds) = view.placed(&instance.transform, gap / SEAMS as f32)?;
         Ok((Self { mesh, mask, fingerprint: fingerprint(view), placement, gap, unused: 0 }, bounds))
     }
 
@@ -83,6 +84,18 @@ impl<M: Storage> AfterRecords<M> {
 
 impl<M: Storage> Storage for AfterRecords<M> {
     #[inline]
+    fn may_grow(&self, growth: Growth) -> bool {
+        self.0.may_grow(growth)
+    }
+
+    /// The records move here, and the tree then moves itself.
+    fn enlarge(&mut self, _: usize, capacity: usize) -> Option<Self> {
+        let old = Self(self.0.enlarge(bytes(capacity), capacity)?);
+        copy(old.records(), self.records_mut());
+        Some(old)
+    }
+
+    #[inline]
     fn capacity(&self) -> usize {
         self.0.capacity()
     }
@@ -96,5 +109,24 @@ impl<M: Storage> Storage for AfterRecords<M> {
     fn bytes_mut(&mut self) -> &mut [u8] {
         let start = size_of_val(self.records());
         self.0.bytes_mut().get_mut(start..).unwrap_or_default()
+    }
+}
+
+/// The instances that a view sees.
+#[derive(Clone, Copy)]
+pub(super) struct Instances<'a> {
+    pub(super) records: &'a [Record],
+    pub(super) meshes: &'a [MeshView<'a>],
+    pub(super) mask: u32,
+    /// Whether none reaches off the grid of their tree, which spares rays some work.
+    pub(super) is_on_grid: bool,
+}
+
+impl<'a> Instances<'a> {
+    /// The mesh of the instance at `index` and where it is, unless the mask hides it.
+    #[inline(always)]
+    pub(super) fn open(&self, index: usize) -> Option<(&'a MeshView<'a>, &'a Placement)> {
+        let record = self.records.get(index).filter(|record| record.mask & self.mask != 0)?;
+        Some((self.meshes.get(record.mesh as usize)?, &record.placement))
     }
 }

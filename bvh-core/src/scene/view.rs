@@ -1,11 +1,14 @@
 //! A scene and its meshes, ready for queries.
 
-use super::{InstanceInfo, instances::Instances, record::Record};
+use super::{
+    instance::InstanceInfo,
+    record::{Instances, Record},
+};
 use crate::{
+    math::float::Placement,
     mesh::MeshView,
-    query::float::Placement,
     tree::TreeView,
-    walk::{Hierarchy, Meter, Watch},
+    walk::{Hierarchy, Meter, StepCounter},
 };
 
 /// A [`Scene`](super::Scene) and its meshes, borrowed for queries. It is cheap to copy and, unless
@@ -14,12 +17,12 @@ use crate::{
 /// It has the queries of a [`MeshView`], in the world's coordinates and with results that are
 /// [`Placed`](super::Placed). Ties go to the instance with the lowest [index](crate::tree::Handle::index).
 #[derive(Clone, Copy)]
-pub struct SceneView<'a, W = ()> {
-    pub(super) tree: TreeView<'a, f32, W>,
+pub struct SceneView<'a, C = ()> {
+    pub(super) tree: TreeView<'a, f32, C>,
     pub(super) instances: Instances<'a>,
 }
 
-impl<'a, W: Watch> SceneView<'a, W> {
+impl<'a, C: StepCounter> SceneView<'a, C> {
     /// The number of instances, whatever the mask.
     pub fn len(&self) -> usize {
         self.tree.len()
@@ -41,7 +44,7 @@ impl<'a, W: Watch> SceneView<'a, W> {
     }
 
     /// The instances that the view's mask sees, by [index](crate::tree::Handle::index).
-    pub fn instances(&self) -> impl Iterator<Item = InstanceInfo> + use<'a, W> {
+    pub fn instances(&self) -> impl Iterator<Item = InstanceInfo> + use<'a, C> {
         let instances = self.instances;
         self.tree.items().filter_map(move |item| {
             let (_, placement) = instances.open(item.handle.index())?;
@@ -50,7 +53,7 @@ impl<'a, W: Watch> SceneView<'a, W> {
                 instance: instances.records.get(item.handle.index())?.instance(item.value),
                 bounds: item.bounds,
                 inverse: placement.inverse,
-                seam: placement.least_reach(),
+                seam: placement.min_reach(),
             })
         })
     }
@@ -73,7 +76,7 @@ impl<'a, W: Watch> SceneView<'a, W> {
 
     /// [`Instances::open`], with this view's meter on the mesh.
     #[inline(always)]
-    pub(super) fn open_watched(&self, index: usize) -> Option<(MeshView<'a, f32, W>, &'a Placement)> {
-        self.instances.open(index).map(|(mesh, placement)| (mesh.watched(self.tree.watch), placement))
+    pub(super) fn open_counted(&self, index: usize) -> Option<(MeshView<'a, f32, C>, &'a Placement)> {
+        self.instances.open(index).map(|(mesh, placement)| (mesh.counted_by(self.tree.counter), placement))
     }
 }

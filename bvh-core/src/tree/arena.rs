@@ -3,18 +3,17 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::{
-    TreeView,
-    branches::{Branches, Family, Place, Top},
+    topology::{ParentLink, Place, Top, Topology},
     upkeep::Wear,
+    view::TreeView,
 };
 use crate::{
     build::Reference,
     error::Error,
-    geometry::Aabb,
-    grid::Grid,
-    node::Node,
-    number::Number,
-    storage::{ALIGN, take, take_mut},
+    invariant::Invariant,
+    math::{Aabb, Number},
+    node::{Grid, Node},
+    storage::{ALIGN, SlotMap, copy, take, take_mut},
     walk::Hierarchy,
 };
 
@@ -40,35 +39,19 @@ impl Handle {
     }
 }
 
+/// The two words of a [`SlotMap`].
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct Slot {
-    /// Odd while it holds an item.
     pub(super) generation: u32,
-    /// The item's value; in a free slot, one more than the index of the next free one.
     pub(super) value: u32,
 }
 
 impl Slot {
     #[inline(always)]
     pub(super) fn is_used(&self) -> bool {
-        self.generation % 2 == 1
+        SlotMap::is_used(self.generation)
     }
-
-    #[inline(always)]
-    pub(super) fn toggle(&mut self, value: u32) {
-        *self = Self { generation: self.generation.wrapping_add(1), value };
-    }
-}
-
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub(super) struct Census {
-    pub(super) items: u32,
-    /// The slots from here on are free, and not on the free list.
-    pub(super) slots: u32,
-    /// One more than the index of the first free slot, or zero.
-    pub(super) free: u32,
 }
 
 /// Takes the room of [`HEADER_BYTES`], so that the nodes after it are aligned.
@@ -78,7 +61,7 @@ pub(super) struct Header {
     grid: Grid,
     wear: Wear,
     pub(super) top: Top,
-    pub(super) census: Census,
+    pub(super) slot_map: SlotMap,
     unused: [u32; 5],
 }
 
@@ -97,7 +80,7 @@ const fn node_slots(items: usize) -> usize {
 /// The storage that a [`Tree`](super::Tree) needs for up to `items`, in the worst case and scratch included.
 pub const fn bytes(items: usize) -> usize {
     let an_item = size_of::<Reference>() + size_of::<Aabb>() + size_of::<Slot>() + size_of::<Place>();
-    let a_node = size_of::<Node>() + size_of::<Family>();
+    let a_node = size_of::<Node>() + size_of::<ParentLink>();
     let nodes = node_slots(items).saturating_mul(a_node);
     items.saturating_add(1).saturating_mul(an_item).saturating_add(nodes).saturating_add(HEADER_BYTES + ALIGN)
 }
@@ -105,8 +88,8 @@ pub const fn bytes(items: usize) -> usize {
 /// A tree's storage, cut up for editing.
 pub(super) struct Arena<'a, S> {
     pub(super) wear: &'a mut Wear,
-    pub(super) census: &'a mut Census,
-    pub(super) branches: Branches<'a>,
+    pub(super) slot_map: &'a mut SlotMap,
+    pub(super) topology: Topology<'a>,
     pub(super) boxes: &'a mut [[[S; 3]; 2]],
     pub(super) slots: &'a mut [Slot],
     pub(super) scratch: &'a mut [u8],
@@ -116,14 +99,14 @@ impl<'a, S: Number> Arena<'a, S> {
     #[inline(always)]
     pub(super) fn cut(mut bytes: &'a mut [u8], capacity: usize) -> Option<Self> {
         let capacity = capacity.min(MAX_ITEMS);
-        let Header { grid, wear, top, census, .. } = take_mut(&mut bytes, 1)?.first_mut()?;
+        let Header { grid, wear, top, slot_map, .. } = take_mut(&mut bytes, 1)?.first_mut()?;
         let nodes = take_mut(&mut bytes, node_slots(capacity))?;
         let boxes = take_mut(&mut bytes, capacity)?;
         let slots = take_mut(&mut bytes, capacity)?;
-        let families = take_mut(&mut bytes, node_slots(capacity))?;
+        let parent_links = take_mut(&mut bytes, node_slots(capacity))?;
         let places = take_mut(&mut bytes, capacity)?;
-        let branches = Branches { grid, top, nodes, families, places };
-        Some(Self { wear, census, branches, boxes, slots, scratch: bytes })
+        let topology = Topology { grid, top, nodes, parent_links, places };
+        Some(Self { wear, slot_map, topology, boxes, slots, scratch: bytes })
     }
 
     /// The box of the item at `index`.
@@ -142,32 +125,37 @@ impl<'a, S: Number> Arena<'a, S> {
 
     #[inline(always)]
     pub(super) fn take_slot(&mut self, value: u32) -> Result<Handle, Error> {
-        let capacity = self.slots.len();
-        let reused = self.census.free.checked_sub(1);
-        let index = reused.unwrap_or(self.census.slots);
+        let (capacity, index) = (self.slots.len(), self.slot_map.vacant());
         let slot = self.slots.get_mut(index as usize).ok_or(Error::Full { capacity })?;
-        match reused {
-            Some(_) => self.census.free = slot.value,
-            None => self.census.slots += 1,
-        }
-        slot.toggle(value);
-        self.census.items += 1;
+        self.slot_map.take(&mut slot.generation, core::mem::replace(&mut slot.value, value));
         Ok(Handle { index, generation: slot.generation })
     }
 
     #[inline(always)]
     pub(super) fn free_slot(&mut self, handle: Handle) {
-        if let Some(slot) = self.slots.get_mut(handle.index()) {
-            slot.toggle(self.census.free);
-            self.census.free = handle.index + 1;
-            self.census.items -= 1;
+        if let Some(Slot { generation, value }) = self.slots.get_mut(handle.index()).asserted() {
+            _ = self.slot_map.release(handle.index, generation, value);
         }
     }
 
+    /// Takes over all that `old` holds, whose capacity is no greater.
+    pub(super) fn copy_from(&mut self, old: &Parts<'_, S>) {
+        let (topology, Header { grid, wear, top, slot_map, .. }) = (&mut self.topology, *old.header);
+        (*topology.grid, *self.wear, *topology.top, *self.slot_map) = (grid, wear, top, slot_map);
+        copy(old.nodes, topology.nodes);
+        copy(old.parent_links, topology.parent_links);
+        copy(old.places, topology.places);
+        copy(old.boxes, self.boxes);
+        self.slots.fill(Slot::zeroed());
+        copy(old.slots, self.slots);
+    }
+
     pub(super) fn clear(&mut self) {
-        let slots = self.slots.iter_mut().take(self.census.slots as usize);
-        slots.filter(|slot| slot.is_used()).for_each(|slot| slot.toggle(0));
-        (*self.census, *self.wear, *self.branches.top) = Zeroable::zeroed();
+        let slots = self.slots.iter_mut().take(self.slot_map.end() as usize);
+        slots
+            .filter(|slot| slot.is_used())
+            .for_each(|slot| slot.generation = slot.generation.wrapping_add(1));
+        (*self.slot_map, *self.wear, *self.topology.top) = Zeroable::zeroed();
     }
 }
 
@@ -177,8 +165,8 @@ pub(super) struct Parts<'a, S> {
     pub(super) nodes: &'a [Node],
     boxes: &'a [[[S; 3]; 2]],
     pub(super) slots: &'a [Slot],
-    /// The families, then the places.
-    pub(super) rest: &'a [u8],
+    pub(super) parent_links: &'a [ParentLink],
+    pub(super) places: &'a [Place],
 }
 
 impl<'a, S: Number> Parts<'a, S> {
@@ -192,7 +180,8 @@ impl<'a, S: Number> Parts<'a, S> {
             nodes,
             boxes: take(&mut bytes, capacity)?,
             slots: take(&mut bytes, capacity)?,
-            rest: bytes,
+            parent_links: take(&mut bytes, nodes.len())?,
+            places: take(&mut bytes, capacity)?,
         })
     }
 }
@@ -200,14 +189,14 @@ impl<'a, S: Number> Parts<'a, S> {
 /// The parts of a tree's storage that queries read.
 #[inline(always)]
 pub(super) fn view<S: Number>(bytes: &[u8], capacity: usize) -> Option<TreeView<'_, S>> {
-    let Parts { header: Header { grid, top, census, .. }, nodes, boxes, slots, .. } =
+    let Parts { header: Header { grid, top, slot_map, .. }, nodes, boxes, slots, .. } =
         Parts::cut(bytes, capacity)?;
     let hierarchy = Hierarchy { nodes: nodes.get(..top.nodes as usize)?, grid, root: top.root };
     Some(TreeView {
         hierarchy,
         boxes,
-        slots: slots.get(..census.slots as usize)?,
-        len: census.items as usize,
-        watch: (),
+        slots: slots.get(..slot_map.end() as usize)?,
+        len: slot_map.used() as usize,
+        counter: (),
     })
 }

@@ -1,12 +1,9 @@
 //! Putting an edited tree's nodes back in depth-first order, in place.
 
-use super::branches::{Branches, Place};
-use crate::{
-    grid::GridBox,
-    node::{LANES, Link},
-};
+use super::topology::{Place, Topology};
+use crate::node::{GridBox, LANES, Link};
 
-impl Branches<'_> {
+impl Topology<'_> {
     /// Merges each node into its parent if that has room, and moves the rest to the front, depth first.
     pub(crate) fn compact(&mut self) -> Option<()> {
         let (mut place, mut placed) = (Place::TOP, 0);
@@ -22,7 +19,7 @@ impl Branches<'_> {
                 continue;
             }
             while place.is_root() || place.lane() == LANES - 1 {
-                let Some(family) = self.families.get(place.slot()) else {
+                let Some(family) = self.parent_links.get(place.slot()) else {
                     (self.top.nodes, self.top.free) = (placed as u32, Link::EMPTY);
                     return Some(());
                 };
@@ -59,12 +56,12 @@ impl Branches<'_> {
         }
         let [first, second] = self.nodes.get_disjoint_mut([a, b]).ok()?;
         core::mem::swap(first, second);
-        let [first, second] = self.families.get_disjoint_mut([a, b]).ok()?;
+        let [first, second] = self.parent_links.get_disjoint_mut([a, b]).ok()?;
         core::mem::swap(first, second);
         let in_use = [(a, first.height != 0), (b, second.height != 0)];
         let in_use = || in_use.into_iter().filter_map(|(index, used)| used.then_some(index));
         for index in in_use() {
-            let mut place = self.families.get(index)?.place;
+            let mut place = self.parent_links.get(index)?.place;
             if place.slot() == index {
                 place = place.moved_to(a + b - index);
             }

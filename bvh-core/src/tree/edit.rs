@@ -1,7 +1,16 @@
 //! The edits: each is checked in full before anything changes.
 
-use super::{Handle, arena::Arena, branches::Place, rebuild::Effort, refine::is_small};
-use crate::{error::Error, geometry::Aabb, grid::GridBox, number::Number};
+use super::{
+    arena::{Arena, Handle},
+    rebuild::Effort,
+    refine::is_small,
+    topology::Place,
+};
+use crate::{
+    error::Error,
+    math::{Aabb, Number},
+    node::GridBox,
+};
 
 #[inline(always)]
 fn check<S: Number>(bounds: &Aabb<S>, item: u32) -> Result<(), Error> {
@@ -33,7 +42,7 @@ impl<S: Number> Arena<'_, S> {
         check(bounds, value)?;
         let handle = self.take_slot(value)?;
         self.store(handle.index(), bounds);
-        if self.census.items == 1 {
+        if self.slot_map.used() == 1 {
             self.rebuild(Effort::Quick);
             return Ok(handle);
         }
@@ -46,7 +55,7 @@ impl<S: Number> Arena<'_, S> {
     /// Puts an item in the tree, and gives its box there.
     #[inline(never)]
     fn place(&mut self, item: usize, bounds: &Aabb<S>) -> GridBox {
-        let cells = self.branches.insert(item, bounds, self.deepest()).unwrap_or(GridBox::EMPTY);
+        let cells = self.topology.insert(item, bounds, self.deepest()).unwrap_or(GridBox::EMPTY);
         if is_small(&cells) {
             self.refine_around(item);
         }
@@ -56,8 +65,8 @@ impl<S: Number> Arena<'_, S> {
     #[inline(always)]
     pub(super) fn remove(&mut self, handle: Handle) -> Result<u32, Error> {
         let value = self.value(handle)?;
-        self.wear.note(&self.branches.bounds(handle.index()).unwrap_or(GridBox::EMPTY), &GridBox::EMPTY);
-        self.branches.remove(handle.index());
+        self.wear.note(&self.topology.bounds(handle.index()).unwrap_or(GridBox::EMPTY), &GridBox::EMPTY);
+        self.topology.remove(handle.index());
         self.free_slot(handle);
         self.keep_up();
         Ok(value)
@@ -69,12 +78,12 @@ impl<S: Number> Arena<'_, S> {
         self.store(handle.index(), bounds);
         let item = handle.index();
         let root =
-            self.branches.places.get(item).map_or(Place::TOP, |&place| self.branches.root_above(place));
-        let old = self.branches.bounds(item).unwrap_or(GridBox::EMPTY);
-        let mut new = self.branches.grid_at(root).quantize(bounds);
+            self.topology.places.get(item).map_or(Place::TOP, |&place| self.topology.root_above(place));
+        let old = self.topology.bounds(item).unwrap_or(GridBox::EMPTY);
+        let mut new = self.topology.grid_at(root).quantize(bounds);
         if old.overlaps(&new) && (root == Place::TOP || new.is_bounded()) {
-            self.branches.resize(item, &new);
-            self.branches.grow_outside::<S>(root, &new);
+            self.topology.resize(item, &new);
+            self.topology.grow_outside::<S>(root, &new);
         } else {
             new = self.reinsert(item, bounds);
         }
@@ -85,7 +94,7 @@ impl<S: Number> Arena<'_, S> {
 
     #[inline(never)]
     fn reinsert(&mut self, item: usize, bounds: &Aabb<S>) -> GridBox {
-        self.branches.remove(item);
+        self.topology.remove(item);
         self.place(item, bounds)
     }
 
@@ -95,16 +104,16 @@ impl<S: Number> Arena<'_, S> {
     }
 
     pub(super) fn refit(&mut self, bounds_of: impl Fn(usize) -> Aabb<S>) -> Result<(), Error> {
-        let slots = self.slots.iter().take(self.census.slots as usize).enumerate();
+        let slots = self.slots.iter().take(self.slot_map.end() as usize).enumerate();
         for (index, slot) in slots.filter(|(_, slot)| slot.is_used()) {
             check(&bounds_of(index), slot.value)?;
         }
-        let strays = self.branches.refit(|item| {
+        let strays = self.topology.refit(|item| {
             let bounds = bounds_of(item);
             *self.boxes.get_mut(item)? = bounds.corners();
             Some(bounds)
         });
-        self.wear.note_refit(self.census.items, strays.unwrap_or(0));
+        self.wear.note_refit(self.slot_map.used(), strays.unwrap_or(0));
         self.keep_up();
         Ok(())
     }

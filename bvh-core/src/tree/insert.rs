@@ -4,14 +4,12 @@
 //! tree too deep it splits in two instead, as in a B-tree, which adds depth only when the root splits.
 
 use super::{
-    branches::{Branch, Branches, Place},
     rebuild::LEVELS,
+    topology::{Branch, Place, Topology},
 };
 use crate::{
-    geometry::Aabb,
-    grid::GridBox,
-    node::{LANES, Link, Node, Subgrid},
-    number::Number,
+    math::{Aabb, Number},
+    node::{GridBox, LANES, Link, Node, Subgrid},
 };
 
 /// A full node's children and the one that has no room.
@@ -30,7 +28,7 @@ pub(super) struct Descent {
     pub(super) depth: u32,
 }
 
-impl Branches<'_> {
+impl Topology<'_> {
     /// Adds `item`, on the finest grid on its way that holds it. It may be pushed down as far as `deepest`. Gives its box
     /// there.
     #[inline(always)]
@@ -84,7 +82,7 @@ impl Branches<'_> {
                 return self.raise_above(index);
             }
             let crowd = [node.branch(0), node.branch(1), node.branch(2), node.branch(3), newcomer];
-            let above = self.families.get(index)?.place;
+            let above = self.parent_links.get(index)?.place;
             let room_above = self.nodes.get(above.node()).is_some_and(|node| node.free_lane().is_some());
             let pinned = if room_above || self.top.subgrids == 0 { 0 } else { self.pinned(&crowd, depth) };
             let [first, second] = if room_above { best_split(&crowd) } else { closest(&crowd, pinned) };
@@ -121,7 +119,7 @@ impl Branches<'_> {
         if is_needed && pinned.count_ones() as usize <= CROWD - 2 { pinned } else { 0 }
     }
 
-    /// A new node over two branches.
+    /// A new node over two topology.
     #[inline]
     pub(super) fn join(&mut self, first: &Branch, second: &Branch) -> Option<Branch> {
         let index = self.take_node()?;

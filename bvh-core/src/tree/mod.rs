@@ -13,29 +13,33 @@
 //! ```
 
 mod arena;
-mod branches;
 mod compact;
 mod edit;
 mod insert;
-mod pairs;
+mod query;
 mod rebuild;
 mod refine;
+mod topology;
 mod upkeep;
 mod validate;
 mod view;
 
 use core::marker::PhantomData;
 
-pub use arena::{Handle, MAX_ITEMS, bytes};
-pub use view::{Item, TreeView};
-
-use self::{arena::Arena, rebuild::Effort};
+use self::{
+    arena::{Arena, Parts},
+    rebuild::Effort,
+};
+#[cfg(feature = "alloc")]
+use crate::storage::Heap;
 use crate::{
     error::{Error, Flaw},
-    geometry::Aabb,
-    number::Number,
-    storage::{Inline, Lent, Storage},
+    math::{Aabb, Number},
+    storage::{Growth, Inline, Lent, Storage, next_capacity},
 };
+pub use arena::{Handle, MAX_ITEMS, bytes};
+pub(crate) use query::{keep, squared_limit};
+pub use view::{Item, TreeView};
 
 /// The type of a [`Tree`] with inline storage for a number of items, and optionally a scalar.
 #[macro_export]
@@ -58,7 +62,6 @@ pub struct Tree<M, S = f32> {
 
 impl<const ITEMS: usize, const BYTES: usize, S> Tree<Inline<ITEMS, BYTES>, S> {
     /// An empty tree, all zeros. [`inline_tree!`] names its type.
-    #[allow(clippy::new_without_default, reason = "`Default` would invite passing an arena by value")]
     pub const fn new() -> Self {
         const { assert!(ITEMS <= MAX_ITEMS && BYTES >= bytes(ITEMS), "too few bytes for so many items") }
         Self { storage: Inline::EMPTY, scalar: PhantomData }
@@ -81,11 +84,20 @@ impl<'a, S> Tree<Lent<'a>, S> {
 }
 
 #[cfg(feature = "alloc")]
-impl<S: Number> Tree<crate::storage::Heap, S> {
-    /// An empty tree on the heap, with room for `capacity` items, or [`MAX_ITEMS`] if that is less.
+impl<S: Number> Tree<Heap, S> {
+    /// An empty tree on the heap, with room for `capacity` items, or [`MAX_ITEMS`] if that is less. It grows only by
+    /// [`Self::reserve`], whereas the [default](Self::default) one grows by itself.
     pub fn with_capacity(capacity: usize) -> Self {
         let capacity = capacity.min(MAX_ITEMS);
-        Self { storage: crate::storage::Heap::new(bytes(capacity), capacity), scalar: PhantomData }
+        Self { storage: Heap::new(bytes(capacity), capacity), scalar: PhantomData }
+    }
+
+    /// Makes room for `additional` more items, at least doubling the capacity if it must grow. Handles stay valid.
+    ///
+    /// # Errors
+    /// [`Error::Full`] beyond [`MAX_ITEMS`].
+    pub fn reserve(&mut self, additional: usize) -> Result<(), Error> {
+        self.grow(self.len().saturating_add(additional), Growth::Requested)
     }
 
     /// Allocates a tree for just `boxes`, and [builds](Self::build) it.
@@ -95,6 +107,20 @@ impl<S: Number> Tree<crate::storage::Heap, S> {
     pub fn from_boxes(boxes: &[Aabb<S>]) -> Result<Self, Error> {
         let mut tree = Self::with_capacity(boxes.len());
         tree.build(boxes).map(|()| tree)
+    }
+}
+
+#[cfg(feature = "alloc")]
+impl<S> Default for Tree<Heap, S> {
+    /// An empty tree that grows by itself.
+    fn default() -> Self {
+        Self::over_trusted(Heap::new(bytes(0), 0).growing())
+    }
+}
+
+impl<const ITEMS: usize, const BYTES: usize, S> Default for Tree<Inline<ITEMS, BYTES>, S> {
+    fn default() -> Self {
+        Self::new()
     }
 }
 
@@ -153,6 +179,7 @@ impl<M: Storage, S: Number> Tree<M, S> {
     /// # Errors
     /// [`Error::Full`] or [`Error::InvalidBox`].
     pub fn build(&mut self, boxes: &[Aabb<S>]) -> Result<(), Error> {
+        self.grow(boxes.len(), Growth::Automatic)?;
         self.arena()?.build(boxes.len(), |index| box_at(boxes, index), Effort::Thorough)
     }
 
@@ -162,6 +189,7 @@ impl<M: Storage, S: Number> Tree<M, S> {
     /// # Errors
     /// [`Error::Full`] or [`Error::InvalidBox`].
     pub fn build_quickly(&mut self, count: usize, bounds_of: impl Fn(usize) -> Aabb<S>) -> Result<(), Error> {
+        self.grow(count, Growth::Automatic)?;
         self.arena()?.build(count, bounds_of, Effort::Quick)
     }
 
@@ -171,6 +199,9 @@ impl<M: Storage, S: Number> Tree<M, S> {
     /// [`Error::Full`], or [`Error::InvalidBox`] naming `value`.
     #[inline]
     pub fn insert(&mut self, bounds: &Aabb<S>, value: u32) -> Result<Handle, Error> {
+        if self.storage.may_grow(Growth::Automatic) && bounds.is_valid() {
+            self.grow(self.len() + 1, Growth::Automatic)?;
+        }
         self.arena()?.insert(bounds, value)
     }
 
@@ -226,7 +257,7 @@ impl<M: Storage, S: Number> Tree<M, S> {
     /// Merges nodes that have room, and puts them all in depth-first order with no gaps. Handles stay valid.
     pub fn compact(&mut self) {
         if let Ok(mut arena) = self.arena() {
-            arena.branches.compact();
+            arena.topology.compact();
         }
     }
 
@@ -249,6 +280,38 @@ impl<M: Storage, S: Number> Tree<M, S> {
     /// The first [`Flaw`] found.
     pub fn validate(&self) -> Result<(), Flaw> {
         TreeView::<S>::over(self.storage.bytes(), self.capacity()).map(drop)
+    }
+
+    /// Makes this tree a copy of the one that is in `bytes`, laid out for a `capacity` no greater than its own. The same
+    /// handles name the same items. It is how a caller that keeps a tree [among its own bytes](Self::over) grows.
+    ///
+    /// # Errors
+    /// [`Error::Full`] if `capacity` is greater, or [`Error::StorageTooSmall`] if `bytes` are too few or misaligned.
+    pub fn copy_from(&mut self, bytes: &[u8], capacity: usize) -> Result<(), Error> {
+        if capacity > self.capacity() {
+            return Err(Error::Full { capacity: self.capacity() });
+        }
+        let old =
+            Parts::cut(bytes, capacity).ok_or(Error::StorageTooSmall { needed: arena::bytes(capacity) })?;
+        self.arena()?.copy_from(&old);
+        Ok(())
+    }
+
+    /// Moves to larger storage if `wanted` items do not fit, and if `growth` and the storage allow.
+    #[inline(always)]
+    pub(crate) fn grow(&mut self, wanted: usize, growth: Growth) -> Result<(), Error> {
+        if wanted > self.capacity() && self.storage.may_grow(growth) {
+            self.move_to_larger(wanted)
+        } else {
+            Ok(())
+        }
+    }
+
+    #[cold]
+    fn move_to_larger(&mut self, wanted: usize) -> Result<(), Error> {
+        let capacity = next_capacity(self.capacity(), wanted, MAX_ITEMS)?;
+        let Some(old) = self.storage.enlarge(bytes(capacity), capacity) else { return Ok(()) };
+        self.copy_from(old.bytes(), old.capacity())
     }
 
     /// Every constructor makes sure of the bytes, so this never fails.

@@ -7,21 +7,19 @@ use bytemuck::{Pod, Zeroable, must_cast};
 
 use super::{
     arena::{Arena, SUBGRID_ITEMS},
-    branches::{Branch, Place, Top},
     insert::depth_allowance,
     refine::{finer_grid, is_small},
+    topology::{Branch, Place, Top},
 };
 use crate::{
     build::{
         BuildOptions, Builder, Reference, SUBGRID_SIDE, blurs, build_boxes, by_length, longest_axis,
         partition, union,
     },
-    geometry::Aabb,
-    grid::{Grid, GridBox},
-    node::{Link, Node, Subgrid},
-    number::Number,
+    config::out_of_line,
+    math::{Aabb, Number},
+    node::{Grid, GridBox, Link, Node, Subgrid},
     storage::take_mut,
-    vector::apart,
     walk::{MAX_DEPTH, Stack},
 };
 
@@ -34,7 +32,7 @@ pub(super) const LEVELS: u32 = MAX_DEPTH as u32 - 4;
 /// A group is heavy if it has one in this many of its level's items.
 const HEAVY_SHARE: usize = 8;
 /// Halving each of three 16-bit axes ends within this many splits.
-const MOST_SPLITS: usize = 48;
+const MAX_SPLITS: usize = 48;
 
 /// What a rebuild may cost.
 #[derive(Clone, Copy)]
@@ -108,16 +106,16 @@ fn least_levels(items: usize) -> u32 {
 impl<S: Number> Arena<'_, S> {
     #[cold]
     pub(super) fn rebuild(&mut self, effort: Effort) -> Option<()> {
-        (*self.branches.grid, *self.branches.top) = (apart(|| self.fitting_grid()), Top::zeroed());
+        (*self.topology.grid, *self.topology.top) = (out_of_line(|| self.fitting_grid()), Top::zeroed());
         let all: &mut [Reference] = take_mut(&mut core::mem::take(&mut self.scratch), self.slots.len())?;
         let mut strays = 0;
         for (reference, (index, bounds)) in all.iter_mut().zip(self.items()) {
-            *reference = Reference::new(self.branches.grid.quantize(&bounds), Link::leaf(index, 1).0);
+            *reference = Reference::new(self.topology.grid.quantize(&bounds), Link::leaf(index, 1).0);
             strays += u32::from(!reference.bounds.is_bounded());
         }
-        let (mut len, mut root, mut waiting) = (self.census.items as usize, Place::TOP, Link::EMPTY);
+        let (mut len, mut root, mut waiting) = (self.slot_map.used() as usize, Place::TOP, Link::EMPTY);
         while len > 0 {
-            let levels = LEVELS.checked_sub(self.branches.depth_of(root))?;
+            let levels = LEVELS.checked_sub(self.topology.depth_of(root))?;
             let mut level = Level { root, levels, heavy: None, reserved: 0, waiting };
             len = self.set_groups_aside(&mut level, all.get_mut(..len)?)?;
             self.build_level(&level, all.get_mut(..len)?, effort)?;
@@ -136,12 +134,12 @@ impl<S: Number> Arena<'_, S> {
             return Some((0, subgrid));
         }
         let &Subgrid { grid, notes: [a, b, c, ..], .. } =
-            Subgrid::in_slot(self.branches.nodes.get(subgrid.index())?);
+            Subgrid::in_slot(self.topology.nodes.get(subgrid.index())?);
         let Waiting { first, len, next } = must_cast([a, b, c]);
         let mut item = first as usize;
         for reference in references.get_mut(..len as usize)? {
             *reference = Reference::new(grid.quantize(&self.bounds(item)?), Link::leaf(item, 1).0);
-            item = self.branches.places.get(item)?.0 as usize;
+            item = self.topology.places.get(item)?.0 as usize;
         }
         Some((len as usize, next))
     }
@@ -155,7 +153,7 @@ impl<S: Number> Arena<'_, S> {
             return Some(len);
         }
         let mut start = partition(references, |reference| !is_small(&reference.bounds));
-        let mut slots = Stack::<u32, MOST_SPLITS>::slots();
+        let mut slots = Stack::<u32, MAX_SPLITS>::slots();
         let (mut ends, mut end, mut kept) = (Stack::new(&mut slots), len, start);
         loop {
             let part = references.get_mut(start..end)?;
@@ -197,19 +195,19 @@ impl<S: Number> Arena<'_, S> {
         let len = group.len();
         let levels = 2 + least_levels(all) + if level.would_hang(len, all) { 0 } else { least_levels(len) };
         let has_room = levels <= level.levels
-            && (self.branches.top.subgrids as usize) < self.census.items as usize / SUBGRID_ITEMS
+            && (self.topology.top.subgrids as usize) < self.slot_map.used() as usize / SUBGRID_ITEMS
             && (len < all || level.root == Place::TOP);
         (has_room && len >= SUBGRID_ITEMS && is_blurred(group, &bounds)).then_some(())?;
         core_of(group, &bounds).is_none().then_some(())?;
         let items = || group.iter().map(|reference| Link(reference.item()).index());
-        let outer = self.branches.grid_at(level.root);
+        let outer = self.topology.grid_at(level.root);
         let grid = finer_grid(items().filter_map(|item| self.bounds(item)), outer, i32::MIN)?;
         let mut first = 0;
         for item in items() {
-            *self.branches.places.get_mut(item)? = Place(core::mem::replace(&mut first, item as u32));
+            *self.topology.places.get_mut(item)? = Place(core::mem::replace(&mut first, item as u32));
         }
         let notes = Waiting { first, len: len as u32, next: level.waiting };
-        level.waiting = self.branches.take_subgrid(grid, must_cast(notes))?;
+        level.waiting = self.topology.take_subgrid(grid, must_cast(notes))?;
         Some(Branch { bounds, link: level.waiting })
     }
 
@@ -222,13 +220,13 @@ impl<S: Number> Arena<'_, S> {
         let levels = level.levels - level.reserved - u32::from(level.heavy.is_some());
         let levels = levels.min(depth_allowance(references.len() as u32));
         let options = options.with_leaf_size(1).with_max_depth(levels as usize);
-        let (branches, mut rest) = (&mut self.branches, references);
+        let (topology, mut rest) = (&mut self.topology, references);
         // Beside a heavy group go what lies above it, what lies below it, and the rest. Its queries enter only the last.
         let (mut axis, mut root) = (0, Link::EMPTY);
         if let Some(heavy) = &level.heavy {
             axis = longest_axis(&heavy.bounds.union(&union(rest)));
-            root = Link::node(branches.take_node()?);
-            branches.attach(Place::new(root.index(), 0), heavy)?;
+            root = Link::node(topology.take_node()?);
+            topology.attach(Place::new(root.index(), 0), heavy)?;
         }
         for half in 0..3 {
             let count = match level.heavy {
@@ -241,23 +239,23 @@ impl<S: Number> Arena<'_, S> {
                 [] => continue,
                 [only] if root.is_node() => Branch { bounds: only.bounds, link: Link(only.item()) },
                 part => {
-                    let first = branches.top.nodes as usize;
-                    let nodes = build_boxes(part, branches.nodes.get_mut(first..)?, first, &options)?;
-                    branches.adopt(nodes, |position| Some(Link(part.get(position)?.item())))?
+                    let first = topology.top.nodes as usize;
+                    let nodes = build_boxes(part, topology.nodes.get_mut(first..)?, first, &options)?;
+                    topology.adopt(nodes, |position| Some(Link(part.get(position)?.item())))?
                 }
             };
-            match branches.nodes.get(root.node_index()).and_then(Node::free_lane) {
-                Some(lane) => branches.attach(Place::new(root.index(), lane), &part)?,
+            match topology.nodes.get(root.node_index()).and_then(Node::free_lane) {
+                Some(lane) => topology.attach(Place::new(root.index(), lane), &part)?,
                 None => root = part.link,
             }
         }
-        branches.set_root(level.root, root)?;
-        branches.grow_outside::<S>(level.root, &branches.nodes.get(root.index())?.union());
+        topology.set_root(level.root, root)?;
+        topology.grow_outside::<S>(level.root, &topology.nodes.get(root.index())?.union());
         Some(())
     }
 
     fn items(&self) -> impl Iterator<Item = (usize, Aabb<S>)> {
-        let slots = self.slots.iter().zip(&*self.boxes).zip(0..self.census.slots as usize);
+        let slots = self.slots.iter().zip(&*self.boxes).zip(0..self.slot_map.end() as usize);
         slots
             .filter(|((slot, _), _)| slot.is_used())
             .map(|((_, [min, max]), index)| (index, Aabb::new(*min, *max)))
@@ -267,7 +265,7 @@ impl<S: Number> Arena<'_, S> {
     pub(super) fn fitting_grid(&self) -> Grid {
         // Each side of the bulk is the third farthest of the sample.
         let mut farthest = [Aabb::<S>::empty().corners(); 3];
-        let stride = (self.census.items as usize / SAMPLES).max(1);
+        let stride = (self.slot_map.used() as usize / SAMPLES).max(1);
         let mut all = Aabb::empty();
         let mut countdown = 0;
         for (_, bounds) in self.items() {

@@ -2,15 +2,13 @@
 
 use super::{
     arena::{Arena, SUBGRID_ITEMS},
-    branches::{Branch, Family, Place},
     insert::Descent,
+    topology::{Branch, ParentLink, Place},
 };
 use crate::{
     build::blurs,
-    geometry::Aabb,
-    grid::{Grid, GridBox},
-    node::{LANES, Link, Subgrid},
-    number::Number,
+    math::{Aabb, Number},
+    node::{Grid, GridBox, LANES, Link, Subgrid},
     storage::take_mut,
     walk::MAX_DEPTH,
 };
@@ -22,11 +20,11 @@ const SMALL_LENGTH: i32 = 256;
 /// A subgrid need be no finer than gives a typical item two to this power of cells, which leaves room for more.
 const DETAIL: i32 = 6;
 /// A subgrid's cells are at least this many halvings smaller than those around it...
-const LEAST_GAIN: i32 = 2;
+const MIN_GAIN: i32 = 2;
 /// ...and at most this many if it is made for the first few of what may become many items.
-const MOST_EARLY_GAIN: i32 = 12;
+const MAX_EARLY_GAIN: i32 = 12;
 /// The most items that an edit moves to a subgrid, and the depth that this may add.
-const MOST_ITEMS: usize = 4 * SUBGRID_ITEMS;
+const MAX_ITEMS: usize = 4 * SUBGRID_ITEMS;
 const ADDED_DEPTH: u32 = 6;
 
 #[inline(always)]
@@ -61,27 +59,27 @@ pub(super) fn finer_grid<S: Number>(
     let (span, typical) = (all.longest_side(), magnitudes.checked_div(count)?);
     // A grid is 2¹⁶ cells wide, so this one is at least twice as wide as the boxes.
     let grid = Grid::with_cells(&all, (span.magnitude() - 15).max(typical - DETAIL).max(finest));
-    (span > S::ZERO && grid.finest_exponent() + LEAST_GAIN <= outer.finest_exponent()).then_some(grid)
+    (span > S::ZERO && grid.finest_exponent() + MIN_GAIN <= outer.finest_exponent()).then_some(grid)
 }
 
 impl<S: Number> Arena<'_, S> {
     /// Moves the subtree around a small `item` to a subgrid, if enough is blurred there.
     #[cold]
     pub(super) fn refine_around(&mut self, item: usize) -> Option<()> {
-        let branches = &self.branches;
-        let (mut subtree, mut node) = (None, branches.places.get(item)?.node());
-        while let Family { place, .. } = *branches.families.get(node)?
-            && let Some(parent) = branches.nodes.get(place.node())
+        let topology = &self.topology;
+        let (mut subtree, mut node) = (None, topology.places.get(item)?.node());
+        while let ParentLink { place, .. } = *topology.parent_links.get(node)?
+            && let Some(parent) = topology.nodes.get(place.node())
             && blurs(&parent.bounds(place.lane()), SUBGRID_ITEMS)
         {
             (subtree, node) = (Some((place, parent.branch(place.lane()))), place.node());
         }
-        let (place, branch) = subtree.filter(|(_, branch)| branches.height(branch.link) > 1)?;
-        let has_room = (branches.top.subgrids as usize) < self.slots.len() / SUBGRID_ITEMS
-            && branches.depth_of(place) + branches.height(branch.link) + ADDED_DEPTH < MAX_DEPTH as u32;
+        let (place, branch) = subtree.filter(|(_, branch)| topology.height(branch.link) > 1)?;
+        let has_room = (topology.top.subgrids as usize) < self.slots.len() / SUBGRID_ITEMS
+            && topology.depth_of(place) + topology.height(branch.link) + ADDED_DEPTH < MAX_DEPTH as u32;
         has_room.then_some(())?;
         let scratch = core::mem::take(&mut self.scratch);
-        let room = (scratch.len() / size_of::<Link>()).min(2 * MOST_ITEMS);
+        let room = (scratch.len() / size_of::<Link>()).min(2 * MAX_ITEMS);
         let outcome = take_mut(&mut &mut *scratch, room).and_then(|links| self.refine(place, branch, links));
         self.scratch = scratch;
         outcome
@@ -92,7 +90,7 @@ impl<S: Number> Arena<'_, S> {
         *links.first_mut()? = branch.link;
         let (mut next, mut len) = (0, 1);
         while let Some(&link) = links.get(..len)?.get(next) {
-            if let Some(node) = self.branches.nodes.get(link.node_index()) {
+            if let Some(node) = self.topology.nodes.get(link.node_index()) {
                 for child in (0..LANES).map(|lane| node.links[lane]).filter(|&child| child != Link::EMPTY) {
                     *links.get_mut(len)? = child;
                     len += 1;
@@ -103,25 +101,25 @@ impl<S: Number> Arena<'_, S> {
         let links = links.get(..len)?;
         let leaves = || links.iter().copied().filter(|link| !link.is_node());
         (leaves().count() >= SUBGRID_ITEMS && branch.bounds.is_bounded()).then_some(())?;
-        let outer = self.branches.root_above(place);
-        let coarse = self.branches.grid_at(outer);
-        let finest = coarse.finest_exponent() - MOST_EARLY_GAIN;
+        let outer = self.topology.root_above(place);
+        let coarse = self.topology.grid_at(outer);
+        let finest = coarse.finest_exponent() - MAX_EARLY_GAIN;
         let grid = finer_grid(leaves().filter_map(|link| self.bounds_below(link)), coarse, finest)?;
 
         for node in links.iter().filter(|link| link.is_node()) {
-            self.branches.free_node(node.index())?;
+            self.topology.free_node(node.index())?;
         }
-        let (subgrid, root) = (self.branches.take_subgrid(grid, [0; 3])?, self.branches.take_node()?);
-        self.branches.attach(place, &Branch { link: subgrid, ..branch })?;
+        let (subgrid, root) = (self.topology.take_subgrid(grid, [0; 3])?, self.topology.take_node()?);
+        self.topology.attach(place, &Branch { link: subgrid, ..branch })?;
         let inside = Place::inside(subgrid.index());
-        self.branches.set_root(inside, Link::node(root))?;
-        let depth = self.branches.depth_of(inside) + 1;
+        self.topology.set_root(inside, Link::node(root))?;
+        let depth = self.topology.depth_of(inside) + 1;
         for link in leaves() {
             let newcomer = Branch { bounds: grid.quantize(&self.bounds_below(link)?), link };
-            let mut at = Descent { node: self.branches.link_at(inside)?.index(), depth };
-            self.branches.descend(&mut at, &newcomer, Link::EMPTY);
-            self.branches.add(at, newcomer, depth + ADDED_DEPTH / 2)?;
-            self.branches.grow_outside::<S>(inside, &newcomer.bounds);
+            let mut at = Descent { node: self.topology.link_at(inside)?.index(), depth };
+            self.topology.descend(&mut at, &newcomer, Link::EMPTY);
+            self.topology.add(at, newcomer, depth + ADDED_DEPTH / 2)?;
+            self.topology.grow_outside::<S>(inside, &newcomer.bounds);
         }
         Some(())
     }
@@ -131,7 +129,7 @@ impl<S: Number> Arena<'_, S> {
         if !link.is_subgrid() {
             return self.bounds(link.index());
         }
-        let subgrid = Subgrid::in_slot(self.branches.nodes.get(link.index())?);
-        Some(subgrid.grid.bounds(&self.branches.nodes.get(subgrid.root.index())?.union()))
+        let subgrid = Subgrid::in_slot(self.topology.nodes.get(link.index())?);
+        Some(subgrid.grid.bounds(&self.topology.nodes.get(subgrid.root.index())?.union()))
     }
 }

@@ -6,28 +6,26 @@ use bytemuck::{Pod, Zeroable};
 
 use super::{
     arena::{Arena, SUBGRID_ITEMS},
-    branches::Branches,
     insert::depth_allowance,
     rebuild::{Effort, LEVELS},
+    topology::Topology,
 };
 use crate::{
     build::blurs,
-    geometry::Aabb,
-    grid::GridBox,
-    kernel::BoxProbe,
-    node::LANES,
-    number::Number,
+    math::{Aabb, Number},
+    node::{GridBox, LANES},
+    probe::BoxProbe,
     walk::{Hierarchy, MAX_DEPTH, Meter},
 };
 
 /// The edits between two reviews, for each item that the tree has held at once...
 const PERIOD: u32 = 3;
 /// ...and at least.
-const LEAST_PERIOD: u32 = 32;
+const MIN_PERIOD: u32 = 32;
 /// A grid whose cells could be this many halvings smaller is too coarse.
 const COARSE_BY: i32 = 4;
 /// Items off the grid are tested by every query on their side of it, so only about this many are put up with.
-const MOST_STRAYS: u32 = 16;
+const MAX_STRAYS: u32 = 16;
 /// Between two trials lie edits to one in this many of the items that the tree has held at once. A refit counts as one.
 const TRIAL_SHARE: u32 = 16;
 /// A trial asks for about so many items at most, and each query stops at twice that many.
@@ -88,31 +86,31 @@ impl<S: Number> Arena<'_, S> {
     /// Follows every edit, so that no query meets a tree that is deeper than its bound.
     #[inline(always)]
     pub(super) fn keep_up(&mut self) {
-        let too_deep = self.branches.height(self.branches.top.root) >= MAX_DEPTH as u32;
-        let due = self.wear.edits >= (PERIOD * self.census.slots).max(LEAST_PERIOD);
+        let too_deep = self.topology.height(self.topology.top.root) >= MAX_DEPTH as u32;
+        let due = self.wear.edits >= (PERIOD * self.slot_map.end()).max(MIN_PERIOD);
         let is_patchy = self.wear.strays > self.wear.too_many_strays
-            || self.branches.top.subgrids > self.wear.too_many_subgrids;
+            || self.topology.top.subgrids > self.wear.too_many_subgrids;
         if too_deep || is_patchy || self.fails_trial() || (due && self.has_decayed()) {
             self.rebuild(Effort::Quick);
             // A world in flux may have been caught halfway, so the next review comes sooner.
-            self.wear.edits = (PERIOD - 1) * self.census.slots;
+            self.wear.edits = (PERIOD - 1) * self.slot_map.end();
         }
     }
 
     /// The depth that an insertion may push children down to.
     #[inline(always)]
     pub(super) fn deepest(&self) -> u32 {
-        depth_allowance(self.census.items).max(self.wear.deepest)
+        depth_allowance(self.slot_map.used()).max(self.wear.deepest)
     }
 
     /// Starts the counts again, for a tree that has just been built with so many `strays`.
     pub(super) fn note_fresh(&mut self, strays: u32) {
-        let (items, subgrids) = (self.census.items, self.branches.top.subgrids);
-        let height = self.branches.height(self.branches.top.root);
+        let (items, subgrids) = (self.slot_map.used(), self.topology.top.subgrids);
+        let height = self.topology.height(self.topology.top.root);
         *self.wear = Wear {
             fresh: self.survey(),
             strays,
-            too_many_strays: 2 * strays + (items / 32 + 2).min(MOST_STRAYS),
+            too_many_strays: 2 * strays + (items / 32 + 2).min(MAX_STRAYS),
             too_many_subgrids: 2 * subgrids + items / 256 + 8,
             deepest: if subgrids == 0 { 0 } else { (height + 3).min(LEVELS) },
             too_costly: self.trial() * 5 / 4 + 2,
@@ -123,12 +121,12 @@ impl<S: Number> Arena<'_, S> {
     /// Areas on different grids do not compare, so a tree with subgrids is judged by a trial now and then.
     #[inline(always)]
     fn fails_trial(&mut self) -> bool {
-        if self.branches.top.subgrids == 0 {
+        if self.topology.top.subgrids == 0 {
             return false;
         }
         let is_due = self.wear.until_trial == 0;
         self.wear.until_trial =
-            if is_due { LEAST_PERIOD + self.census.slots / TRIAL_SHARE } else { self.wear.until_trial - 1 };
+            if is_due { MIN_PERIOD + self.slot_map.end() / TRIAL_SHARE } else { self.wear.until_trial - 1 };
         is_due && self.trial() > self.wear.too_costly
     }
 
@@ -136,8 +134,8 @@ impl<S: Number> Arena<'_, S> {
     #[cold]
     #[inline(never)]
     fn trial(&self) -> u32 {
-        let Branches { grid, top, nodes, .. } = &self.branches;
-        let (tree, slots) = (Hierarchy { nodes, grid, root: top.root }, self.census.slots as usize);
+        let Topology { grid, top, nodes, .. } = &self.topology;
+        let (tree, slots) = (Hierarchy { nodes, grid, root: top.root }, self.slot_map.end() as usize);
         // Odd, so that it does not fall in with a pattern in the items.
         let stride = (slots / TRIAL_ITEMS).max(SUBGRID_ITEMS) | 1;
         let sample = self.slots.iter().zip(&*self.boxes).take(slots).step_by(stride);
@@ -155,18 +153,18 @@ impl<S: Number> Arena<'_, S> {
     #[cold]
     fn has_decayed(&mut self) -> bool {
         self.wear.edits = 0;
-        self.branches.refit(|item| self.boxes.get(item).map(|&[min, max]| Aabb::new(min, max)));
+        self.topology.refit(|item| self.boxes.get(item).map(|&[min, max]| Aabb::new(min, max)));
         let (now, fresh) = (self.survey(), self.wear.fresh);
         now.cost > fresh.cost.saturating_add(fresh.cost / 4)
             || now.blurred / 2 > fresh.blurred.saturating_add(SUBGRID_ITEMS as u32 / 4)
             // A tree that has lost most of its items should cost far less than it did.
             || now.items < fresh.items / 8
-            || self.fitting_grid().coarsest_exponent() + COARSE_BY <= self.branches.grid.coarsest_exponent()
+            || self.fitting_grid().coarsest_exponent() + COARSE_BY <= self.topology.grid.coarsest_exponent()
     }
 
     fn survey(&self) -> Survey {
-        let mut survey = Survey { items: self.census.items, ..Survey::zeroed() };
-        let nodes = self.branches.nodes.iter().take(self.branches.top.nodes as usize);
+        let mut survey = Survey { items: self.slot_map.used(), ..Survey::zeroed() };
+        let nodes = self.topology.nodes.iter().take(self.topology.top.nodes as usize);
         let lanes = nodes.flat_map(|node| (0..LANES).map(|lane| node.branch(lane)));
         for branch in lanes.filter(|branch| branch.link.is_node() && branch.bounds.is_bounded()) {
             survey.cost += branch.bounds.area();

@@ -1,34 +1,28 @@
 //! Checking an editable tree, trusting none of its bytes.
 
 use super::{
-    Item, TreeView,
     arena::{self, Parts},
-    branches::{Family, Place},
+    topology::Place,
+    view::TreeView,
 };
 use crate::{
     error::Flaw,
+    math::{Number, scramble},
     node::{Link, Target},
-    number::Number,
-    storage::take,
-    walk::{MAX_DEPTH, Watch},
+    walk::{MAX_DEPTH, StepCounter},
 };
 
-impl<S: Number, W: Watch> TreeView<'_, S, W> {
+impl<S: Number, C: StepCounter> TreeView<'_, S, C> {
     /// The part of [`Tree::validate`](super::Tree::validate) that queries depend on.
     ///
     /// # Errors
     /// The first [`Flaw`] found.
     pub fn validate(&self) -> Result<(), Flaw> {
-        // With no scratch to tick items off in, the leaves' scrambled sum must equal the slots'.
-        let scrambled = |item: &Item<S>| {
-            let spread = (u64::from(item.handle.index) + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-            (spread ^ spread >> 29).wrapping_mul(spread | 1)
-        };
-        let mut sum = self.items().fold(0_u64, |sum, item| sum.wrapping_add(scrambled(&item)));
+        let mut sum = self.items().fold(0_u64, |sum, item| sum.wrapping_add(scramble(item.handle.index)));
         let mut leaves = 0;
         self.hierarchy.validate::<S>(|leaf, bounds, grid| {
             let item = self.item_at(leaf.first).filter(|_| leaf.count == 1).ok_or(Flaw::ItemsDiffer)?;
-            (leaves, sum) = (leaves + 1, sum.wrapping_sub(scrambled(&item)));
+            (leaves, sum) = (leaves + 1, sum.wrapping_sub(scramble(item.handle.index)));
             let is_inside = item.bounds.is_valid() && bounds.contains(&grid.quantize_flushed(&item.bounds));
             if is_inside { Ok(()) } else { Err(Flaw::ItemOutside) }
         })?;
@@ -39,12 +33,10 @@ impl<S: Number, W: Watch> TreeView<'_, S, W> {
 /// Whether the links upward and the free lists agree with a view that is valid.
 pub(super) fn links_for_edits<S: Number>(bytes: &[u8], capacity: usize) -> Option<()> {
     let hierarchy = arena::view::<S>(bytes, capacity)?.hierarchy;
-    let Parts::<S> { header, nodes, slots, mut rest, .. } = Parts::cut(bytes, capacity)?;
-    let (families, places): (&[Family], &[Place]) =
-        (take(&mut rest, nodes.len())?, take(&mut rest, slots.len())?);
+    let Parts::<S> { header, nodes, slots, parent_links, places, .. } = Parts::cut(bytes, capacity)?;
     let is_at = |link: Link, place: Place, above: u32| match link.target() {
         Target::Node(index) | Target::Subgrid(index) => {
-            families.get(index).is_some_and(|own| own.place == place && (1..above).contains(&own.height))
+            parent_links.get(index).is_some_and(|own| own.place == place && (1..above).contains(&own.height))
         }
         Target::Leaf(leaf) => places.get(leaf.first) == Some(&place),
         _ => link == Link::EMPTY,
@@ -53,10 +45,10 @@ pub(super) fn links_for_edits<S: Number>(bytes: &[u8], capacity: usize) -> Optio
         (is_at(header.top.root, Place::TOP, MAX_DEPTH as u32), hierarchy.nodes.len());
     let mut subgrids = 0;
     hierarchy.for_each_node(|info| {
-        let height = families.get(info.index).map_or(0, |family| family.height);
+        let height = parent_links.get(info.index).map_or(0, |family| family.height);
         for (lane, &link) in info.node.links.iter().enumerate() {
             all_agree &= is_at(link, Place::new(info.index, lane), height);
-            if let Some(family) = families.get(link.index()).filter(|_| link.is_subgrid()) {
+            if let Some(family) = parent_links.get(link.index()).filter(|_| link.is_subgrid()) {
                 all_agree &= is_at(hierarchy.subtree(link).1, Place::inside(link.index()), family.height);
                 // Edits tell a subgrid by its having no links.
                 all_agree &= nodes.get(link.index()).is_some_and(|slot| slot.used_lanes() == 0);
@@ -70,14 +62,12 @@ pub(super) fn links_for_edits<S: Number>(bytes: &[u8], capacity: usize) -> Optio
     // A list that ends after the right number of steps has no cycle.
     let mut node = header.top.free;
     for _ in 0..free_nodes.checked_sub(subgrids)? {
-        families.get(node.index()).filter(|family| node.is_node() && family.height == 0)?;
+        parent_links.get(node.index()).filter(|family| node.is_node() && family.height == 0)?;
         node = hierarchy.nodes.get(node.index())?.links[0];
     }
-    let (listed, beyond) = slots.split_at_checked(header.census.slots as usize)?;
-    let mut slot = header.census.free;
-    for _ in header.census.items..header.census.slots {
-        slot = listed.get(slot.checked_sub(1)? as usize).filter(|slot| !slot.is_used())?.value;
-    }
+    let beyond = slots.get(header.slot_map.end() as usize..)?;
+    all_agree &=
+        header.slot_map.is_valid(|index| Some(slots.get(index).filter(|slot| !slot.is_used())?.value));
     all_agree &= subgrids == header.top.subgrids as usize && subgrids <= slots.len() / arena::SUBGRID_ITEMS;
-    (all_agree && node == Link::EMPTY && slot == 0 && !beyond.iter().any(|slot| slot.is_used())).then_some(())
+    (all_agree && node == Link::EMPTY && !beyond.iter().any(|slot| slot.is_used())).then_some(())
 }

@@ -3,18 +3,15 @@
 use core::ops::ControlFlow;
 
 use super::{
-    Handle,
-    arena::{self, Slot},
+    arena::{self, Handle, Slot},
     validate::links_for_edits,
 };
 use crate::{
     error::{Error, Flaw},
-    geometry::Aabb,
-    grid::Grid,
-    kernel::{Key, Probe},
-    node::Node,
-    number::Number,
-    walk::{Hierarchy, Meter, Watch},
+    math::{Aabb, Number},
+    node::{Grid, Node},
+    probe::{Key, Probe},
+    walk::{Hierarchy, Meter, StepCounter},
 };
 
 /// One of a tree's items.
@@ -31,13 +28,13 @@ pub struct Item<S: Number = f32> {
 /// A [`Tree`](super::Tree), borrowed for queries. It is cheap to copy and, unless [metered](Self::metered), can
 /// be shared between threads.
 #[derive(Clone, Copy)]
-pub struct TreeView<'a, S: Number = f32, W = ()> {
+pub struct TreeView<'a, S: Number = f32, C = ()> {
     /// Each leaf is one item, and its position is that item's index. Items may lie off the grid.
     pub(crate) hierarchy: Hierarchy<'a>,
     pub(super) boxes: &'a [[[S; 3]; 2]],
     pub(super) slots: &'a [Slot],
     pub(super) len: usize,
-    pub(crate) watch: W,
+    pub(crate) counter: C,
 }
 
 impl<'a, S: Number> TreeView<'a, S> {
@@ -60,10 +57,10 @@ impl<'a, S: Number> TreeView<'a, S> {
     }
 
     pub(crate) const EMPTY: Self =
-        Self { hierarchy: Hierarchy::EMPTY, boxes: &[], slots: &[], len: 0, watch: () };
+        Self { hierarchy: Hierarchy::EMPTY, boxes: &[], slots: &[], len: 0, counter: () };
 }
 
-impl<'a, S: Number, W: Watch> TreeView<'a, S, W> {
+impl<'a, S: Number, C: StepCounter> TreeView<'a, S, C> {
     /// The number of items.
     pub fn len(&self) -> usize {
         self.len
@@ -87,12 +84,12 @@ impl<'a, S: Number, W: Watch> TreeView<'a, S, W> {
 
     /// The same view, with its queries counted or limited by `meter`.
     pub fn metered<'m>(&self, meter: &'m Meter) -> TreeView<'a, S, &'m Meter> {
-        self.watched(meter)
+        self.counted_by(meter)
     }
 
     #[inline(always)]
-    pub(crate) fn watched<V: Watch>(&self, watch: V) -> TreeView<'a, S, V> {
-        TreeView { hierarchy: self.hierarchy, boxes: self.boxes, slots: self.slots, len: self.len, watch }
+    pub(crate) fn counted_by<V: StepCounter>(&self, counter: V) -> TreeView<'a, S, V> {
+        TreeView { hierarchy: self.hierarchy, boxes: self.boxes, slots: self.slots, len: self.len, counter }
     }
 
     /// The item that `handle` names.
@@ -114,7 +111,7 @@ impl<'a, S: Number, W: Watch> TreeView<'a, S, W> {
     }
 
     /// Every item, by index.
-    pub fn items(&self) -> impl Iterator<Item = Item<S>> + use<'a, S, W> {
+    pub fn items(&self) -> impl Iterator<Item = Item<S>> + use<'a, S, C> {
         let view = *self;
         (0..self.slots.len()).filter_map(move |index| view.item_at(index))
     }
@@ -128,7 +125,7 @@ impl<'a, S: Number, W: Watch> TreeView<'a, S, W> {
     ) -> Option<B> {
         self.hierarchy.walk(
             probe,
-            self.watch,
+            self.counter,
             #[inline(always)]
             |probe, leaf, key| match self.item_at(leaf.first) {
                 Some(item) => visit(probe, &item, key),

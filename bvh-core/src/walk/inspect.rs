@@ -2,13 +2,11 @@
 
 use core::ops::Range;
 
-use super::{Hierarchy, MAX_DEPTH, Stack};
+use super::{Hierarchy, MAX_DEPTH, stack::Stack};
 use crate::{
     error::Flaw,
-    geometry::Aabb,
-    grid::{Grid, GridBox},
-    node::{LANES, Leaf, Link, Node, Subgrid, Target},
-    number::Number,
+    math::{Aabb, Number},
+    node::{Grid, GridBox, LANES, Leaf, Link, Node, Subgrid, Target},
 };
 
 /// A node, as [`Hierarchy::for_each_node`] shows it.

@@ -3,7 +3,10 @@
 use core::{cell::Cell, fmt};
 
 /// Who is told of a query's steps: `()`, which costs nothing, or a `&`[`Meter`].
-pub trait Watch: Copy {
+pub trait StepCounter: Copy {
+    /// Whether it may count at all.
+    const COUNTS: bool = true;
+
     /// Called before a node is tested; `false` ends the query.
     fn node(self) -> bool;
     /// Called before a leaf's `count` items are tested; `false` ends the query.
@@ -15,7 +18,9 @@ pub trait Watch: Copy {
     }
 }
 
-impl Watch for () {
+impl StepCounter for () {
+    const COUNTS: bool = false;
+
     #[inline(always)]
     fn node(self) -> bool {
         true
@@ -85,7 +90,7 @@ impl Meter {
     }
 }
 
-impl Watch for &Meter {
+impl StepCounter for &Meter {
     #[inline(always)]
     fn node(self) -> bool {
         self.add(Visits { nodes: 1, leaves: 0, items: 0 })
@@ -102,10 +107,10 @@ impl Watch for &Meter {
     }
 }
 
-impl Watch for Option<&Meter> {
+impl StepCounter for Option<&Meter> {
     #[inline(always)]
     fn node(self) -> bool {
-        self.is_none_or(Watch::node)
+        self.is_none_or(StepCounter::node)
     }
 
     #[inline(always)]

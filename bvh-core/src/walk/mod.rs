@@ -9,18 +9,18 @@ mod waiting;
 use core::ops::ControlFlow;
 
 pub use inspect::{Child, Content, NodeInfo, RawHierarchy};
-pub use meter::{Meter, RanOut, Visits, Watch};
-pub(crate) use stack::Stack;
+pub use meter::{Meter, RanOut, StepCounter, Visits};
 pub use stats::Stats;
-pub(crate) use waiting::STACK_ENTRIES;
 use waiting::{Entry, Waiting};
 
 use crate::{
-    grid::Grid,
-    kernel::{Key, Probe},
-    node::{Leaf, Link, Node, Subgrid, Target},
-    vector::{HAS_VECTORS, each},
+    config::SMALL_STACK,
+    node::{Grid, Leaf, Link, Node, Subgrid, Target},
+    probe::{Key, Probe},
+    simd::each,
 };
+pub(crate) use stack::Stack;
+pub(crate) use waiting::STACK_ENTRIES;
 
 /// The most nodes on a path from the root, a change of grid counting as one. Builds, edits and the image loader
 /// all keep to it, so a walk's fixed stack cannot overflow.
@@ -48,12 +48,12 @@ impl<'a> Hierarchy<'a> {
         }
     }
 
-    /// Hands `visit` each leaf that `probe` wants, with its key, until it breaks or `watch` runs out.
+    /// Hands `visit` each leaf that `probe` wants, with its key, until it breaks or `counter` runs out.
     #[inline(always)]
     pub(crate) fn walk<P: Probe, B>(
         &self,
         probe: &mut P,
-        watch: impl Watch,
+        counter: impl StepCounter,
         mut visit: impl FnMut(&mut P, Leaf, Key) -> ControlFlow<B>,
     ) -> Option<B> {
         let mut slots = Waiting::slots();
@@ -65,9 +65,9 @@ impl<'a> Hierarchy<'a> {
             // Leaves only to change grid, so the probe's constants stay in registers.
             loop {
                 if let Some(node) = nodes.get(current.link.node_index()) {
-                    watch.node().then_some(())?;
+                    counter.node().then_some(())?;
                     let lanes = probe.test(node, current.key);
-                    if HAS_VECTORS && !P::ORDERED {
+                    if !SMALL_STACK && !P::ORDERED {
                         each!(lane in [3, 2, 1, 0] => {
                             let entry = Entry { link: node.links[lane], key: lanes.keys[lane] };
                             waiting.push_if(lanes.mask >> lane & 1 == 1, entry);
@@ -77,7 +77,7 @@ impl<'a> Hierarchy<'a> {
                         continue;
                     }
                 } else if let Some(leaf) = current.link.as_leaf() {
-                    watch.items(leaf.count).then_some(())?;
+                    counter.items(leaf.count).then_some(())?;
                     if let ControlFlow::Break(value) = visit(probe, leaf, current.key) {
                         return Some(value);
                     }

@@ -1,7 +1,7 @@
 //! A tree's size and quality in a few figures.
 
-use super::{Content, Hierarchy};
-use crate::geometry::Aabb;
+use super::{Hierarchy, inspect::Content};
+use crate::math::Aabb;
 
 /// A tree's size and quality.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

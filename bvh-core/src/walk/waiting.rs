@@ -2,18 +2,18 @@
 
 use core::hint::select_unpredictable;
 
-use super::{MAX_DEPTH, Stack};
+use super::{MAX_DEPTH, stack::Stack};
 use crate::{
-    kernel::{Key, Lanes, Probe},
+    config::{HAS_SIMD, SMALL_CODE, SMALL_STACK},
     node::{LANES, Link, Node},
-    vector::HAS_VECTORS,
+    probe::{Key, Lanes, Probe},
 };
 
 /// Each level leaves at most three siblings waiting.
 pub(crate) const STACK_ENTRIES: usize = (LANES - 1) * MAX_DEPTH + 1;
 
-/// A chip with no vectors has little stack, so there the siblings of a level share one entry.
-const ENTRIES: usize = if HAS_VECTORS { STACK_ENTRIES } else { MAX_DEPTH + 1 };
+/// Where stack is scarce, the siblings of a level share one entry.
+const ENTRIES: usize = if SMALL_STACK { MAX_DEPTH + 1 } else { STACK_ENTRIES };
 
 /// The bits of a shared entry's key that list its lanes: two for each, the next one lowest, under a leading one. The
 /// other bits stand in for each sibling's own key: at most that if keys are distances, and else the root's.
@@ -45,7 +45,7 @@ impl Waiting<'_> {
     #[inline(always)]
     pub(super) fn next(&mut self, nodes: &[Node]) -> Option<Entry> {
         let entry = self.pop()?;
-        if HAS_VECTORS || !entry.link.is_siblings() {
+        if !SMALL_STACK || !entry.link.is_siblings() {
             return Some(entry);
         }
         let (key, turns) = (entry.key & !TURNS, entry.key & TURNS);
@@ -65,7 +65,7 @@ impl Waiting<'_> {
         lanes: &Lanes,
     ) -> Option<Entry> {
         // Keys are read from memory only where they are needed, not all taken out of their vector beforehand.
-        let keys = if HAS_VECTORS { core::hint::black_box(&lanes.keys) } else { &lanes.keys };
+        let keys = if HAS_SIMD { core::hint::black_box(&lanes.keys) } else { &lanes.keys };
         let entry = |lane: usize| Entry { link: node.links[lane], key: keys[lane] };
         let mut two = |near: Entry, far: Entry| {
             if far.key < near.key {
@@ -77,7 +77,7 @@ impl Waiting<'_> {
         };
         match lanes.mask {
             0 => None,
-            _ if !HAS_VECTORS => Some(self.sort::<P>(link, node, lanes).entry(node)),
+            _ if SMALL_CODE => Some(self.sort::<P>(link, node, lanes).entry(node)),
             1 => Some(entry(0)),
             2 => Some(entry(1)),
             4 => Some(entry(2)),
@@ -133,11 +133,11 @@ impl Waiting<'_> {
         let mut turns = 1;
         for sibling in siblings {
             turns = turns << 2 | sibling.lane as Key;
-            if HAS_VECTORS {
+            if !SMALL_STACK {
                 self.push(sibling.entry(node));
             }
         }
-        if !HAS_VECTORS {
+        if SMALL_STACK {
             let key = if P::ORDERED { siblings[N - 1].key & !TURNS } else { 0 };
             self.push(Entry { link: Link::siblings(link.index()), key: key | turns });
         }

@@ -1,11 +1,14 @@
 //! A cluster: sixteen boxes side by side, so that one box meets them all in six comparisons.
 
-use bvh_core::Number;
+use bvh_core::{
+    Number,
+    config::{HAS_SIMD, out_of_line},
+    simd::is_plain,
+};
 use bytemuck::{Pod, Zeroable, must_cast};
 use fearless_simd::prelude::*;
 
 use crate::bounds::{Bounds, Packed, Xyz};
-use bvh_core::vector::{HAS_VECTORS, apart, is_float, is_plain};
 
 pub(crate) const LANES: usize = 16;
 
@@ -58,8 +61,8 @@ impl Cluster {
     pub(super) fn union<S: Number>(&self) -> Bounds<S> {
         #[inline(always)]
         fn fold<S: Number>(row: &Row, pick: impl Fn(S, S) -> S) -> S {
-            if !HAS_VECTORS {
-                return apart(|| {
+            if !HAS_SIMD {
+                return out_of_line(|| {
                     row.iter().fold(must_cast(row[0]), |best, &bits| pick(best, must_cast(bits)))
                 });
             }
@@ -99,7 +102,7 @@ impl Cluster {
                     (minima & maxima).to_bitmask()
                 }};
             }
-            mask |= (if is_float::<S>() { overlapping!(f32s) } else { overlapping!(i32s) }) << start;
+            mask |= (if S::IS_FLOAT { overlapping!(f32s) } else { overlapping!(i32s) }) << start;
         }
         wanted & mask as u16
     }

@@ -17,11 +17,11 @@ const FILL: usize = 14;
 /// A longer run is cut anywhere near its middle; a shorter one so that its clusters come out full.
 const SHORT_RUN: usize = 16 * FILL;
 /// The first part of a long run is at most five eighths of it, and four more cuts finish a short one.
-const MOST_WAITING: usize = 28;
+const MAX_WAITING: usize = 28;
 /// The points that an axis or a pivot is chosen from.
 const SAMPLES: usize = 8;
 /// A cut that is not found in this many passes is made anywhere, which costs speed but no answer.
-const MOST_PASSES: usize = 24;
+const MAX_PASSES: usize = 24;
 
 /// An item is far from the bulk of a run beyond its longest side times two to this power.
 const FAR: i32 = 2;
@@ -80,7 +80,7 @@ impl<S: Scalar> Index<'_, S> {
         // Marks on the clusters that are replaced go with them.
         self.marked = self.marked.min(next);
         // Lengths of runs, each with the clusters that it is to become if that is settled.
-        let mut waiting = [(0_u32, 0_u32); MOST_WAITING];
+        let mut waiting = [(0_u32, 0_u32); MAX_WAITING];
         let (mut depth, mut len, mut parts) = (0_usize, points.len(), 0);
         let end = next + packed_clusters(len);
         while len != 0 {
@@ -173,7 +173,7 @@ fn reach<S: Scalar>(heads: &[Head], number: usize) -> Aabb<S> {
 pub(super) fn divide<S: Scalar>(points: &mut [Point], target: usize, tolerance: usize) -> usize {
     let mut axis = None;
     let (mut start, mut end) = (0, points.len());
-    for _ in 0..MOST_PASSES {
+    for _ in 0..MAX_PASSES {
         let Some(run) = points.get_mut(start..end).filter(|run| !run.is_empty()) else { break };
         let samples = sample(run);
         let axis = *axis.get_or_insert_with(|| longest_axis::<S>(&samples));

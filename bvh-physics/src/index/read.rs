@@ -1,6 +1,6 @@
 //! Reading the index: for queries, and to check its rules.
 
-use bvh_core::{Aabb, Flaw, Scalar, TreeView, storage::take};
+use bvh_core::{Aabb, Flaw, Scalar, TreeView, simd::baseline, storage::take};
 
 use super::{
     Cluster, Head, Place,
@@ -8,7 +8,6 @@ use super::{
     tree_bytes,
 };
 use crate::bounds::Packed;
-use bvh_core::vector::baseline;
 
 /// An index, borrowed for reading.
 #[derive(Clone, Copy)]

@@ -4,14 +4,17 @@
 //! Each stage fills a buffer for the next with no branch on what it finds. The order of the pairs depends neither
 //! on the buffers' sizes nor on the vector level.
 
-use bvh_core::{Number, vector::level};
+use bvh_core::{
+    Number,
+    config::SMALL_STACK,
+    simd::{SET_BITS, is_plain, level},
+};
 use fearless_simd::{prelude::*, u16x8, u64x2};
 
 use super::{Cluster, Head, LANES, cluster::each_lane};
-use bvh_core::vector::{HAS_VECTORS, SET_BITS, is_plain};
 
 /// The entries after which a buffer is emptied. A visit's number must fit a byte.
-const BATCH: usize = if HAS_VECTORS { 64 } else { 4 };
+const BATCH: usize = if SMALL_STACK { 4 } else { 64 };
 
 /// Takes pairs of items: marked ones, and the ones that each overlaps.
 pub(crate) type Sink<'a> = &'a mut dyn FnMut(&[[u32; 2]]);

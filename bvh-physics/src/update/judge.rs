@@ -6,7 +6,8 @@
 
 use bvh_core::{
     Number,
-    vector::{HAS_VECTORS, baseline, prefetch},
+    config::HAS_SIMD,
+    simd::{baseline, prefetch},
 };
 use fearless_simd::{prelude::*, u8x32};
 
@@ -28,7 +29,7 @@ pub(super) enum Refound {
 
 #[inline(always)]
 fn touch<S: Number>(a: &Record, b: &Record) -> bool {
-    if HAS_VECTORS { a.now::<S>().overlaps(&b.now()) } else { a.now.overlaps_by_axis::<S>(&b.now) }
+    if HAS_SIMD { a.now::<S>().overlaps(&b.now()) } else { a.now.overlaps_by_axis::<S>(&b.now) }
 }
 
 /// Whether the same two bodies are still a pair.
@@ -152,7 +153,7 @@ impl Bodies<'_> {
 fn notable<S: Number>(run: &[Pair], records: &[Record], refound: Refound) -> Option<u32> {
     let wanted = if refound == Refound::All { flag::CHANGED } else { flag::PENDING };
 
-    if !HAS_VECTORS {
+    if !HAS_SIMD {
         let mut bits = 0;
         for &[entry, second] in run.iter().rev() {
             bits <<= 1;

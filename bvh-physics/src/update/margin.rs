@@ -22,7 +22,7 @@ const JITTER: i32 = 6;
 const SHORT_LIFE: u16 = 4;
 /// A body's *caution* doubles its slack so many times. It is kept in these bits of its play.
 const CAUTION_BITS: u32 = 7;
-const MOST_CAUTION: i32 = 4;
+const MAX_CAUTION: i32 = 4;
 
 const FRAME_BITS: u16 = u16::MAX >> flag::GUARDED_AT;
 
@@ -100,19 +100,7 @@ impl Record {
         let has_failed =
             (self.flags & (flag::ESCAPED | flag::PARKED) == flag::ESCAPED) & (1..=SHORT_LIFE).contains(&age);
         let change = 2 * i32::from(has_failed) - i32::from(age >= 2 * SHORT_LIFE);
-        ((guard.play & CAUTION_BITS) as i32 + change).clamp(0, MOST_CAUTION)
-    }
-
-    /// [`Self::renew`], compiled once, for chips with little flash.
-    #[inline(never)]
-    pub(super) fn renew_apart<S: Number>(
-        &mut self,
-        guard: &mut Guard,
-        room: S,
-        pace: Pace,
-        frame: u16,
-    ) -> bool {
-        self.renew(guard, room, pace, frame)
+        ((guard.play & CAUTION_BITS) as i32 + change).clamp(0, MAX_CAUTION)
     }
 
     /// Makes a guard that holds the body. `room` is about how far a guard may reach where the body is. Gives
@@ -145,7 +133,7 @@ impl Record {
         let caution = old.caution(guard, frame);
         let slack = |doublings: i32| {
             let most = scaled(room, -2).greater(step);
-            scaled(motion.snug_slack().lesser(scaled(S::MAX, -MOST_CAUTION)), doublings).lesser(most)
+            scaled(motion.snug_slack().lesser(scaled(S::MAX, -MAX_CAUTION)), doublings).lesser(most)
         };
         let (outer, spare) = if step < scaled(shortest_side, -JITTER) {
             self.flags &= !flag::LEADING;

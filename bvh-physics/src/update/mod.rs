@@ -9,7 +9,7 @@ mod judge;
 mod margin;
 mod reports;
 
-use bvh_core::{Scalar, vector::HAS_VECTORS};
+use bvh_core::{Scalar, config::out_of_line};
 use bytemuck::must_cast;
 
 pub(crate) use self::reports::Listener;
@@ -31,7 +31,7 @@ const REVIEW_PERIOD: usize = 64;
 const PACKING_COST: u32 = 5;
 /// A guard reaches ahead by about its cluster's side over two to this power.
 const ROOM: i32 = 2;
-const MOST_THRIFT: u16 = 6;
+const MAX_THRIFT: u16 = 6;
 
 impl State {
     /// Each body that has moved out of its guard is taken to add a few pairs to the cache.
@@ -102,14 +102,13 @@ impl<S: Scalar> Arena<'_, S> {
     #[inline(always)]
     fn renew(&mut self, slot: usize, pace: Pace) -> Option<(&mut Record, bool)> {
         let side: S = must_cast(self.index.cluster_side(slot).unwrap_or(0));
-        let room = scaled(side, -ROOM - self.bodies.state.upkeep.thrift.min(MOST_THRIFT) as i32);
+        let room = scaled(side, -ROOM - self.bodies.state.upkeep.thrift.min(MAX_THRIFT) as i32);
         let (record, guard) = (self.bodies.records.get_mut(slot)?, self.bodies.guards.get_mut(slot)?);
         let frame = self.bodies.state.frame;
-        let is_hasty = if HAS_VECTORS {
-            record.renew(guard, room, pace, frame)
-        } else {
-            record.renew_apart(guard, room, pace, frame)
-        };
+        let is_hasty = out_of_line(
+            #[inline(always)]
+            || record.renew(guard, room, pace, frame),
+        );
         Some((record, is_hasty))
     }
 
@@ -200,7 +199,7 @@ impl<S: Scalar> Arena<'_, S> {
         upkeep.waste =
             upkeep.waste.saturating_add(rate.saturating_sub(upkeep.fresh_rate).saturating_mul(searchers) / 8);
         upkeep.thrift =
-            (upkeep.thrift.min(MOST_THRIFT) + u16::from(!all_fit)).saturating_sub(u16::from(is_roomy));
+            (upkeep.thrift.min(MAX_THRIFT) + u16::from(!all_fit)).saturating_sub(u16::from(is_roomy));
         all_fit
     }
 

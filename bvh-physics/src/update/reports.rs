@@ -1,9 +1,9 @@
 //! What an update finds out about pairs, handed on in batches.
 
-use bvh_core::vector::HAS_VECTORS;
+use bvh_core::config::{HAS_SIMD, SMALL_STACK};
 
 /// The most reports that are handed on at once.
-const BATCH: usize = if HAS_VECTORS { 64 } else { 8 };
+const BATCH: usize = if SMALL_STACK { 8 } else { 64 };
 
 /// What filters, kinds and boxes say of two slots. Vetoes come later.
 #[derive(Clone, Copy, Default)]
@@ -43,7 +43,7 @@ impl<'a> Reports<'a> {
     /// With vectors, a store is cheaper than a branch that cannot be foreseen.
     #[inline(always)]
     pub(super) fn push_if(&mut self, wanted: bool, report: Report) {
-        if HAS_VECTORS || wanted {
+        if HAS_SIMD || wanted {
             self.batch[self.len % BATCH] = report;
             self.len += usize::from(wanted);
             if self.len == BATCH {

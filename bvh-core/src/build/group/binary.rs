@@ -4,20 +4,23 @@ use bytemuck::{Pod, Zeroable};
 
 use super::top_down::DEEP;
 use crate::{
-    build::{Gap, Reference, Run, UNSPLIT, reference::copy, union},
-    grid::GridBox,
-    storage::take_mut,
+    build::{
+        reference::{Reference, union},
+        run::{Gap, Run, UNSPLIT},
+    },
+    node::GridBox,
+    storage::{copy, take_mut},
 };
 
 /// Two joints and a copy of the reference.
-pub(super) const SPARE_BYTES: usize = 2 * size_of::<Joint>() + size_of::<Reference>();
+pub(super) const SPARE_BYTES: usize = 2 * size_of::<BinaryNode>() + size_of::<Reference>();
 /// The parent of the root.
 pub(super) const NONE: u32 = u32::MAX;
 
 /// A leaf or a fork.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub(super) struct Joint {
+pub(super) struct BinaryNode {
     pub(super) bounds: GridBox,
     pub(super) parent: u32,
     /// A fork's children, or the start and end of a leaf's references.
@@ -25,22 +28,22 @@ pub(super) struct Joint {
     is_leaf: u32,
 }
 
-impl Joint {
+impl BinaryNode {
     #[inline(always)]
     pub(super) fn fork(&self) -> Option<[u32; 2]> {
         (self.is_leaf == 0).then_some(self.children)
     }
 }
 
-pub(super) struct Binary<'a> {
-    joints: &'a mut [Joint],
+pub(super) struct BinaryTree<'a> {
+    joints: &'a mut [BinaryNode],
     references: &'a [Reference],
     /// The joints in use.
     pub(super) len: u32,
     pub(super) root: u32,
 }
 
-impl<'a> Binary<'a> {
+impl<'a> BinaryTree<'a> {
     /// A tree with no joints yet and room for so many `leaves`, over a copy of `references`.
     pub(super) fn new(references: &[Reference], leaves: usize, spare: &mut &'a mut [u8]) -> Option<Self> {
         let (joints, copied) = (take_mut(spare, 2 * leaves)?, take_mut(spare, references.len())?);
@@ -49,12 +52,12 @@ impl<'a> Binary<'a> {
     }
 
     #[inline(always)]
-    pub(super) fn get(&self, joint: u32) -> Option<&Joint> {
+    pub(super) fn get(&self, joint: u32) -> Option<&BinaryNode> {
         self.joints.get(joint as usize)
     }
 
     #[inline(always)]
-    pub(super) fn get_mut(&mut self, joint: u32) -> Option<&mut Joint> {
+    pub(super) fn get_mut(&mut self, joint: u32) -> Option<&mut BinaryNode> {
         self.joints.get_mut(joint as usize)
     }
 
@@ -62,7 +65,7 @@ impl<'a> Binary<'a> {
     pub(super) fn leaf(&mut self, start: usize, end: usize) -> Option<u32> {
         let bounds = union(self.references.get(start..end)?);
         *self.get_mut(self.len)? =
-            Joint { bounds, parent: NONE, children: [start as u32, end as u32], is_leaf: 1 };
+            BinaryNode { bounds, parent: NONE, children: [start as u32, end as u32], is_leaf: 1 };
         self.len += 1;
         Some(self.len - 1)
     }
@@ -80,7 +83,7 @@ impl<'a> Binary<'a> {
             let child = self.get_mut(child)?;
             (bounds, child.parent) = (bounds.union(&child.bounds), fork);
         }
-        *self.get_mut(fork)? = Joint { bounds, parent: NONE, children, is_leaf: 0 };
+        *self.get_mut(fork)? = BinaryNode { bounds, parent: NONE, children, is_leaf: 0 };
         Some(())
     }
 
@@ -88,7 +91,7 @@ impl<'a> Binary<'a> {
     pub(super) fn replace(&mut self, parent: u32, old: u32, new: u32) -> Option<()> {
         self.get_mut(new)?.parent = parent;
         match self.get_mut(parent) {
-            Some(Joint { children, .. }) => children[usize::from(children[1] == old)] = new,
+            Some(BinaryNode { children, .. }) => children[usize::from(children[1] == old)] = new,
             None => self.root = new,
         }
         Some(())
@@ -122,7 +125,7 @@ impl<'a> Binary<'a> {
             }
             loop {
                 let parent = self.get(joint)?.parent;
-                let Some(&Joint { children: [first, second], .. }) = self.get(parent) else {
+                let Some(&BinaryNode { children: [first, second], .. }) = self.get(parent) else {
                     return Some(());
                 };
                 if joint == first {

@@ -1,14 +1,14 @@
 //! The binned surface-area heuristic of Wald, "On fast Construction of SAH-based Bounding Volume
 //! Hierarchies" (2007).
 
-use super::ruler::{Ruler, Spread};
+use super::mapping::{BinMapping, Spread};
 use crate::{
     build::{
-        BuildOptions, Reference,
-        reference::{partition, sample},
+        options::BuildOptions,
+        reference::{Reference, partition, sample},
     },
-    grid::GridBox,
-    vector::baseline,
+    node::GridBox,
+    simd::baseline,
 };
 
 /// The references that stand for a long run of small ones.
@@ -24,13 +24,13 @@ pub(super) fn split<const BINS: usize>(references: &mut [Reference], options: &B
     }
     let (simd, centres) = (baseline(), &spread.centres);
     let used = options.bins().min(3 + references.len() / 4).min(BINS);
-    let ruler = Ruler::<6>::new(centres, [centres.side(0), centres.side(1), centres.side(2)], used);
+    let mapping = BinMapping::<6>::new(centres, [centres.side(0), centres.side(1), centres.side(2)], used);
     // As constants, since anything else is put together in a second copy on the stack.
     let mut boxes = const { [[GridBox::EMPTY; BINS]; 3] };
     let mut counts = const { [[0; BINS]; 3] };
     let is_even = SMALL_ACROSS * spread.largest <= centres.longest_side();
     for reference in sample(references, if is_even { SAMPLES } else { usize::MAX }) {
-        let [x, y, z] = ruler.slots(reference.centres(simd));
+        let [x, y, z] = mapping.slots(reference.centres(simd));
         for (axis, bin) in [(0, x % BINS), (1, y % BINS), (2, z % BINS)] {
             boxes[axis][bin] = boxes[axis][bin].union(&reference.bounds);
             counts[axis][bin] += 1;
@@ -43,7 +43,7 @@ pub(super) fn split<const BINS: usize>(references: &mut [Reference], options: &B
             best = (cost, axis, bin);
         }
     }
-    let (axis, plane) = (best.1, ruler.start_of(best.1, best.2));
+    let (axis, plane) = (best.1, mapping.start_of(best.1, best.2));
     partition(references, |reference| reference.centre(axis) < plane)
 }
 

@@ -1,9 +1,9 @@
 //! The two simple splits, along the axis on which the centres lie farthest apart.
 
-use super::ruler::centres;
+use super::mapping::centres;
 use crate::build::{
-    BuildOptions, Reference,
-    reference::{longest_axis, partition},
+    options::BuildOptions,
+    reference::{Reference, longest_axis, partition},
 };
 
 /// Splits at the middle of the centres' range.

@@ -3,8 +3,12 @@
 
 use super::{morton, top_down::split_down_to};
 use crate::{
-    build::{BuildOptions, Reference, Run, UNSPLIT, reference::copy, union},
-    storage::take_mut,
+    build::{
+        options::BuildOptions,
+        reference::{Reference, union},
+        run::{Run, UNSPLIT},
+    },
+    storage::{copy, take_mut},
 };
 
 /// Deals the items into treelets, and groups those. Their insides are left to the linear builder.

@@ -2,10 +2,10 @@
 //! an optimiser. The search is that of Bittner, Hapala and Havran, "Fast Insertion-Based Optimization of Bounding
 //! Volume Hierarchies" (2013).
 
-use super::binary::{Binary, NONE};
+use super::binary::{BinaryTree, NONE};
 use crate::{
-    build::{BuildOptions, Run},
-    grid::GridBox,
+    build::{options::BuildOptions, run::Run},
+    node::GridBox,
 };
 
 /// The most joints that one search or one climb looks at, so that no input takes quadratic time.
@@ -16,7 +16,8 @@ const WAITING: usize = 48;
 /// Inserts the items one by one.
 pub(super) fn begin(mut run: Run<'_>, _: &BuildOptions) -> Option<()> {
     let len = run.len();
-    let mut tree = Binary::new(run.references, run.references.len(), &mut core::mem::take(&mut run.spare))?;
+    let mut tree =
+        BinaryTree::new(run.references, run.references.len(), &mut core::mem::take(&mut run.spare))?;
     tree.root = tree.leaf(0, 1)?;
     // In the order of the reversed bits, so that the first items are spread over the whole mesh.
     let bits = (2 * len - 1).checked_ilog2()?;
@@ -25,7 +26,7 @@ pub(super) fn begin(mut run: Run<'_>, _: &BuildOptions) -> Option<()> {
         let (leaf, fork) = (tree.leaf(position, position + 1)?, tree.new_fork());
         let sibling = tree.best_sibling(&tree.get(leaf)?.bounds, (u64::MAX, tree.root))?;
         tree.put_beside(sibling, leaf, fork)?;
-        tree.climb(fork, Binary::rotate)?;
+        tree.climb(fork, BinaryTree::rotate)?;
     }
     tree.flatten(&mut run)
 }
@@ -36,7 +37,8 @@ pub(super) fn reinsert(mut run: Run<'_>, options: &BuildOptions) -> Option<()> {
     if run.len() == 0 {
         return Some(());
     }
-    let mut tree = Binary::new(run.references, run.references.len(), &mut core::mem::take(&mut run.spare))?;
+    let mut tree =
+        BinaryTree::new(run.references, run.references.len(), &mut core::mem::take(&mut run.spare))?;
     tree.read(&run)?;
     for _ in 0..options.reinsertion() {
         tree.move_each_to_best()?;
@@ -44,7 +46,7 @@ pub(super) fn reinsert(mut run: Run<'_>, options: &BuildOptions) -> Option<()> {
     tree.flatten(&mut run)
 }
 
-impl Binary<'_> {
+impl BinaryTree<'_> {
     /// One pass of the optimiser.
     pub(super) fn move_each_to_best(&mut self) -> Option<()> {
         // The leaves come last, when the subtrees around them have settled.

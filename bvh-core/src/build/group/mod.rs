@@ -5,21 +5,27 @@ mod binned;
 mod halves;
 mod hlbvh;
 mod insert;
+mod mapping;
 mod morton;
 mod ploc;
 mod polish;
 mod radix;
-mod ruler;
 mod spatial;
 mod sweep;
 mod top_down;
 
 use core::fmt;
 
-pub(crate) use halves::by_length;
 use spatial::Outline;
 
-use super::{BuildOptions, Builder, Crew, Reference, Run, nodes::PLAN_BYTES, reference::is_blurred};
+use super::{
+    nodes::PLAN_BYTES,
+    options::{BuildOptions, Builder},
+    reference::{Reference, is_blurred},
+    run::Run,
+    workers::Executor,
+};
+pub(crate) use halves::by_length;
 
 /// Stretches of up to this many items are left for the job that makes their nodes, which has them in its cache.
 const SMALL: usize = 1024;
@@ -142,17 +148,17 @@ impl Run<'_> {
 }
 
 /// Groups `run` afresh, down to [`SMALL`] stretches and those that want a finer grid.
-pub(crate) fn group(mut run: Run<'_>, options: &BuildOptions, crew: impl Crew) -> Option<()> {
+pub(crate) fn group(mut run: Run<'_>, options: &BuildOptions, executor: impl Executor) -> Option<()> {
     run.clear();
     if let Some(begin) = options.strategy.begin.filter(|_| run.len() > options.atom()) {
         begin(run.all(), options)?;
     }
-    regroup(run, options, crew)
+    regroup(run, options, executor)
 }
 
 /// Like [`group`], keeping the splits that `run` has.
-pub(crate) fn regroup(mut run: Run<'_>, options: &BuildOptions, crew: impl Crew) -> Option<()> {
-    let share = crew.share(run.len());
+pub(crate) fn regroup(mut run: Run<'_>, options: &BuildOptions, executor: impl Executor) -> Option<()> {
+    let share = executor.share(run.len());
     // Each round about doubles the stretches that can be worked on at once. A stretch is split in the same way
     // whichever round gets to it.
     let mut limit = run.len() - run.len() / 4;
@@ -163,7 +169,7 @@ pub(crate) fn regroup(mut run: Run<'_>, options: &BuildOptions, crew: impl Crew)
             let count = rest.next_split(share);
             rest.split_off(count).filter(|_| count > 0)
         });
-        crew.each(parts, |mut part| part.divide(longest, is_blurred, options))?;
+        executor.each(parts, |mut part| part.divide(longest, is_blurred, options))?;
         limit = if is_last { 0 } else { limit / 2 };
     }
     [options.strategy.polish, options.strategy.improve]

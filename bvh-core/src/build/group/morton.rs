@@ -4,19 +4,18 @@
 use fearless_simd::{prelude::*, u8x16};
 
 use super::{
+    mapping::{BinMapping, Spread, centres},
     radix::deal,
-    ruler::{Ruler, Spread, centres},
 };
 use crate::{
     build::{
-        BuildOptions, Gap, Reference, Run, UNSPLIT,
-        reference::{copy, sample},
-        run::below,
+        options::BuildOptions,
+        reference::{Reference, sample},
+        run::{Gap, Run, UNSPLIT, below},
     },
-    grid::swap_halves,
-    node::MAX_LEAF,
-    storage::take_mut,
-    vector::baseline,
+    node::{MAX_LEAF, swap_halves},
+    simd::baseline,
+    storage::{copy, take_mut},
 };
 
 /// A copy of the reference, four words, and the counts.
@@ -61,7 +60,7 @@ pub(super) fn sort(run: &mut Run<'_>, axis_bits: u32) -> Option<bool> {
         }
         spread.centres
     };
-    let ruler = Ruler::<8>::new(&centres, [centres.longest_side(); 3], 256);
+    let mapping = BinMapping::<8>::new(&centres, [centres.longest_side(); 3], 256);
     let (least, greatest) = (centres.to_vector(simd), -swap_halves(centres.to_vector(simd)));
     let bits = 3 * axis_bits.clamp(1, 8);
     let low_bits = if bits <= DIGIT_BITS && len >> (bits - 1) > 0 { 0 } else { bits / 2 };
@@ -72,7 +71,7 @@ pub(super) fn sort(run: &mut Run<'_>, axis_bits: u32) -> Option<bool> {
     let ranks: &mut [u32] = take_mut(spare, len)?;
     let dropped = 24 - bits;
     for ((&reference, copy), code) in run.references.iter().zip(&mut *unsorted).zip(&mut *codes) {
-        let [x, y, z] = ruler.slots(reference.centres(simd).max(least).min(greatest));
+        let [x, y, z] = mapping.slots(reference.centres(simd).max(least).min(greatest));
         // Levels are wide and flat more often than not, so y splits last.
         (*copy, *code) =
             (reference, (SPACED[x % 256] * 4 + SPACED[z % 256] * 2 + SPACED[y % 256]) >> dropped);

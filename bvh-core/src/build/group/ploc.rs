@@ -1,8 +1,8 @@
 //! Meister and Bittner, "Parallel Locally-Ordered Clustering for Bounding Volume Hierarchy Construction" (2018).
 
-use super::binary::{self, Binary};
+use super::binary::{self, BinaryTree};
 use crate::{
-    build::{BuildOptions, Reference, Run},
+    build::{options::BuildOptions, reference::Reference, run::Run},
     storage::take_mut,
 };
 
@@ -17,7 +17,7 @@ pub(super) fn begin(mut run: Run<'_>, options: &BuildOptions) -> Option<()> {
     run.finish(&options.with_leaf_size(1))?;
     let (mut len, spare) = (run.len(), &mut core::mem::take(&mut run.spare));
     let offers: &mut [u64] = take_mut(spare, len)?;
-    let mut tree = Binary::new(run.references, run.references.len(), spare)?;
+    let mut tree = BinaryTree::new(run.references, run.references.len(), spare)?;
     // The tree has its own copy, so these now stand for the clusters, and their items are joints.
     for (position, cluster) in run.references.iter_mut().enumerate() {
         *cluster = Reference::new(cluster.bounds, tree.leaf(position, position + 1)?);

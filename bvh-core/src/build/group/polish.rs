@@ -4,17 +4,21 @@
 //! they cost least. All other parts move whole, which keeps this a small share of the build.
 
 use super::{
-    binary::{Binary, Joint},
-    ruler::Spread,
+    binary::{BinaryNode, BinaryTree},
+    mapping::Spread,
     top_down::split,
 };
-use crate::build::{BuildOptions, Reference, Run, UNSPLIT, reference::union};
+use crate::build::{
+    options::BuildOptions,
+    reference::{Reference, union},
+    run::{Run, UNSPLIT},
+};
 
 /// There is at most one part for so many items.
 const ITEMS_A_PART: usize = 16;
 /// A copy of the reference, and its share of a part's two joints.
 pub(super) const SPARE_BYTES: usize =
-    (size_of::<Reference>() + 2 * size_of::<Joint>() / ITEMS_A_PART).next_multiple_of(8);
+    (size_of::<Reference>() + 2 * size_of::<BinaryNode>() / ITEMS_A_PART).next_multiple_of(8);
 /// A mesh is uneven if no more than this many of its largest item fit across it...
 const LARGE_ACROSS: u32 = 8;
 /// ...and that item is this many times as long as one in an even sheet of as many items.
@@ -44,7 +48,7 @@ pub(super) fn polish(mut run: Run<'_>, options: &BuildOptions) -> Option<()> {
             start += part.len();
         }
     }
-    let mut tree = Binary::new(run.references, parts, &mut core::mem::take(&mut run.spare))?;
+    let mut tree = BinaryTree::new(run.references, parts, &mut core::mem::take(&mut run.spare))?;
     tree.read(&run)?;
     for _ in 0..PASSES {
         tree.move_each_to_best()?;

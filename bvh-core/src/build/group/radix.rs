@@ -1,6 +1,6 @@
 //! Sorting by small integer keys.
 
-use crate::build::reference::copy;
+use crate::storage::copy;
 
 /// Hands `place` each of the keyed `items` with its position in a stable sort, and leaves in `starts` the first
 /// position of each key. `ranks` is working memory, one for each item.

@@ -11,9 +11,13 @@ use super::{
     top_down::{DEEP, WAITING, split},
 };
 use crate::{
-    build::{BuildOptions, Gap, Reference, Run, UNSPLIT, common, reference::partition, run::below, union},
-    grid::GridBox,
-    vector::apart,
+    build::{
+        options::BuildOptions,
+        reference::{Reference, common, partition, union},
+        run::{Gap, Run, UNSPLIT, below},
+    },
+    config::out_of_line,
+    node::GridBox,
 };
 
 const BINS: usize = 16;
@@ -66,7 +70,7 @@ pub(super) fn grow(run: Run<'_>, len: usize, outline: Outline<'_>, options: &Bui
             && let Some(plane) =
                 best_plane(references.get(start..end)?, costs[0] + costs[1], outline, options)
             && let Some((added, first)) =
-                apart(|| plane.cut(references, start..end, part.budget as usize, outline))
+                out_of_line(|| plane.cut(references, start..end, part.budget as usize, outline))
         {
             (middle, start, part.budget) = (start + first, start - added, part.budget - added as u32);
         }
@@ -114,7 +118,7 @@ fn best_plane(
                 *bounds = bounds.union(&clip(&corners, &reference.bounds, axis, line(bin), line(bin + 1)));
             }
         }
-        let (cost, bin) = apart(|| cheapest(&boxes, &enters, &leaves, BINS, options));
+        let (cost, bin) = out_of_line(|| cheapest(&boxes, &enters, &leaves, BINS, options));
         if cost < least {
             (least, best) = (cost, Some(Plane { axis, code: line(bin) }));
         }

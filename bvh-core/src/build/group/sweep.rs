@@ -3,11 +3,11 @@
 
 use core::ops::Range;
 
-use super::{radix, ruler::Spread, top_down::DEEP};
+use super::{mapping::Spread, radix, top_down::DEEP};
 use crate::{
-    build::{BuildOptions, Reference, Run, reference::copy},
-    grid::GridBox,
-    storage::take_mut,
+    build::{options::BuildOptions, reference::Reference, run::Run},
+    node::GridBox,
+    storage::{copy, take_mut},
 };
 
 /// A cost, a copy of the reference, its place in three orders, and two words to sort with.

@@ -2,7 +2,11 @@
 
 use super::SMALL;
 use crate::{
-    build::{BuildOptions, Gap, Reference, Run, run::below},
+    build::{
+        options::BuildOptions,
+        reference::Reference,
+        run::{Gap, Run, below},
+    },
     walk::Stack,
 };
 

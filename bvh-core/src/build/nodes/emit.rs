@@ -5,7 +5,10 @@ use bytemuck::{Pod, Zeroable};
 
 use super::plan::{Fork, plan};
 use crate::{
-    build::{BuildOptions, Run, options::BLOCK},
+    build::{
+        options::{BLOCK, BuildOptions},
+        run::Run,
+    },
     node::{LANES, Link, Node},
     storage::take_mut,
 };
@@ -82,7 +85,7 @@ fn write(
             part.fork = plan(run.references, run.gaps, forks, range, room, options).unwrap_or(0);
         }
         let levels = levels.checked_sub(1)?;
-        let fits = |part: &Part| u64::from(part.end - part.start) <= options.most_items(levels);
+        let fits = |part: &Part| u64::from(part.end - part.start) <= options.max_items(levels);
         let parts = follow(part, forks).filter(|parts| fits(&part) || parts.iter().all(fits));
         let parts = parts.unwrap_or_else(|| even(part, options));
 

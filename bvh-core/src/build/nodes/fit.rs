@@ -3,9 +3,8 @@
 use fearless_simd::{i16x8, i32x4, prelude::*, u64x2};
 
 use crate::{
-    grid::GridBox,
-    node::{LANES, Leaf, Node},
-    vector::{Baseline, baseline, is_plain},
+    node::{GridBox, LANES, Leaf, Node},
+    simd::{Baseline, baseline, is_plain},
 };
 
 /// The area, in cells, of a node that is too small for its grid.

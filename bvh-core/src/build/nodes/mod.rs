@@ -1,21 +1,26 @@
 //! From a run's binary tree to four-wide nodes.
 //!
-//! A [`Top`] of greedy nodes cuts the run into [`Piece`]s. Each piece is planned, written and fitted alone.
+//! A [`Top`] of greedy nodes cuts the run into [`Treelet`]s. Each treelet is planned, written and fitted alone.
 
 mod emit;
 mod fit;
-mod piece;
 mod plan;
 mod top;
+mod treelet;
 
+use super::{
+    group::group,
+    options::BuildOptions,
+    reference::{Reference, union},
+    run::Run,
+    workers::Serial,
+};
+use crate::{config::out_of_line, node::Node, storage::take_mut};
 pub(crate) use emit::{emit, worst_case_nodes};
 pub(crate) use fit::{Fitted, fit};
-pub(crate) use piece::{Piece, Region, join_pieces, ratio};
-pub(super) use plan::PLAN_BYTES;
+pub(crate) use plan::PLAN_BYTES;
 pub(crate) use top::Top;
-
-use super::{Alone, BuildOptions, Reference, Run, group, union};
-use crate::{node::Node, storage::take_mut, vector::apart};
+pub(crate) use treelet::{Region, Treelet, join_treelets, ratio};
 
 /// Orders `references` and writes their tree to `nodes`, the root first and parents before their children, all on
 /// one grid. Links count nodes from `first_node`, and leaves name positions in `references`. Gives the number of nodes.
@@ -42,10 +47,10 @@ pub(crate) fn build_boxes(
         after: 0,
         spare: bytemuck::must_cast_slice_mut(nodes),
     };
-    apart(|| group(run.all(), options, Alone).and_then(|()| run.finish(options)))?;
+    out_of_line(|| group(run.all(), options, Serial).and_then(|()| run.finish(options)))?;
     let mut run = Run { references, gaps, after: 0, spare: plan };
     let count = emit(run.all(), nodes, first_node, 0, options.max_depth() as u32, options)?;
-    apart(|| {
+    out_of_line(|| {
         fit(nodes.get_mut(..count)?, first_node, |leaf| Some(union(run.references.get(leaf.positions())?)))
     })?;
     Some(count)

@@ -6,14 +6,17 @@ use core::{hint::select_unpredictable, ops::Range};
 use bytemuck::{Pod, Zeroable, must_cast};
 
 use crate::{
-    build::{BuildOptions, Gap, Reference, UNSPLIT, union},
-    grid::GridBox,
-    node::{INDEX_LIMIT, MAX_LEAF},
-    vector::HAS_VECTORS,
+    build::{
+        options::BuildOptions,
+        reference::{Reference, union},
+        run::{Gap, UNSPLIT},
+    },
+    config::HAS_SIMD,
+    node::{GridBox, INDEX_LIMIT, MAX_LEAF},
 };
 
 /// The working memory of a plan, for each item.
-pub(in crate::build) const PLAN_BYTES: usize = size_of::<Fork>();
+pub(crate) const PLAN_BYTES: usize = size_of::<Fork>();
 
 /// The plan for a fork, kept at the position of its gap. A fork is named by that position, and 0 names none.
 ///
@@ -114,7 +117,7 @@ pub(super) fn plan(
 #[inline(always)]
 fn stretch(references: &[Reference], gaps: &[Gap], start: usize) -> Option<(usize, GridBox)> {
     let (references, later) = (references.get(start..)?, gaps.get(start + 1..)?);
-    if HAS_VECTORS
+    if HAS_SIMD
         && let (Some(block), Some(&ahead)) = (references.first_chunk::<MAX_LEAF>(), later.first_chunk())
     {
         // Up to a leaf needs no branch on its length.

@@ -1,41 +1,43 @@
-//! The upper nodes of a tree, which cut it into pieces and give finer grids to the parts that need them.
+//! The upper nodes of a tree, which cut it into treelets and give finer grids to the parts that need them.
 
 use bytemuck::Zeroable;
 
-use super::piece::{NO_PARENT, Piece, Region};
+use super::treelet::{NO_PARENT, Region, Treelet};
 use crate::{
     build::{
-        BuildOptions, Crew, Reference, Run, group,
-        reference::{SUBGRID_ITEMS, is_blurred, sampled_union},
+        group::group,
+        options::BuildOptions,
+        reference::{Reference, SUBGRID_ITEMS, is_blurred, sampled_union},
+        run::Run,
+        workers::Executor,
     },
-    grid::Grid,
-    node::{LANES, Link, Node},
+    node::{Grid, LANES, Link, Node},
 };
 
-/// The most items in a piece, while there is room in the top. Its references and plan fit the second-level cache.
-const PIECE_ITEMS: usize = 4096;
+/// The most items in a treelet, while there is room in the top. Its references and plan fit the second-level cache.
+const TREELET_ITEMS: usize = 4096;
 /// Items that have no more area than this, in cells, may be too small for the grid.
 const TINY_AREA: u64 = 128;
 
 /// The top while it is being made.
 pub(crate) struct Top<'a> {
     slots: &'a mut [Node],
-    /// The finished pieces from the front, and from the back a stack of the parts still to be looked at.
-    pieces: &'a mut [Piece],
+    /// The finished treelets from the front, and from the back a stack of the parts still to be looked at.
+    treelets: &'a mut [Treelet],
     pub(crate) used_slots: usize,
-    pub(crate) used_pieces: usize,
+    pub(crate) used_treelets: usize,
     waiting: usize,
 }
 
 impl<'a> Top<'a> {
-    /// The slots to set aside for `items`. When they or the pieces run out, what is left becomes large pieces on
+    /// The slots to set aside for `items`. When they or the treelets run out, what is left becomes large treelets on
     /// the grids that they have.
-    pub(crate) const fn most_slots(items: usize) -> usize {
+    pub(crate) const fn max_slots(items: usize) -> usize {
         if items > SUBGRID_ITEMS { items / 64 + 3 } else { 0 }
     }
 
-    /// The pieces to set aside for `items`.
-    pub(crate) const fn most_pieces(items: usize) -> usize {
+    /// The treelets to set aside for `items`.
+    pub(crate) const fn most_treelets(items: usize) -> usize {
         if items > SUBGRID_ITEMS { items / 64 + 7 } else { 1 }
     }
 
@@ -43,62 +45,67 @@ impl<'a> Top<'a> {
     /// finer than the one given, if there is one.
     pub(crate) fn new(
         mut run: Run<'_>,
-        (slots, pieces): (&'a mut [Node], &'a mut [Piece]),
+        (slots, treelets): (&'a mut [Node], &'a mut [Treelet]),
         grid: &Grid,
         refine: impl Fn(&mut [Reference], &Grid) -> Option<Grid>,
         options: &BuildOptions,
-        crew: impl Crew,
+        executor: impl Executor,
     ) -> Option<Self> {
-        let mut top = Self { waiting: pieces.len(), slots, pieces, used_slots: 0, used_pieces: 0 };
+        let mut top = Self { waiting: treelets.len(), slots, treelets, used_slots: 0, used_treelets: 0 };
         let (len, levels) = (run.len() as u32, options.max_depth() as u16);
-        top.wait(Piece { len, levels, parent: NO_PARENT, ..Piece::zeroed() })?;
-        while let Some(&piece) = top.pieces.get(top.waiting) {
+        top.wait(Treelet { len, levels, parent: NO_PARENT, ..Treelet::zeroed() })?;
+        while let Some(&treelet) = top.treelets.get(top.waiting) {
             top.waiting += 1;
-            let (mut part, slot) = (run.part(piece.positions())?, top.used_slots);
+            let (mut part, slot) = (run.part(treelet.positions())?, top.used_slots);
             let has_room = slot < top.slots.len()
-                && top.waiting - top.used_pieces >= LANES
+                && top.waiting - top.used_treelets >= LANES
                 && part.len() >= SUBGRID_ITEMS
-                && part.len() as u64 <= options.most_items(u32::from(piece.levels) - 1);
-            if has_room && piece.parent != NO_PARENT && is_blurred(part.references) {
-                if let Some(fine) = refine(part.references, piece.grid(top.slots, grid)) {
-                    top.add_subgrid(&piece, fine)?;
-                    group(part, options, crew)?;
+                && part.len() as u64 <= options.max_items(u32::from(treelet.levels) - 1);
+            if has_room && treelet.parent != NO_PARENT && is_blurred(part.references) {
+                if let Some(fine) = refine(part.references, treelet.grid(top.slots, grid)) {
+                    top.add_subgrid(&treelet, fine)?;
+                    group(part, options, executor)?;
                     continue;
                 }
-            } else if has_room && (part.len() > PIECE_ITEMS || has_blurred_spot(part.all(), options)) {
-                top.add_node(&piece, part, options)?;
+            } else if has_room && (part.len() > TREELET_ITEMS || has_blurred_spot(part.all(), options)) {
+                top.add_node(&treelet, part, options)?;
                 continue;
             }
-            *top.pieces.get_mut(top.used_pieces)? = piece;
-            top.used_pieces += 1;
+            *top.treelets.get_mut(top.used_treelets)? = treelet;
+            top.used_treelets += 1;
         }
         Some(top)
     }
 
-    fn wait(&mut self, piece: Piece) -> Option<()> {
+    fn wait(&mut self, treelet: Treelet) -> Option<()> {
         self.waiting = self.waiting.checked_sub(1)?;
-        *self.pieces.get_mut(self.waiting)? = piece;
+        *self.treelets.get_mut(self.waiting)? = treelet;
         Some(())
     }
 
-    /// Puts `contents` in the next slot, in the place of `piece`, and gives the start of a piece below it.
-    fn add(&mut self, piece: &Piece, contents: Node, link: Link) -> Option<Piece> {
+    /// Puts `contents` in the next slot, in the place of `treelet`, and gives the start of a treelet below it.
+    fn add(&mut self, treelet: &Treelet, contents: Node, link: Link) -> Option<Treelet> {
         *self.slots.get_mut(self.used_slots)? = contents;
-        piece.attach(link, self.slots);
+        treelet.attach(link, self.slots);
         self.used_slots += 1;
-        Some(Piece { parent: (link.index() * LANES) as u32, levels: piece.levels - 1, ..*piece })
+        Some(Treelet { parent: (link.index() * LANES) as u32, levels: treelet.levels - 1, ..*treelet })
     }
 
-    fn add_subgrid(&mut self, piece: &Piece, grid: Grid) -> Option<()> {
-        let region =
-            Region { grid, outer: piece.subgrid, first: piece.first, len: piece.len, ..Region::zeroed() };
+    fn add_subgrid(&mut self, treelet: &Treelet, grid: Grid) -> Option<()> {
+        let region = Region {
+            grid,
+            outer: treelet.subgrid,
+            first: treelet.first,
+            len: treelet.len,
+            ..Region::zeroed()
+        };
         let subgrid = Link::subgrid(self.used_slots);
-        let inner = self.add(piece, bytemuck::must_cast(region), subgrid)?;
-        self.wait(Piece { subgrid, ..inner })
+        let inner = self.add(treelet, bytemuck::must_cast(region), subgrid)?;
+        self.wait(Treelet { subgrid, ..inner })
     }
 
     /// Splits the child with the most area until there are four. One that wants a subgrid stays whole.
-    fn add_node(&mut self, piece: &Piece, mut run: Run<'_>, options: &BuildOptions) -> Option<()> {
+    fn add_node(&mut self, treelet: &Treelet, mut run: Run<'_>, options: &BuildOptions) -> Option<()> {
         // Each child's start, end, and area if it may be split.
         let mut children = [(0, run.len(), 1); LANES];
         let mut count = 1;
@@ -122,10 +129,10 @@ impl<'a> Top<'a> {
             (children[lane], children[(lane + 1) % LANES]) = (child(start, middle)?, child(middle, end)?);
             count += 1;
         }
-        let below = self.add(piece, Node::EMPTY, Link::node(self.used_slots))?;
+        let below = self.add(treelet, Node::EMPTY, Link::node(self.used_slots))?;
         for (lane, &(start, end, _)) in children.iter().enumerate().take(count).rev() {
-            let (first, len) = (piece.first + start as u32, (end - start) as u32);
-            self.wait(Piece { first, len, parent: below.parent + lane as u32, ..below })?;
+            let (first, len) = (treelet.first + start as u32, (end - start) as u32);
+            self.wait(Treelet { first, len, parent: below.parent + lane as u32, ..below })?;
         }
         Some(())
     }

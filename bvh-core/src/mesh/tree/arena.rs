@@ -1,4 +1,4 @@
-//! How a mesh's tree lies in its storage: a header, the pieces, the triangles' words, then the nodes, with the
+//! How a mesh's tree lies in its storage: a header, the treelets, the triangles' words, then the nodes, with the
 //! top first.
 
 use core::{mem::take as take_all, ops::Range};
@@ -7,23 +7,23 @@ use bytemuck::{Pod, Zeroable};
 
 use super::{leaves::Words, upkeep::Wear};
 use crate::{
-    build::{BuildOptions, Layout, Piece, Top, worst_case_nodes},
+    build::{BuildOptions, Layout, Top, Treelet, worst_case_nodes},
     error::Error,
-    grid::Grid,
+    math::Number,
     mesh::{
-        Mesh, MeshView,
         fingerprint::Fingerprint,
+        source::Mesh,
         triangles::{PACKED_PADDING, PACKED_WORDS, Triangles},
+        view::MeshView,
     },
-    node::{Link, Node},
-    number::Number,
+    node::{Grid, Link, Node},
     storage::{ALIGN, take, take_mut},
     walk::Hierarchy,
 };
 
 const SLOT_WORDS: usize = size_of::<Node>() / 4;
 const _: () =
-    assert!(size_of::<Header>() == 2 * size_of::<Node>() && size_of::<Piece>() == size_of::<Node>());
+    assert!(size_of::<Header>() == 2 * size_of::<Node>() && size_of::<Treelet>() == size_of::<Node>());
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -35,11 +35,11 @@ pub(super) struct Header {
     /// [`PACKED_WORDS`] in the fast layout, 1 in the compact one, and 0 once the mesh is in the tree's order.
     pub(super) words_each: u32,
     pub(super) leaf_size: u32,
-    /// The slots set aside for pieces, and for words.
-    piece_slots: u32,
+    /// The slots set aside for treelets, and for words.
+    treelet_slots: u32,
     word_slots: u32,
-    /// What is in use: pieces, slots of the top, and slots of the top and the pieces together.
-    pub(super) pieces: u32,
+    /// What is in use: treelets, slots of the top, and slots of the top and the treelets together.
+    pub(super) treelets: u32,
     pub(super) top: u32,
     pub(super) nodes: u32,
     /// How many of those, at the end, are subgrids that a refit has added.
@@ -72,18 +72,18 @@ const fn words(positions: usize, each: usize) -> usize {
     positions.saturating_mul(each).saturating_add(if each == PACKED_WORDS { PACKED_PADDING } else { 0 })
 }
 
-/// The slots for pieces, for words and for nodes.
+/// The slots for treelets, for words and for nodes.
 const fn slots(positions: usize, options: &BuildOptions) -> [usize; 3] {
     [
-        Top::most_pieces(positions),
+        Top::most_treelets(positions),
         words(positions, words_each(options.layout())).div_ceil(SLOT_WORDS),
-        Top::most_slots(positions) + worst_case_nodes(positions, options.leaf_size()) + 1,
+        Top::max_slots(positions) + worst_case_nodes(positions, options.leaf_size()) + 1,
     ]
 }
 
 pub(super) const fn bytes_for_positions(positions: usize, options: &BuildOptions) -> usize {
-    let [pieces, words, nodes] = slots(positions, options);
-    (pieces + words + nodes).saturating_mul(size_of::<Node>()).saturating_add(size_of::<Header>() + ALIGN)
+    let [treelets, words, nodes] = slots(positions, options);
+    (treelets + words + nodes).saturating_mul(size_of::<Node>()).saturating_add(size_of::<Header>() + ALIGN)
 }
 
 /// The storage that a [`MeshTree`](super::MeshTree) needs for up to `triangles`, in the worst case.
@@ -94,14 +94,14 @@ pub const fn bytes(triangles: usize, options: &BuildOptions) -> usize {
 /// A tree's storage, cut up for writing.
 pub(super) struct Arena<'a> {
     pub(super) header: &'a mut Header,
-    pub(super) pieces: &'a mut [Piece],
+    pub(super) treelets: &'a mut [Treelet],
     pub(super) words: &'a mut [u32],
     pub(super) slots: &'a mut [Node],
 }
 
-/// Consecutive pieces, with their words and slots: what one job writes.
+/// Consecutive treelets, with their words and slots: what one job writes.
 pub(super) struct Share<'a> {
-    pub(super) pieces: &'a mut [Piece],
+    pub(super) treelets: &'a mut [Treelet],
     pub(super) words: Words<'a>,
     pub(super) slots: &'a mut [Node],
     pub(super) first_slot: usize,
@@ -114,30 +114,30 @@ impl<'a> Arena<'a> {
         if bytes.len() < needed - ALIGN { Err(Error::StorageTooSmall { needed }) } else { Ok(()) }
     }
 
-    /// Empties the tree, and lays it out for up to `positions`, with all the pieces that it may have.
+    /// Empties the tree, and lays it out for up to `positions`, with all the treelets that it may have.
     pub(super) fn clear(mut bytes: &'a mut [u8], positions: usize, options: &BuildOptions) -> Option<Self> {
-        let [pieces, words, nodes] = slots(positions, options);
+        let [treelets, words, nodes] = slots(positions, options);
         let header = take_mut(&mut bytes, 1)?.first_mut()?;
         *header = Header {
             words_each: words_each(options.layout()) as u32,
             leaf_size: options.leaf_size() as u32,
-            piece_slots: pieces as u32,
+            treelet_slots: treelets as u32,
             word_slots: words as u32,
             ..Header::zeroed()
         };
-        let (pieces, words) = (take_mut(&mut bytes, pieces)?, take_mut(&mut bytes, words * SLOT_WORDS)?);
-        Some(Self { header, pieces, words, slots: take_mut(&mut bytes, nodes)? })
+        let (treelets, words) = (take_mut(&mut bytes, treelets)?, take_mut(&mut bytes, words * SLOT_WORDS)?);
+        Some(Self { header, treelets, words, slots: take_mut(&mut bytes, nodes)? })
     }
 
     /// The tree in `bytes`, if it has `triangles`.
     pub(super) fn open(mut bytes: &'a mut [u8], triangles: usize) -> Result<Self, Error> {
         let mut cut = || {
             let header: &mut Header = take_mut(&mut bytes, 1)?.first_mut()?;
-            let pieces =
-                take_mut(&mut bytes, header.piece_slots as usize)?.get_mut(..header.pieces as usize)?;
+            let treelets =
+                take_mut(&mut bytes, header.treelet_slots as usize)?.get_mut(..header.treelets as usize)?;
             let words = take_mut(&mut bytes, header.word_slots as usize * SLOT_WORDS)?;
             let slots = bytes.len() / size_of::<Node>();
-            Some(Self { header, pieces, words, slots: take_mut(&mut bytes, slots)? })
+            Some(Self { header, treelets, words, slots: take_mut(&mut bytes, slots)? })
         };
         cut().filter(|arena| arena.header.triangles as usize == triangles).ok_or(Error::WrongMesh)
     }
@@ -149,27 +149,27 @@ impl<'a> Arena<'a> {
         Some(())
     }
 
-    /// The top, and all pieces in shares of at least `least` positions, each piece with `slots_of` it.
+    /// The top, and all treelets in shares of at least `least` positions, each treelet with `slots_of` it.
     pub(super) fn shares(
         &mut self,
         least: usize,
-        slots_of: impl Fn(&Piece) -> usize,
+        slots_of: impl Fn(&Treelet) -> usize,
     ) -> Option<(&[Node], impl Iterator<Item = Share<'_>>)> {
         let (mut first_slot, each) = (self.header.top as usize, self.header.words_each as usize);
         let (top, mut slots) = self.slots.split_at_mut_checked(first_slot)?;
-        let (mut pieces, mut words) = (&mut *self.pieces, &mut *self.words);
+        let (mut treelets, mut words) = (&mut *self.treelets, &mut *self.words);
         let shares = core::iter::from_fn(move || {
-            let first = pieces.first()?.first as usize;
+            let first = treelets.first()?.first as usize;
             let (mut count, mut positions, mut slot_count) = (0, 0, 0);
-            while let Some(piece) = pieces.get(count).filter(|_| positions < least) {
+            while let Some(treelet) = treelets.get(count).filter(|_| positions < least) {
                 (count, positions, slot_count) =
-                    (count + 1, positions + piece.len as usize, slot_count + slots_of(piece));
+                    (count + 1, positions + treelet.len as usize, slot_count + slots_of(treelet));
             }
             let own;
-            (own, pieces) = take_all(&mut pieces).split_at_mut_checked(count)?;
+            (own, treelets) = take_all(&mut treelets).split_at_mut_checked(count)?;
             first_slot += slot_count;
             Some(Share {
-                pieces: own,
+                treelets: own,
                 words: Words { words: words.split_off_mut(..positions * each)?, first, each },
                 slots: slots.split_off_mut(..slot_count)?,
                 first_slot: first_slot - slot_count,
@@ -187,14 +187,14 @@ impl<'a> Arena<'a> {
 impl Share<'_> {
     /// The number of positions.
     pub(super) fn len(&self) -> usize {
-        self.pieces.iter().map(|piece| piece.len as usize).sum()
+        self.treelets.iter().map(|treelet| treelet.len as usize).sum()
     }
 }
 
-/// The slots of `piece`'s nodes, counted from `first_slot`.
-pub(super) fn slots_of(piece: &Piece, first_slot: usize) -> Range<usize> {
-    let start = if piece.nodes == 0 { 0 } else { piece.root.index() - first_slot };
-    start..start + piece.nodes as usize
+/// The slots of `treelet`'s nodes, counted from `first_slot`.
+pub(super) fn slots_of(treelet: &Treelet, first_slot: usize) -> Range<usize> {
+    let start = if treelet.nodes == 0 { 0 } else { treelet.root.index() - first_slot };
+    start..start + treelet.nodes as usize
 }
 
 /// The header of the tree in `bytes`.
@@ -206,13 +206,13 @@ pub(super) fn header(mut bytes: &[u8]) -> Option<&Header> {
 pub(super) fn view<'a, S: Number>(mut bytes: &'a [u8], mesh: &Mesh<'a, S>) -> Result<MeshView<'a, S>, Error> {
     let mut parts = || {
         let header = take::<Header>(&mut bytes, 1)?.first()?;
-        take::<Piece>(&mut bytes, header.piece_slots as usize)?;
+        take::<Treelet>(&mut bytes, header.treelet_slots as usize)?;
         let used = words(header.positions as usize, header.words_each as usize);
         let words = take::<u32>(&mut bytes, header.word_slots as usize * SLOT_WORDS)?.get(..used)?;
         let nodes = take(&mut bytes, header.nodes as usize)?;
         let triangles = match header.words_each as usize {
             PACKED_WORDS => Triangles::Packed(words),
-            _ => Triangles::Indexed(bytemuck::must_cast_slice(words), mesh.buffers),
+            _ => Triangles::Indexed(bytemuck::must_cast_slice(words), mesh.buffers.cast()),
         };
         let is_same =
             header.fingerprint.vertices == mesh.fingerprint.vertices && header.has_triangles_of(mesh);
@@ -222,7 +222,7 @@ pub(super) fn view<'a, S: Number>(mut bytes: &'a [u8], mesh: &Mesh<'a, S>) -> Re
     let (hierarchy, triangles, len, is_same) =
         parts().unwrap_or((Hierarchy::EMPTY, Triangles::Packed(&[]), 0, true));
     if len == mesh.len() && (is_same || len == 0) {
-        Ok(MeshView { hierarchy, triangles, len, watch: () })
+        Ok(MeshView::new(hierarchy, triangles, len))
     } else {
         Err(Error::WrongMesh)
     }

@@ -1,25 +1,23 @@
-//! The stages of a mesh's build: round the triangles, group them, make the top, and fill the pieces.
+//! The stages of a mesh's build: round the triangles, group them, make the top, and fill the treelets.
 
 use core::mem::take;
 
 use super::{
     arena::{Arena, Share, view},
     leaves::Words,
-    refit::fit_piece,
+    refit::fit_treelet,
 };
 use crate::{
     build::{
-        Alone, BuildOptions, Crew, Gap, Piece, Reference, Run, Top, common, emit, group, join_pieces,
-        regroup, union,
+        BuildOptions, Executor, Gap, Reference, Run, Serial, Top, Treelet, common, emit, group,
+        join_treelets, regroup, union,
     },
+    config::SMALL_CODE,
     error::Error,
-    geometry::Aabb,
-    grid::Grid,
-    mesh::{Mesh, MeshView, triangles::Tag},
-    node::{Link, Node, Target},
-    number::Number,
+    math::{Aabb, Number},
+    mesh::{source::Mesh, triangles::Tag, view::MeshView},
+    node::{Grid, Link, Node, Target},
     storage::{ALIGN, aligned, take_mut},
-    vector::HAS_VECTORS,
 };
 
 /// The scratch that a [`MeshTree`](super::MeshTree) needs to build, optimize or update up to `triangles`.
@@ -53,11 +51,11 @@ pub(super) fn build<S: Number>(
     mesh: &Mesh<'_, S>,
     options: &BuildOptions,
     scratch: &mut [u8],
-    crew: impl Crew,
+    executor: impl Executor,
 ) -> Result<(), Error> {
     options.check(mesh.len())?;
     let room =
-        (options.positions(mesh.len()) as u64).min(options.most_items(options.max_depth() as u32)) as usize;
+        (options.positions(mesh.len()) as u64).min(options.max_items(options.max_depth() as u32)) as usize;
     let mut run = run_in(scratch, room, options)?;
     Arena::check(bytes, room, options)?;
     let mut stages = || {
@@ -65,9 +63,9 @@ pub(super) fn build<S: Number>(
         if mesh.is_empty() {
             return arena.pad();
         }
-        let (grid, share) = (Grid::cubic(&mesh.bounds()), crew.share(mesh.len()).max(1));
+        let (grid, share) = (Grid::cubic(&mesh.bounds()), executor.share(mesh.len()).max(1));
         let parts = run.references.get_mut(..mesh.len())?.chunks_mut(share).zip(0..);
-        crew.each(parts, |(part, turn): (_, u32)| {
+        executor.each(parts, |(part, turn): (_, u32)| {
             mesh.buffers.round(part, &grid, |_, position| Tag::whole(turn * share as u32 + position))
         })?;
         let outline = |tag| {
@@ -82,17 +80,17 @@ pub(super) fn build<S: Number>(
         let len = run.grow(mesh.len(), &outline, options);
         let mut run = run.part(0..len.unwrap_or(mesh.len()))?;
         if len.is_some() {
-            regroup(run.all(), options, crew)?;
+            regroup(run.all(), options, executor)?;
         } else {
             // The words are not written yet, and each page that need not be touched saves a fault.
             let words = bytemuck::must_cast_slice_mut(&mut *arena.words);
             let mut run = run.all();
-            if HAS_VECTORS && words.len() >= run.len() * options.spare_bytes() {
+            if !SMALL_CODE && words.len() >= run.len() * options.spare_bytes() {
                 run.spare = words;
             }
-            group(run, options, crew)?;
+            group(run, options, executor)?;
         }
-        arena.grow(run, mesh, grid, options, crew)
+        arena.grow(run, mesh, grid, options, executor)
     };
     // With the sizes checked no stage can fail.
     stages().ok_or(Error::InvalidOptions)
@@ -113,8 +111,8 @@ pub(super) fn optimize<S: Number>(
     }
     Arena::check(bytes, len, options)?;
     let optimized = read(&old, mesh, &mut run).and_then(|()| {
-        regroup(run.all(), options, Alone)?;
-        Arena::clear(bytes, len, options)?.grow(run, mesh, grid, options, Alone)
+        regroup(run.all(), options, Serial)?;
+        Arena::clear(bytes, len, options)?.grow(run, mesh, grid, options, Serial)
     });
     optimized.ok_or(Error::InvalidOptions)
 }
@@ -171,86 +169,86 @@ impl Arena<'_> {
         mesh: &Mesh<'_, S>,
         grid: Grid,
         options: &BuildOptions,
-        crew: impl Crew,
+        executor: impl Executor,
     ) -> Option<()> {
-        let room = (self.slots.get_mut(..Top::most_slots(run.len()))?, &mut *self.pieces);
+        let room = (self.slots.get_mut(..Top::max_slots(run.len()))?, &mut *self.treelets);
         let top = Top::new(
             run.all(),
             room,
             &grid,
             |references, coarse| refine(mesh, references, coarse),
             options,
-            crew,
+            executor,
         )?;
         let header = &mut *self.header;
         (header.grid, header.positions) = (grid, run.len() as u32);
-        (header.top, header.pieces) = (top.used_slots as u32, top.used_pieces as u32);
-        self.pieces = take(&mut self.pieces).get_mut(..header.pieces as usize)?;
+        (header.top, header.treelets) = (top.used_slots as u32, top.used_treelets as u32);
+        self.treelets = take(&mut self.treelets).get_mut(..header.treelets as usize)?;
 
         // Each share writes its nodes from where those before it would end at worst. The gaps are closed after.
         let (_, shares) =
-            self.shares(crew.share(run.len()), |piece| piece.most_nodes(options.leaf_size()))?;
+            self.shares(executor.share(run.len()), |treelet| treelet.max_nodes(options.leaf_size()))?;
         let parts = shares.map_while(|share| Some((run.split_off(share.len())?, share)));
-        crew.each(parts, |(mut run, Share { pieces, mut words, slots, first_slot })| {
+        executor.each(parts, |(mut run, Share { treelets, mut words, slots, first_slot })| {
             let mut used = 0;
-            for piece in pieces {
-                let start = piece.first as usize - words.first;
-                let part = run.part(start..start + piece.len as usize)?;
-                fill_piece(
-                    piece,
+            for treelet in treelets {
+                let start = treelet.first as usize - words.first;
+                let part = run.part(start..start + treelet.len as usize)?;
+                fill_treelet(
+                    treelet,
                     part,
                     &mut words,
                     (slots.get_mut(used..)?, first_slot + used),
                     mesh,
                     options,
                 )?;
-                piece.fresh_specks = piece.specks;
-                used += piece.nodes as usize;
+                treelet.fresh_specks = treelet.specks;
+                used += treelet.nodes as usize;
             }
             Some(())
         })?;
         let mut used = self.header.top as usize;
-        for piece in &mut *self.pieces {
-            if crew.is_shared() {
-                piece.move_to(used, self.slots)?;
+        for treelet in &mut *self.treelets {
+            if executor.is_shared() {
+                treelet.move_to(used, self.slots)?;
             }
-            used += piece.nodes as usize;
+            used += treelet.nodes as usize;
         }
         (self.header.triangles, self.header.nodes) = (mesh.len() as u32, used as u32);
         self.header.note_mesh(mesh);
         self.pad()?;
-        join_pieces::<S>(self.pieces, self.slots, self.header.top as usize, &grid)
+        join_treelets::<S>(self.treelets, self.slots, self.header.top as usize, &grid)
     }
 }
 
-/// Makes the nodes and leaves of `piece` from its `run`, in the slots that start at `first_slot`.
+/// Makes the nodes and leaves of `treelet` from its `run`, in the slots that start at `first_slot`.
 #[inline(never)]
-pub(super) fn fill_piece<S: Number>(
-    piece: &mut Piece,
+pub(super) fn fill_treelet<S: Number>(
+    treelet: &mut Treelet,
     mut run: Run<'_>,
     words: &mut Words<'_>,
     (slots, first_slot): (&mut [Node], usize),
     mesh: &Mesh<'_, S>,
     options: &BuildOptions,
 ) -> Option<()> {
-    let first = piece.first as usize;
-    (piece.root, piece.nodes) = if piece.most_nodes(options.leaf_size()) == 0 {
+    let first = treelet.first as usize;
+    (treelet.root, treelet.nodes) = if treelet.max_nodes(options.leaf_size()) == 0 {
         (Link::leaf(first, run.len()), 0)
     } else {
         run.finish(options)?;
         (
             Link::node(first_slot),
-            emit(run.all(), slots, first_slot, first, piece.levels.into(), options)? as u32,
+            emit(run.all(), slots, first_slot, first, treelet.levels.into(), options)? as u32,
         )
     };
     let (mesh, tags) = (mesh.buffers, run.references.iter().map(Reference::item));
-    piece.triangles = tags
+    treelet.triangles = tags
         .fold([u32::MAX, 0], |[least, greatest], tag| [least.min(tag), greatest.max(tag)])
         .map(|tag| Tag(tag).triangle());
-    (piece.fresh_steps, piece.debt) = (u32::MAX, 0);
-    fit_piece(
-        piece,
-        slots.get_mut(..piece.nodes as usize)?,
+    (treelet.fresh_steps, treelet.debt) = (u32::MAX, 0);
+    fit_treelet(
+        treelet,
+        slots.get_mut(..treelet.nodes as usize)?,
         #[inline(always)]
         |leaf| {
             let references = run.references.get(leaf.first - first..)?.get(..leaf.count)?;

@@ -3,22 +3,27 @@
 use fearless_simd::{f32x4, prelude::*};
 
 use crate::{
-    build::{Piece, Reference},
-    geometry::{Aabb, Corners},
-    grid::{Grid, GridBox},
+    build::{Reference, Treelet},
+    config::HAS_SIMD,
+    math::{Aabb, Corners, Number},
     mesh::{
-        Buffers,
+        buffers::Buffers,
         triangles::{PACKED_WORDS, Tag},
     },
-    node::{Leaf, Link, MAX_LEAF, Node},
-    number::Number,
-    vector::{baseline, dispatch, each, prefetch},
+    node::{Grid, GridBox, Leaf, Link, MAX_LEAF, Node},
+    simd::{baseline, dispatch, each, prefetch},
 };
 
 /// How many words before a leaf a refit asks for.
 const AHEAD: usize = 1024;
 
 impl<S: Number> Buffers<'_, S> {
+    /// The same, if the scalar is `f32` and there are vectors for it.
+    #[inline(always)]
+    fn for_vectors(&self) -> Option<Buffers<'_>> {
+        (HAS_SIMD && S::IS_FLOAT).then(|| self.cast())
+    }
+
     /// The box around a triangle.
     #[inline(always)]
     pub(super) fn bounds_of(&self, tag: Tag) -> Option<Aabb<S>> {
@@ -78,15 +83,15 @@ impl Words<'_> {
         self.words.get(last_row + lane).map(|&word| Tag(word))
     }
 
-    /// Hands `visit` the position and the tag of each triangle of `piece`, whose nodes these are.
+    /// Hands `visit` the position and the tag of each triangle of `treelet`, whose nodes these are.
     #[inline(always)]
     pub(super) fn for_each_tag(
         &self,
-        piece: &Piece,
+        treelet: &Treelet,
         nodes: &[Node],
         mut visit: impl FnMut(usize, Tag) -> Option<()>,
     ) -> Option<()> {
-        let lone = [Node { links: [piece.root, Link::EMPTY, Link::EMPTY, Link::EMPTY], ..Node::EMPTY }];
+        let lone = [Node { links: [treelet.root, Link::EMPTY, Link::EMPTY, Link::EMPTY], ..Node::EMPTY }];
         for node in if nodes.is_empty() { &lone } else { nodes } {
             for leaf in node.links.into_iter().filter_map(Link::as_leaf) {
                 for lane in 0..leaf.count {

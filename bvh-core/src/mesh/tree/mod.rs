@@ -10,17 +10,18 @@ mod upkeep;
 
 use core::marker::PhantomData;
 
+use super::{source::Mesh, view::MeshView};
+#[cfg(feature = "alloc")]
+use crate::storage::Heap;
+use crate::{
+    build::{BuildOptions, Layout, Serial, Workers},
+    error::Error,
+    math::Number,
+    storage::{Inline, Lent, Storage},
+};
 pub use arena::bytes;
 pub use build::scratch_bytes;
 pub use upkeep::{Policy, Upkeep};
-
-use super::{Mesh, MeshView};
-use crate::{
-    build::{Alone, BuildOptions, Layout, Workers},
-    error::Error,
-    number::Number,
-    storage::{Inline, Lent, Storage},
-};
 
 /// The type of a [`MeshTree`] with inline storage for a number of triangles, and optionally a constant
 /// [`BuildOptions`] and a scalar.
@@ -45,7 +46,6 @@ pub struct MeshTree<M, S = f32> {
 
 impl<const ITEMS: usize, const BYTES: usize, S> MeshTree<Inline<ITEMS, BYTES>, S> {
     /// An empty tree, all zeros. [`inline_mesh_tree!`] names its type.
-    #[allow(clippy::new_without_default, reason = "`Default` would invite passing an arena by value")]
     pub const fn new() -> Self {
         const {
             let least = bytes(ITEMS, &BuildOptions::FAST_TRACE.with_layout(Layout::Compact));
@@ -63,11 +63,11 @@ impl<'a, S> MeshTree<Lent<'a>, S> {
 }
 
 #[cfg(feature = "alloc")]
-impl<S: Number> MeshTree<crate::storage::Heap, S> {
+impl<S: Number> MeshTree<Heap, S> {
     /// An empty tree on the heap, with room for `triangles`.
     pub fn with_capacity(triangles: usize, options: &BuildOptions) -> Self {
         let triangles = triangles.min(Mesh::<S>::MAX_TRIANGLES);
-        Self { storage: crate::storage::Heap::new(bytes(triangles, options), triangles), scalar: PhantomData }
+        Self { storage: Heap::new(bytes(triangles, options), triangles), scalar: PhantomData }
     }
 
     /// Allocates a tree and its scratch, and builds it.
@@ -77,12 +77,7 @@ impl<S: Number> MeshTree<crate::storage::Heap, S> {
     pub fn from_mesh(mesh: &Mesh<'_, S>, options: &BuildOptions) -> Result<Self, Error> {
         options.check(mesh.len())?;
         let mut tree = Self::with_capacity(mesh.len(), options);
-        tree.build(
-            mesh,
-            options,
-            crate::storage::Heap::new(scratch_bytes(mesh.len(), options), 0).bytes_mut(),
-        )
-        .map(|()| tree)
+        tree.build(mesh, options, Heap::new(scratch_bytes(mesh.len(), options), 0).bytes_mut()).map(|()| tree)
     }
 
     /// [`Self::from_mesh`], with the work shared among `workers`.
@@ -96,13 +91,8 @@ impl<S: Number> MeshTree<crate::storage::Heap, S> {
     ) -> Result<Self, Error> {
         options.check(mesh.len())?;
         let mut tree = Self::with_capacity(mesh.len(), options);
-        tree.build_on(
-            mesh,
-            options,
-            crate::storage::Heap::new(scratch_bytes(mesh.len(), options), 0).bytes_mut(),
-            workers,
-        )
-        .map(|()| tree)
+        tree.build_on(mesh, options, Heap::new(scratch_bytes(mesh.len(), options), 0).bytes_mut(), workers)
+            .map(|()| tree)
     }
 }
 
@@ -117,7 +107,7 @@ impl<M: Storage, S: Number> MeshTree<M, S> {
         options: &BuildOptions,
         scratch: &mut [u8],
     ) -> Result<(), Error> {
-        build::build(self.room_for(mesh)?, mesh, options, scratch, Alone)
+        build::build(self.room_for(mesh)?, mesh, options, scratch, Serial)
     }
 
     /// [`Self::build`], with the work shared among `workers`.

@@ -7,13 +7,11 @@ use super::{
     arena::{Arena, Share, slots_of},
 };
 use crate::{
-    build::{Alone, Crew, Fitted, Piece, Region, Workers, fit, join_pieces, ratio},
+    build::{Executor, Fitted, Region, Serial, Treelet, Workers, fit, join_treelets, ratio},
     error::Error,
-    geometry::Aabb,
-    grid::{Grid, GridBox},
-    mesh::Mesh,
-    node::{Leaf, Link, Node},
-    number::Number,
+    math::{Aabb, Number},
+    mesh::source::Mesh,
+    node::{Grid, GridBox, Leaf, Link, Node},
     storage::Storage,
 };
 
@@ -27,7 +25,7 @@ impl<M: Storage, S: Number> MeshTree<M, S> {
     /// # Errors
     /// [`Error::WrongMesh`] if the number of triangles differs.
     pub fn refit(&mut self, mesh: &Mesh<'_, S>) -> Result<(), Error> {
-        Arena::open(self.storage.bytes_mut(), mesh.len())?.refit(mesh, Alone)
+        Arena::open(self.storage.bytes_mut(), mesh.len())?.refit(mesh, Serial)
     }
 
     /// [`Self::refit`], with the work shared among `workers`.
@@ -50,30 +48,34 @@ impl<M: Storage, S: Number> MeshTree<M, S> {
             Grid::cubic(&mesh.bounds()).coarsest_exponent() + SHRUNK_BY <= header.grid.coarsest_exponent();
         if header.added_subgrids == 0 && !has_shrunk && header.has_triangles_of(mesh) {
             arena.note_fresh();
-            arena.refit_pieces(mesh, &moved, Alone).ok_or(Error::WrongMesh)?;
-            if arena.pieces.iter().all(|piece| piece.bounds.is_bounded()) {
+            arena.refit_treelets(mesh, &moved, Serial).ok_or(Error::WrongMesh)?;
+            if arena.treelets.iter().all(|treelet| treelet.bounds.is_bounded()) {
                 return arena.join(mesh).ok_or(Error::WrongMesh);
             }
         }
-        arena.refit(mesh, Alone)
+        arena.refit(mesh, Serial)
     }
 }
 
 impl Arena<'_> {
-    pub(super) fn refit<S: Number>(&mut self, mesh: &Mesh<'_, S>, crew: impl Crew) -> Result<(), Error> {
+    pub(super) fn refit<S: Number>(
+        &mut self,
+        mesh: &Mesh<'_, S>,
+        executor: impl Executor,
+    ) -> Result<(), Error> {
         self.note_fresh();
         let mut stages = || {
             self.drop_added_subgrids()?;
             self.regrid(mesh)?;
-            self.refit_pieces(mesh, &(0..u32::MAX), crew)?;
+            self.refit_treelets(mesh, &(0..u32::MAX), executor)?;
             self.join(mesh)
         };
         if mesh.is_empty() { Ok(()) } else { stages().ok_or(Error::WrongMesh) }
     }
 
-    /// Fits the top around the pieces, which fit `mesh`, and measures the tree.
+    /// Fits the top around the treelets, which fit `mesh`, and measures the tree.
     pub(super) fn join<S: Number>(&mut self, mesh: &Mesh<'_, S>) -> Option<()> {
-        join_pieces::<S>(self.pieces, self.slots, self.header.top as usize, &self.header.grid)?;
+        join_treelets::<S>(self.treelets, self.slots, self.header.top as usize, &self.header.grid)?;
         self.header.note_mesh(mesh);
         let detour = self.add_subgrids(&mesh.buffers)?;
         self.measure(detour);
@@ -86,12 +88,13 @@ impl Arena<'_> {
         let (top, slots) = self.slots.split_at_mut_checked(self.header.top as usize)?;
         let (first_slot, words) = (top.len(), Arena::all_words(self.words, self.header));
         for region in top.iter_mut().filter_map(Region::in_slot) {
-            let later = self.pieces.get(self.pieces.partition_point(|piece| piece.first < region.first)..)?;
+            let later =
+                self.treelets.get(self.treelets.partition_point(|treelet| treelet.first < region.first)..)?;
             let mut bounds = Aabb::empty();
-            for piece in later.iter().take_while(|piece| piece.first < region.first + region.len) {
+            for treelet in later.iter().take_while(|treelet| treelet.first < region.first + region.len) {
                 words.for_each_tag(
-                    piece,
-                    slots.get(slots_of(piece, first_slot))?,
+                    treelet,
+                    slots.get(slots_of(treelet, first_slot))?,
                     #[inline(always)]
                     |_, tag| {
                         bounds = bounds.union(&mesh.buffers.bounds_of(tag)?);
@@ -104,15 +107,15 @@ impl Arena<'_> {
         Some(())
     }
 
-    pub(super) fn refit_pieces<S: Number>(
+    pub(super) fn refit_treelets<S: Number>(
         &mut self,
         mesh: &Mesh<'_, S>,
         moved: &Range<u32>,
-        crew: impl Crew,
+        executor: impl Executor,
     ) -> Option<()> {
         let own = self.header.grid;
-        let (top, shares) = self.shares(crew.share(mesh.len()), |piece| piece.nodes as usize)?;
-        crew.each(shares, |share| refit_share(share, mesh, moved, top, &own))
+        let (top, shares) = self.shares(executor.share(mesh.len()), |treelet| treelet.nodes as usize)?;
+        executor.each(shares, |share| refit_share(share, mesh, moved, top, &own))
     }
 }
 
@@ -124,13 +127,14 @@ fn refit_share<S: Number>(
     top: &[Node],
     own: &Grid,
 ) -> Option<()> {
-    let (Share { pieces, mut words, slots, first_slot }, mesh) = (share, mesh.buffers);
-    for piece in
-        pieces.iter_mut().filter(|piece| moved.start <= piece.triangles[1] && piece.triangles[0] < moved.end)
+    let (Share { treelets, mut words, slots, first_slot }, mesh) = (share, mesh.buffers);
+    for treelet in treelets
+        .iter_mut()
+        .filter(|treelet| moved.start <= treelet.triangles[1] && treelet.triangles[0] < moved.end)
     {
-        let (grid, nodes) = (*piece.grid(top, own), slots.get_mut(slots_of(piece, first_slot))?);
-        fit_piece(
-            piece,
+        let (grid, nodes) = (*treelet.grid(top, own), slots.get_mut(slots_of(treelet, first_slot))?);
+        fit_treelet(
+            treelet,
             nodes,
             #[inline(always)]
             |leaf| words.refresh(leaf, &mesh, &grid),
@@ -139,20 +143,20 @@ fn refit_share<S: Number>(
     Some(())
 }
 
-/// Fits `piece` and its `nodes` around the boxes that `leaf_bounds` gives, and measures it.
+/// Fits `treelet` and its `nodes` around the boxes that `leaf_bounds` gives, and measures it.
 #[inline(always)]
-pub(super) fn fit_piece(
-    piece: &mut Piece,
+pub(super) fn fit_treelet(
+    treelet: &mut Treelet,
     nodes: &mut [Node],
     leaf_bounds: impl FnMut(Leaf) -> Option<GridBox>,
 ) -> Option<()> {
-    // A piece that is one leaf is fitted in a node of its own, so that the loop over leaves is compiled once.
-    let mut lone = [Node { links: [piece.root, Link::EMPTY, Link::EMPTY, Link::EMPTY], ..Node::EMPTY }];
+    // A treelet that is one leaf is fitted in a node of its own, so that the loop over leaves is compiled once.
+    let mut lone = [Node { links: [treelet.root, Link::EMPTY, Link::EMPTY, Link::EMPTY], ..Node::EMPTY }];
     let nodes = if nodes.is_empty() { &mut lone } else { nodes };
-    let Fitted { cost, specks } = fit(nodes, piece.root.index(), leaf_bounds)?;
-    piece.bounds = nodes.first()?.union();
-    piece.specks = specks.min(u8::MAX.into()) as u8;
-    piece.steps = ratio(cost, piece.bounds.area());
-    piece.fresh_steps = piece.fresh_steps.min(piece.steps);
+    let Fitted { cost, specks } = fit(nodes, treelet.root.index(), leaf_bounds)?;
+    treelet.bounds = nodes.first()?.union();
+    treelet.specks = specks.min(u8::MAX.into()) as u8;
+    treelet.steps = ratio(cost, treelet.bounds.area());
+    treelet.fresh_steps = treelet.fresh_steps.min(treelet.steps);
     Some(())
 }

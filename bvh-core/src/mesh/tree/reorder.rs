@@ -4,7 +4,7 @@ use super::{
     MeshTree,
     arena::{Arena, header},
 };
-use crate::{error::Error, mesh::triangles::Tag, number::Number, storage::Storage};
+use crate::{error::Error, math::Number, mesh::triangles::Tag, storage::Storage};
 
 impl<M: Storage, S: Number> MeshTree<M, S> {
     /// Calls `swap` with pairs of triangle numbers until the caller's triangles, and anything kept beside them,
@@ -31,7 +31,7 @@ impl<M: Storage, S: Number> MeshTree<M, S> {
         let Some(len) = header(self.storage.bytes()).map(|header| header.triangles as usize) else {
             return Ok(());
         };
-        let Arena { header, pieces, words, .. } = Arena::open(self.storage.bytes_mut(), len)?;
+        let Arena { header, treelets, words, .. } = Arena::open(self.storage.bytes_mut(), len)?;
         if header.words_each > 1 || header.positions != header.triangles {
             return Err(Error::InvalidOptions);
         }
@@ -48,7 +48,9 @@ impl<M: Storage, S: Number> MeshTree<M, S> {
                 position = source;
             }
         }
-        pieces.iter_mut().for_each(|piece| piece.triangles = [piece.first, piece.first + piece.len - 1]);
+        treelets
+            .iter_mut()
+            .for_each(|treelet| treelet.triangles = [treelet.first, treelet.first + treelet.len - 1]);
         header.words_each = 0;
         Ok(())
     }

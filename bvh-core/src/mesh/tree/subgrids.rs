@@ -1,25 +1,24 @@
 //! Finer grids for the parts of a refitted tree that have become too small for theirs, as when one vertex flies off.
 //!
-//! They lie in the slots after the pieces, and stand between a node and its parent only until the next refit. So the
-//! pieces never know of them.
+//! They lie in the slots after the treelets, and stand between a node and its parent only until the next refit. So the
+//! treelets never know of them.
 
 use super::{arena::Arena, leaves::Words};
 use crate::{
     build::{SUBGRID_SIDE, ratio},
-    grid::{Grid, GridBox},
-    mesh::Buffers,
-    node::{LANES, Link, Node, Subgrid},
-    number::Number,
+    math::Number,
+    mesh::buffers::Buffers,
+    node::{Grid, GridBox, LANES, Link, Node, Subgrid},
     walk::{Hierarchy, MAX_DEPTH, Stack},
 };
 
 /// The fewest triangles that are worth a subgrid.
-const LEAST_TRIANGLES: usize = 8;
+const MIN_TRIANGLES: usize = 8;
 /// Triangles with no more than this area of their common box each, in cells, get one. The builders are more eager, so
 /// a rebuild does away with the need.
 const BLURRED_AREA: u64 = 8;
 /// Subgrids in one coarse cell all lie on a query's way. It is taken to meet no more than this many.
-const MOST_MET: u32 = 64;
+const MAX_MET: u32 = 64;
 /// Going into one, testing its root and coming out again.
 const STEPS_EACH: u32 = 3;
 
@@ -53,7 +52,7 @@ impl Arena<'_> {
     /// Gives each blurred subtree of a fitted tree a subgrid. Gives the steps that they add to a query, as a [`ratio`].
     #[inline(never)]
     pub(super) fn add_subgrids<S: Number>(&mut self, mesh: &Buffers<'_, S>) -> Option<u32> {
-        if self.pieces.iter().all(|piece| piece.specks / 2 <= piece.fresh_specks) {
+        if self.treelets.iter().all(|treelet| treelet.specks / 2 <= treelet.fresh_specks) {
             return Some(0);
         }
         let (spare_depth, mut blurred) = (self.spare_depth(), 0);
@@ -66,7 +65,7 @@ impl Arena<'_> {
             let (mut link, bounds) =
                 self.slots.get(slot).map(|node| (node.links[lane], node.bounds(lane)))?;
             let triangles = if link.is_inner() { self.triangles_below(link)? } else { 0 };
-            if triangles < LEAST_TRIANGLES {
+            if triangles < MIN_TRIANGLES {
                 continue;
             }
             if link.is_node()
@@ -90,7 +89,7 @@ impl Arena<'_> {
             }
             path.push(Step { place: (link.index() * LANES) as u32, subgrid, added });
         }
-        let steps = STEPS_EACH * self.header.added_subgrids.min(MOST_MET);
+        let steps = STEPS_EACH * self.header.added_subgrids.min(MAX_MET);
         Some(ratio(blurred * u64::from(steps), self.header.positions.into()))
     }
 

@@ -7,21 +7,21 @@ use fixed::types::I16F16;
 use super::{
     MeshTree,
     arena::{Arena, header, slots_of},
-    build::{build, fill_piece, run_in},
+    build::{build, fill_treelet, run_in},
 };
 use crate::{
-    build::{Alone, BuildOptions, Builder, Crew, Piece, Reference, Run, Workers, group, ratio},
+    build::{BuildOptions, Builder, Executor, Reference, Run, Serial, Treelet, Workers, group, ratio},
     error::Error,
-    grid::GridBox,
-    mesh::{Mesh, triangles::Tag},
-    number::Number,
+    math::Number,
+    mesh::{source::Mesh, triangles::Tag},
+    node::GridBox,
     storage::Storage,
 };
 
 /// One, as a [`ratio`].
 const ONE: u32 = 256;
-/// The steps in the top that a ray is taken to spend on reaching a piece.
-const STEPS_TO_PIECE: u32 = 2 * ONE;
+/// The steps in the top that a ray is taken to spend on reaching a treelet.
+const STEPS_TO_TREELET: u32 = 2 * ONE;
 /// The updates that go straight to a rebuild once a single frame's decay has called for one.
 const HASTY_UPDATES: u32 = 15;
 
@@ -105,12 +105,12 @@ impl<M: Storage, S: Number> MeshTree<M, S> {
         scratch: &mut [u8],
     ) -> Result<usize, Error> {
         let mut arena = Arena::open(self.storage.bytes_mut(), mesh.len())?;
-        let run = arena.run_for_pieces(scratch, options)?;
-        arena.refit(mesh, Alone)?;
-        let is_decayed = |piece: &Piece| {
-            i64::from(piece.steps) << 16 > i64::from(piece.fresh_steps) * i64::from(limit.to_bits())
+        let run = arena.run_for_treelets(scratch, options)?;
+        arena.refit(mesh, Serial)?;
+        let is_decayed = |treelet: &Treelet| {
+            i64::from(treelet.steps) << 16 > i64::from(treelet.fresh_steps) * i64::from(limit.to_bits())
         };
-        arena.rebuild_pieces(run, mesh, options, is_decayed).ok_or(Error::WrongMesh)
+        arena.rebuild_treelets(run, mesh, options, is_decayed).ok_or(Error::WrongMesh)
     }
 
     /// Follows a deforming mesh in the way that makes updates and queries fastest together: by a refit, by
@@ -126,7 +126,7 @@ impl<M: Storage, S: Number> MeshTree<M, S> {
         policy: &Policy,
         scratch: &mut [u8],
     ) -> Result<Upkeep, Error> {
-        update(self.storage.bytes_mut(), mesh, options, policy, scratch, Alone)
+        update(self.storage.bytes_mut(), mesh, options, policy, scratch, Serial)
     }
 
     /// [`Self::update`], with refits and whole builds shared among `workers`.
@@ -151,29 +151,29 @@ fn update<S: Number>(
     options: &BuildOptions,
     policy: &Policy,
     scratch: &mut [u8],
-    crew: impl Crew,
+    executor: impl Executor,
 ) -> Result<Upkeep, Error> {
     options.check(mesh.len())?;
     run_in(scratch, options.positions(mesh.len()), options)?;
     Arena::check(bytes, options.positions(mesh.len()), options)?;
     let mut arena = Arena::open(bytes, mesh.len())?;
-    let run = arena.run_for_pieces(scratch, options)?;
+    let run = arena.run_for_treelets(scratch, options)?;
     let may_rebuild = (1..=policy.budget).contains(&mesh.len());
     let mut hasty_updates = arena.header.wear.hasty_updates;
     if may_rebuild && hasty_updates > 0 {
         hasty_updates -= 1;
     } else {
-        arena.refit(mesh, crew)?;
+        arena.refit(mesh, executor)?;
         arena.charge(policy.queries);
         let (wear, price) = (arena.header.wear, price(options));
         if !may_rebuild || wear.debt < price * mesh.len() as u64 {
-            // When the whole tree is nearly due, mending its pieces would be work lost.
+            // When the whole tree is nearly due, mending its treelets would be work lost.
             let is_worth_it = !may_rebuild || 2 * wear.debt < price * mesh.len() as u64;
             let mut budget = if is_worth_it { policy.budget } else { 0 };
-            let triangles = arena.rebuild_pieces(run, mesh, options, move |piece| {
-                let is_due =
-                    u64::from(piece.debt) >= price * u64::from(piece.len) && piece.len as usize <= budget;
-                budget -= if is_due { piece.len as usize } else { 0 };
+            let triangles = arena.rebuild_treelets(run, mesh, options, move |treelet| {
+                let is_due = u64::from(treelet.debt) >= price * u64::from(treelet.len)
+                    && treelet.len as usize <= budget;
+                budget -= if is_due { treelet.len as usize } else { 0 };
                 is_due
             });
             let triangles = triangles.ok_or(Error::WrongMesh)?;
@@ -181,17 +181,17 @@ fn update<S: Number>(
         }
         hasty_updates = if wear.updates == 1 { HASTY_UPDATES } else { 0 };
     }
-    build(bytes, mesh, options, scratch, crew)?;
+    build(bytes, mesh, options, scratch, executor)?;
     Arena::open(bytes, mesh.len())?.header.wear.hasty_updates = hasty_updates;
     Ok(Upkeep::Rebuild)
 }
 
 impl Arena<'_> {
-    /// A piece's area in cells of the tree's own grid.
-    fn area_of(&self, piece: &Piece) -> u64 {
+    /// A treelet's area in cells of the tree's own grid.
+    fn area_of(&self, treelet: &Treelet) -> u64 {
         let own = &self.header.grid;
-        let finer = own.coarsest_exponent() - piece.grid(self.slots, own).coarsest_exponent();
-        piece.bounds.area() >> (2 * finer).clamp(0, 63)
+        let finer = own.coarsest_exponent() - treelet.grid(self.slots, own).coarsest_exponent();
+        treelet.bounds.area() >> (2 * finer).clamp(0, 63)
     }
 
     fn area(&self) -> u64 {
@@ -207,54 +207,56 @@ impl Arena<'_> {
 
     /// `detour` is the steps, as a [`ratio`], that queries among the triangles take besides.
     pub(super) fn measure(&mut self, detour: u32) {
-        let cost = |piece: &Piece| {
-            self.area_of(piece) * u64::from(piece.steps.min(1 << 24) + STEPS_TO_PIECE) / u64::from(ONE)
+        let cost = |treelet: &Treelet| {
+            self.area_of(treelet) * u64::from(treelet.steps.min(1 << 24) + STEPS_TO_TREELET) / u64::from(ONE)
         };
         let steps =
-            ratio(self.pieces.iter().map(cost).fold(0, u64::saturating_add), self.area()).max(1) + detour;
+            ratio(self.treelets.iter().map(cost).fold(0, u64::saturating_add), self.area()).max(1) + detour;
         let wear = &mut self.header.wear;
         (wear.steps, wear.fresh_steps) =
             (steps, if wear.fresh_steps == 0 { steps } else { wear.fresh_steps.min(steps) });
     }
 
-    /// Adds the steps that `queries` lose to decay to the debts of the tree and its pieces.
+    /// Adds the steps that `queries` lose to decay to the debts of the tree and its treelets.
     fn charge(&mut self, queries: u32) {
         let (queries, area) = (u64::from(queries), self.area());
         let wear = &mut self.header.wear;
         wear.debt =
             wear.debt.saturating_add(queries * u64::from(wear.steps - wear.fresh_steps) / u64::from(ONE));
         wear.updates = wear.updates.saturating_add(1);
-        for index in 0..self.pieces.len() {
-            let own_area = self.pieces.get(index).map_or(0, |piece| self.area_of(piece));
-            if let Some(piece) = self.pieces.get_mut(index) {
-                let lost = (queries * u64::from(piece.steps - piece.fresh_steps)).saturating_mul(own_area);
-                piece.debt = piece.debt.saturating_add(ratio(lost / u64::from(ONE * ONE), area));
+        for index in 0..self.treelets.len() {
+            let own_area = self.treelets.get(index).map_or(0, |treelet| self.area_of(treelet));
+            if let Some(treelet) = self.treelets.get_mut(index) {
+                let lost =
+                    (queries * u64::from(treelet.steps - treelet.fresh_steps)).saturating_mul(own_area);
+                treelet.debt = treelet.debt.saturating_add(ratio(lost / u64::from(ONE * ONE), area));
             }
         }
     }
 
-    /// A run with room for the largest piece.
-    fn run_for_pieces<'s>(&self, scratch: &'s mut [u8], options: &BuildOptions) -> Result<Run<'s>, Error> {
+    /// A run with room for the largest treelet.
+    fn run_for_treelets<'s>(&self, scratch: &'s mut [u8], options: &BuildOptions) -> Result<Run<'s>, Error> {
         options.check(0)?;
-        run_in(scratch, self.pieces.iter().map(|piece| piece.len as usize).max().unwrap_or(0), options)
+        run_in(scratch, self.treelets.iter().map(|treelet| treelet.len as usize).max().unwrap_or(0), options)
     }
 
-    /// Rebuilds the pieces of a refitted tree that `is_chosen` picks, and gives their positions in all.
-    fn rebuild_pieces<S: Number>(
+    /// Rebuilds the treelets of a refitted tree that `is_chosen` picks, and gives their positions in all.
+    fn rebuild_treelets<S: Number>(
         &mut self,
         mut run: Run<'_>,
         mesh: &Mesh<'_, S>,
         options: &BuildOptions,
-        mut is_chosen: impl FnMut(&Piece) -> bool + Clone,
+        mut is_chosen: impl FnMut(&Treelet) -> bool + Clone,
     ) -> Option<usize> {
         let mut is_chosen_too = is_chosen.clone();
-        let Some(skipped) = self.pieces.iter().position(|piece| piece.nodes > 0 && is_chosen_too(piece))
+        let Some(skipped) =
+            self.treelets.iter().position(|treelet| treelet.nodes > 0 && is_chosen_too(treelet))
         else {
             return Some(0);
         };
         if self.header.added_subgrids > 0 {
             self.drop_added_subgrids()?;
-            self.refit_pieces(mesh, &(0..u32::MAX), Alone)?;
+            self.refit_treelets(mesh, &(0..u32::MAX), Serial)?;
         }
         let options = options.with_leaf_size(self.header.leaf_size as usize);
         if self.header.words_each == 0 {
@@ -264,40 +266,40 @@ impl Arena<'_> {
                 .for_each(|(word, own)| *word = Tag::whole(own).0);
             self.header.words_each = 1;
         }
-        // The nodes from the first chosen piece on move to the far end, then come back one piece at a time. Each
-        // piece has room for its worst case, since they all have together.
-        let pieces = self.pieces.get_mut(skipped..)?;
-        let (mut used, mut rebuilt) = (pieces.first()?.root.index(), 0);
+        // The nodes from the first chosen treelet on move to the far end, then come back one treelet at a time. Each
+        // treelet has room for its worst case, since they all have together.
+        let treelets = self.treelets.get_mut(skipped..)?;
+        let (mut used, mut rebuilt) = (treelets.first()?.root.index(), 0);
         let mut end = self
             .slots
             .len()
-            .min(used + pieces.iter().map(|piece| piece.most_nodes(options.leaf_size())).sum::<usize>());
-        for piece in pieces.iter_mut().rev() {
-            end -= piece.nodes as usize;
-            piece.move_to(end, self.slots)?;
+            .min(used + treelets.iter().map(|treelet| treelet.max_nodes(options.leaf_size())).sum::<usize>());
+        for treelet in treelets.iter_mut().rev() {
+            end -= treelet.nodes as usize;
+            treelet.move_to(end, self.slots)?;
         }
         let mut words = Arena::all_words(self.words, self.header);
-        for piece in pieces {
-            if piece.nodes > 0 && is_chosen(piece) {
-                let mut part = run.part(0..piece.len as usize)?;
-                words.for_each_tag(piece, self.slots.get(slots_of(piece, 0))?, |position, tag| {
-                    *part.references.get_mut(position - piece.first as usize)? =
+        for treelet in treelets {
+            if treelet.nodes > 0 && is_chosen(treelet) {
+                let mut part = run.part(0..treelet.len as usize)?;
+                words.for_each_tag(treelet, self.slots.get(slots_of(treelet, 0))?, |position, tag| {
+                    *part.references.get_mut(position - treelet.first as usize)? =
                         Reference::new(GridBox::EMPTY, tag.0);
                     Some(())
                 })?;
                 mesh.buffers.round(
                     part.references,
-                    piece.grid(self.slots, &self.header.grid),
+                    treelet.grid(self.slots, &self.header.grid),
                     |reference, _| Tag(reference.item()),
                 )?;
                 part.after = 0;
-                group(part.all(), &options, Alone)?;
-                self.header.wear.debt = self.header.wear.debt.saturating_sub(piece.debt.into());
-                fill_piece(piece, part, &mut words, (self.slots.get_mut(used..)?, used), mesh, &options)?;
-                rebuilt += piece.len as usize;
+                group(part.all(), &options, Serial)?;
+                self.header.wear.debt = self.header.wear.debt.saturating_sub(treelet.debt.into());
+                fill_treelet(treelet, part, &mut words, (self.slots.get_mut(used..)?, used), mesh, &options)?;
+                rebuilt += treelet.len as usize;
             }
-            piece.move_to(used, self.slots)?;
-            used += piece.nodes as usize;
+            treelet.move_to(used, self.slots)?;
+            used += treelet.nodes as usize;
         }
         self.header.nodes = used as u32;
         self.join(mesh).map(|()| rebuilt)

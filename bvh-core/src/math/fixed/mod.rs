@@ -1,0 +1,134 @@
+//! Geometry in Q16.16, in integers alone. Whether two things touch is decided exactly; only the points, normals and
+//! times that are reported get rounded.
+//!
+//! Everything counts in *bits*, the units of 2⁻¹⁶ that a Q16.16 number is stored in. Vertices are within 2²⁶ bits of zero,
+//! so their differences are within 2²⁷; an origin or a direction may be any three `i32`s.
+
+mod boxes;
+mod closest;
+mod number;
+mod ray_triangle;
+mod soft_float;
+mod sweep;
+mod wide;
+
+use core::cmp::Ordering;
+
+use fixed::types::I16F16;
+
+use self::{closest::back_from, soft_float::unit, wide::widened};
+use super::{
+    aabb::Aabb,
+    contact::Contact,
+    geometry::Geometry,
+    number::each_axis,
+    ray::Ray,
+    shape::Sphere,
+    triangle::{Corners, Crossing, Incidence},
+};
+pub(crate) use wide::{bits, product, stretched};
+
+impl Geometry for I16F16 {
+    type Line = ray_triangle::Line;
+    /// In square bits, rounded up, so that comparing it with a length's square is exact.
+    type Squared = u64;
+
+    const FLAT: Self = Self::from_bits(16);
+
+    #[inline(always)]
+    fn line(ray: &Ray<Self>) -> Self::Line {
+        ray_triangle::Line::new(ray)
+    }
+
+    #[inline(always)]
+    fn cross(line: &Self::Line, corners: &Corners<Self>, tmin: Self, tmax: Self) -> Option<Crossing<Self>> {
+        line.cross(corners).filter(|crossing| tmin <= crossing.t && crossing.t <= tmax)
+    }
+
+    #[inline]
+    fn break_tie(line: &Self::Line, first: &Corners<Self>, second: &Corners<Self>) -> Ordering {
+        line.order(first, second)
+    }
+
+    #[inline]
+    fn perpendicular(&[a, b, c]: &Corners<Self>) -> [Self; 3] {
+        let cross = wide::cross(wide::difference(b, a), wide::difference(c, a));
+        each_axis(|axis| Self::from_bits(wide::narrowed(cross)[axis]))
+    }
+
+    fn normalize(vector: [Self; 3]) -> [Self; 3] {
+        unit(bits(vector))
+    }
+
+    #[inline]
+    fn square(length: Self) -> u64 {
+        if length == Self::MAX { u64::MAX } else { u64::from(length.to_bits().unsigned_abs()).pow(2) }
+    }
+
+    fn from_squared(squared: u64) -> Self {
+        let below = squared.isqrt();
+        let nearest = below + u64::from(squared - below * below > below);
+        Self::from_bits(nearest.try_into().unwrap_or(i32::MAX))
+    }
+
+    #[inline]
+    fn squared_distance(a: [Self; 3], b: [Self; 3]) -> u64 {
+        let [x, y, z] = each_axis(|axis| u64::from(a[axis].to_bits().abs_diff(b[axis].to_bits())).pow(2));
+        x.saturating_add(y).saturating_add(z)
+    }
+
+    #[inline]
+    fn middle(a: Self, b: Self) -> Self {
+        a.mean(b)
+    }
+
+    #[inline]
+    fn sort_key(self) -> i32 {
+        self.to_bits()
+    }
+
+    #[inline]
+    fn product(a: Self, b: Self) -> Self {
+        a.saturating_mul(b)
+    }
+
+    #[inline]
+    fn rounding(_: Self) -> Self {
+        Self::from_bits(8)
+    }
+
+    fn closest_point(point: [Self; 3], corners: &Corners<Self>) -> (u64, [Self; 3]) {
+        let point = widened(bits(point));
+        let closest = closest::Seen::new(point, corners).closest();
+        (closest.squared, back_from(point, closest.offset))
+    }
+
+    #[inline]
+    fn box_touches(bounds: &Aabb<Self>, corners: &Corners<Self>) -> bool {
+        boxes::touches(bounds, corners)
+    }
+
+    #[inline]
+    fn box_entry(moving: &Aabb<Self>, path: &Ray<Self>, target: &Aabb<Self>) -> Option<Self> {
+        boxes::entry(moving, path, target)
+    }
+
+    #[inline]
+    fn sweep_sphere(
+        sphere: &Sphere<Self>,
+        direction: [Self; 3],
+        tmax: Self,
+        corners: &Corners<Self>,
+    ) -> Option<Contact<Self>> {
+        sweep::first_contact(sphere, bits(direction), tmax, corners)
+    }
+
+    fn incidence(line: &Self::Line, corners: &Corners<Self>) -> Incidence {
+        let (front, weights) = line.weights(corners);
+        Incidence { front, weighted: weights.map(|weight| weight != 0) }
+    }
+
+    fn is_hit_when_nudged(line: &Self::Line, corners: &Corners<Self>) -> bool {
+        line.is_hit_when_nudged(corners)
+    }
+}

@@ -1,0 +1,250 @@
+//! Vector algebra that is written once for one number and for a leaf's worth of them. Nothing is fused, so both
+//! give the same bits.
+
+use core::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Not, Sub};
+
+use fearless_simd::{f32x8, f64x8, mask32x8, mask64x8, prelude::*};
+
+use crate::{config::out_of_line, math::triangle::Corners};
+
+/// A float, or a vector of them. What NaN does to `fast_min` and `fast_max` depends on the level.
+pub(crate) trait Float:
+    Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Div<Output = Self> + Neg<Output = Self>
+{
+    type Element: From<f32>;
+    type Flags: Copy + BitAnd<Output = Self::Flags> + BitOr<Output = Self::Flags> + Not<Output = Self::Flags>;
+
+    /// The least positive normal number.
+    const TINY: Self::Element;
+
+    /// `value` in every lane.
+    fn all(self, value: impl Into<Self::Element>) -> Self;
+    fn fast_min(self, other: Self) -> Self;
+    fn fast_max(self, other: Self) -> Self;
+    fn abs(self) -> Self;
+    fn sqrt(self) -> Self;
+    fn below(self, other: Self) -> Self::Flags;
+    fn at_most(self, other: Self) -> Self::Flags;
+    fn pick(flags: Self::Flags, yes: Self, no: Self) -> Self;
+
+    /// A constant in every lane.
+    #[inline(always)]
+    fn constant(self, value: f32) -> Self {
+        self.all(Self::Element::from(value))
+    }
+
+    /// Runs `work` [`out_of_line`] for `f64`. Small chips do that in software, which spills every term of an inlined formula.
+    #[inline(always)]
+    fn compute<R>(work: impl FnOnce() -> R) -> R {
+        if size_of::<Self>() == size_of::<f64>() { out_of_line(work) } else { work() }
+    }
+}
+
+macro_rules! float {
+    ($element:ty, $sqrt:path, $vector:ident, $mask:ident) => {
+        impl Float for $element {
+            type Element = Self;
+            type Flags = bool;
+
+            const TINY: Self = Self::MIN_POSITIVE;
+
+            float!(@methods self;
+                all(value: impl Into<Self>) -> Self = value.into();
+                fast_min(other: Self) -> Self = if self < other { self } else { other };
+                fast_max(other: Self) -> Self = if self > other { self } else { other };
+                abs() -> Self = self.abs();
+                sqrt() -> Self = $sqrt(self);
+                below(other: Self) -> bool = self < other;
+                at_most(other: Self) -> bool = self <= other;
+            );
+
+            #[inline(always)]
+            fn pick(flags: bool, yes: Self, no: Self) -> Self {
+                if flags { yes } else { no }
+            }
+        }
+
+        impl<I: Simd> Float for $vector<I> {
+            type Element = $element;
+            type Flags = $mask<I>;
+
+            const TINY: $element = <$element>::MIN_POSITIVE;
+
+            float!(@methods self;
+                all(value: impl Into<$element>) -> Self = Self::splat(self.simd, value.into());
+                fast_min(other: Self) -> Self = self.min(other);
+                fast_max(other: Self) -> Self = self.max(other);
+                abs() -> Self = SimdBase::abs(self);
+                sqrt() -> Self = SimdFloat::sqrt(self);
+                below(other: Self) -> $mask<I> = self.simd_lt(other);
+                at_most(other: Self) -> $mask<I> = self.simd_le(other);
+            );
+
+            #[inline(always)]
+            fn pick(flags: $mask<I>, yes: Self, no: Self) -> Self {
+                flags.select(yes, no)
+            }
+        }
+    };
+    (@methods $this:ident; $($name:ident($($argument:ident: $type:ty)?) -> $result:ty = $body:expr;)*) => {$(
+        #[inline(always)]
+        fn $name($this $(, $argument: $type)?) -> $result {
+            $body
+        }
+    )*};
+}
+
+float!(f32, libm::sqrtf, f32x8, mask32x8);
+float!(f64, libm::sqrt, f64x8, mask64x8);
+
+/// Three coordinates.
+#[derive(Clone, Copy)]
+pub(crate) struct Triple<T>(pub(crate) [T; 3]);
+
+/// A point or a direction in `f64`. Differences of `f32` coordinates are exact in it, and their eighth powers
+/// neither overflow nor vanish.
+pub(crate) type Wide = Triple<f64>;
+
+/// A triple, from one expression for its three axes.
+macro_rules! triple {
+    ($axis:ident => $value:expr) => {
+        Triple($crate::simd::each!($axis in [0_usize, 1, 2] => $value))
+    };
+}
+pub(crate) use triple;
+
+impl<T: Float> Triple<T> {
+    /// `values` in every lane of vectors such as `like`.
+    #[inline(always)]
+    pub(crate) fn all(like: T, values: [f32; 3]) -> Self {
+        triple!(axis => like.constant(values[axis]))
+    }
+
+    #[inline(always)]
+    pub(crate) fn dot(self, Self(b): Self) -> T {
+        T::compute(
+            #[inline(always)]
+            || self.0[0] * b[0] + self.0[1] * b[1] + self.0[2] * b[2],
+        )
+    }
+
+    #[inline(always)]
+    pub(crate) fn cross(self, Self(b): Self) -> Self {
+        let Self(a) = self;
+        T::compute(
+            #[inline(always)]
+            || Self([a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]]),
+        )
+    }
+
+    #[inline(always)]
+    pub(crate) fn square(self) -> T {
+        self.dot(self)
+    }
+
+    #[inline(always)]
+    pub(crate) fn abs(self) -> Self {
+        triple!(axis => self.0[axis].abs())
+    }
+
+    /// The greatest magnitude of a coordinate.
+    #[inline(always)]
+    pub(crate) fn extent(self) -> T {
+        self.0[0].abs().fast_max(self.0[1].abs()).fast_max(self.0[2].abs())
+    }
+
+    #[inline(always)]
+    pub(crate) fn fast_min(self, other: Self) -> Self {
+        triple!(axis => self.0[axis].fast_min(other.0[axis]))
+    }
+
+    #[inline(always)]
+    pub(crate) fn fast_max(self, other: Self) -> Self {
+        triple!(axis => self.0[axis].fast_max(other.0[axis]))
+    }
+
+    /// Whether no coordinate is above `other`'s.
+    #[inline(always)]
+    pub(crate) fn at_most(self, Self(b): Self) -> T::Flags {
+        self.0[0].at_most(b[0]) & self.0[1].at_most(b[1]) & self.0[2].at_most(b[2])
+    }
+
+    #[inline(always)]
+    pub(crate) fn pick(flags: T::Flags, yes: Self, no: Self) -> Self {
+        triple!(axis => T::pick(flags, yes.0[axis], no.0[axis]))
+    }
+
+    /// The least and the greatest of the corners' products with this direction.
+    #[inline(always)]
+    pub(crate) fn shadow(self, [a, b, c]: &[Self; 3]) -> [T; 2] {
+        let (a, b, c) = (self.dot(*a), self.dot(*b), self.dot(*c));
+        [a.fast_min(b).fast_min(c), a.fast_max(b).fast_max(c)]
+    }
+}
+
+impl Wide {
+    pub(crate) const AXES: [Self; 3] = [Self([1.0, 0.0, 0.0]), Self([0.0, 1.0, 0.0]), Self([0.0, 0.0, 1.0])];
+
+    #[inline(always)]
+    pub(crate) fn new(values: impl Into<[f32; 3]>) -> Self {
+        Self::all(0.0, values.into())
+    }
+
+    #[inline(always)]
+    pub(crate) fn narrow(self) -> [f32; 3] {
+        triple!(axis => self.0[axis] as f32).0
+    }
+
+    /// Not for zero.
+    #[inline]
+    pub(crate) fn unit(self) -> Self {
+        let length = self.square().sqrt();
+        triple!(axis => self.0[axis] / length)
+    }
+
+    /// `corners` as seen from this point.
+    #[inline(always)]
+    pub(crate) fn relative(self, corners: &Corners<f32>) -> [Self; 3] {
+        triple!(at => Self::new(corners[at]) - self).0
+    }
+}
+
+impl<I: Simd> Triple<f32x8<I>> {
+    #[inline(always)]
+    pub(crate) fn widen(self) -> Triple<f64x8<I>> {
+        triple!(axis => self.0[axis].combine(self.0[axis]).widen().0)
+    }
+}
+
+impl<T: Float> Add for Triple<T> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn add(self, other: Self) -> Self {
+        triple!(axis => self.0[axis] + other.0[axis])
+    }
+}
+
+impl<T: Float> Sub for Triple<T> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn sub(self, other: Self) -> Self {
+        triple!(axis => self.0[axis] - other.0[axis])
+    }
+}
+
+impl<T: Float> Mul<T> for Triple<T> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn mul(self, factor: T) -> Self {
+        triple!(axis => self.0[axis] * factor)
+    }
+}
+
+/// A triangle's sides, each from the corner at the same position.
+#[inline(always)]
+pub(crate) fn edges<T: Float>(&[a, b, c]: &[Triple<T>; 3]) -> [Triple<T>; 3] {
+    [b - a, c - b, a - c]
+}

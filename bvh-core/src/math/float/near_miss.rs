@@ -1,0 +1,120 @@
+//! Noting where a ray passes just outside a triangle. In an instance's mesh it may then be passing through a seam.
+
+use bytemuck::{Pod, Zeroable};
+
+use super::ray_triangle::Shear;
+use crate::math::{
+    geometry::Geometry,
+    number::Number,
+    triangle::{Corners, Crossing},
+};
+
+/// A hit up to this many widths behind a near miss is taken to be on the neighbouring triangle.
+const NEIGHBOUR_WIDTHS: f32 = 8.0;
+
+/// Who tests a ray's triangles: `()`, which costs nothing, or a `&mut`[`NearMisses`].
+pub trait MissRecorder<S: Geometry> {
+    /// Whether near misses are noted.
+    const IS_KEPT: bool;
+
+    /// How far from the ray, along each axis, a triangle is still of interest.
+    fn reach(&self) -> [S; 3];
+
+    /// The same across `line`, in its own x and y.
+    fn width(&self, line: &S::Line) -> S;
+
+    /// Notes a triangle if it is a near miss.
+    fn note(&mut self, line: &S::Line, corners: &Corners<S>, tmin: S, tmax: S);
+
+    /// [`Self::note`], and [`Geometry::cross`].
+    fn cross(&mut self, line: &S::Line, corners: &Corners<S>, tmin: S, tmax: S) -> Option<Crossing<S>>;
+}
+
+impl<S: Geometry> MissRecorder<S> for () {
+    const IS_KEPT: bool = false;
+
+    #[inline(always)]
+    fn reach(&self) -> [S; 3] {
+        [S::ZERO; 3]
+    }
+
+    #[inline(always)]
+    fn width(&self, _: &S::Line) -> S {
+        S::ZERO
+    }
+
+    #[inline(always)]
+    fn note(&mut self, _: &S::Line, _: &Corners<S>, _: S, _: S) {}
+
+    #[inline(always)]
+    fn cross(&mut self, line: &S::Line, corners: &Corners<S>, tmin: S, tmax: S) -> Option<Crossing<S>> {
+        S::cross(line, corners, tmin, tmax)
+    }
+}
+
+/// The triangles of one mesh that one ray has nearly hit.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct NearMisses {
+    /// As [`MissRecorder::reach`], and anything.
+    pub(crate) reach: [f32; 4],
+    /// The least and the greatest `t` alongside any of them.
+    pub(crate) span: [f32; 2],
+    /// A hit up to this `t` is on a neighbour of the first of them; infinite if there are none.
+    pub(crate) explained_until: f32,
+    unused: f32,
+}
+
+impl NearMisses {
+    #[inline(always)]
+    pub(crate) fn within(reach: [f32; 4]) -> Self {
+        Self { reach, span: [f32::INFINITY, f32::NEG_INFINITY], explained_until: f32::INFINITY, unused: 0.0 }
+    }
+
+    /// Where `line` meets the plane of a triangle whose rim it is on or just outside, if that is between the limits.
+    #[inline]
+    pub(crate) fn on_rim(&self, line: &Shear, corners: &Corners<f32>, tmin: f32, tmax: f32) -> Option<f32> {
+        let projected = line.project_triangle(corners);
+        (projected.is_within(line.width(&self.reach)) && !projected.weights.is_well_inside())
+            .then(|| projected.weights.crossing(line.sheared.speed).t)
+            .filter(|&t| tmin <= t && t <= tmax)
+    }
+}
+
+impl MissRecorder<f32> for &mut NearMisses {
+    const IS_KEPT: bool = true;
+
+    #[inline(always)]
+    fn reach(&self) -> [f32; 3] {
+        [self.reach[0], self.reach[1], self.reach[2]]
+    }
+
+    #[inline(always)]
+    fn width(&self, line: &Shear) -> f32 {
+        line.width(&self.reach)
+    }
+
+    #[inline(never)]
+    fn note(&mut self, line: &Shear, corners: &Corners<f32>, tmin: f32, tmax: f32) {
+        let Some(t) = self.on_rim(line, corners, tmin, tmax) else { return };
+        let slowness = line.sheared.speed.recip();
+        let slack = (line.width(&self.reach) + self.reach[line.axes[2] as usize]) * slowness.abs();
+        for depth in line.project_triangle(corners).weights.depths {
+            self.span = [
+                self.span[0].lesser(depth * slowness - slack),
+                self.span[1].greater(depth * slowness + slack),
+            ];
+        }
+        self.explained_until = self.explained_until.lesser(t + NEIGHBOUR_WIDTHS * slack);
+    }
+
+    #[inline(always)]
+    fn cross(&mut self, line: &Shear, corners: &Corners<f32>, tmin: f32, tmax: f32) -> Option<Crossing<f32>> {
+        let projected = line.project_triangle(corners);
+        projected.is_within(self.width(line)).then_some(())?;
+        if !projected.weights.is_well_inside() {
+            self.note(line, corners, tmin, tmax);
+        }
+        f32::cross(line, corners, tmin, tmax)
+    }
+}

@@ -1,0 +1,227 @@
+//! The shapes that overlap queries take.
+
+use glam::Vec3;
+
+use super::{
+    aabb::Aabb,
+    float::{Cuboid, Motion, hold_triangle, may_hold_box, triangles_touch},
+    geometry::Geometry,
+    number::Number,
+    shape::{Dop, Frustum, OrientedBox, Plane, Sphere},
+    triangle::Corners,
+};
+
+/// A shape to find overlaps with: a point, an [`Aabb`] or a [`Sphere`], and in `f32` also an [`OrientedBox`], a
+/// [`Frustum`], a [`Dop`] or a slice of [`Plane`]s.
+///
+/// Every test is exact but one: a box touches a shape made of planes unless a single plane has all of it outside,
+/// as is usual in culling.
+pub trait Volume<S: Number = f32>: Region<S> {
+    /// A box that holds it, if it is valid.
+    fn enclosing_box(&self) -> Option<Aabb<S>> {
+        self.is_valid().then(|| self.outer_box())
+    }
+
+    /// Whether it shares a point with a valid box.
+    fn touches_box(&self, bounds: &Aabb<S>) -> bool {
+        self.is_valid() && self.outer_box().overlaps(bounds) && self.meets_box(bounds)
+    }
+
+    /// Whether it shares a point with a triangle whose corners are within [`Number::LIMIT`].
+    fn touches_triangle(&self, &[a, b, c]: &[S::Vector; 3]) -> bool {
+        self.is_valid() && self.meets_triangle(&[a.into(), b.into(), c.into()])
+    }
+}
+
+impl<S: Number, R: Region<S> + ?Sized> Volume<S> for R {}
+
+/// What planes do for a region.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum PlaneCulling {
+    /// It has none, and code for them is left out.
+    Absent,
+    /// They hold it.
+    Loose,
+    /// They are it, so a subtree that is inside them needs no more tests.
+    Exact,
+}
+
+/// What walks need of a [`Volume`], which it seals.
+pub trait Region<S: Number> {
+    const PLANE_CULLING: PlaneCulling = PlaneCulling::Absent;
+    /// Whether it fills its [`Self::outer_box`], for which leaves have a faster test.
+    const IS_BOX: bool = false;
+
+    fn is_valid(&self) -> bool;
+
+    fn outer_box(&self) -> Aabb<S>;
+
+    fn planes(&self) -> impl AsRef<[Plane]> {
+        []
+    }
+
+    /// `bounds` overlaps [`Self::outer_box`].
+    fn meets_box(&self, bounds: &Aabb<S>) -> bool;
+
+    fn meets_triangle(&self, corners: &Corners<S>) -> bool;
+}
+
+/// A box may be endless.
+impl<S: Geometry> Region<S> for Aabb<S> {
+    const IS_BOX: bool = true;
+
+    #[inline]
+    fn is_valid(&self) -> bool {
+        let [min, max] = self.corners();
+        (min[0] <= max[0]) & (min[1] <= max[1]) & (min[2] <= max[2])
+    }
+
+    #[inline]
+    fn outer_box(&self) -> Self {
+        *self
+    }
+
+    #[inline]
+    fn meets_box(&self, _: &Self) -> bool {
+        true
+    }
+
+    #[inline]
+    fn meets_triangle(&self, corners: &Corners<S>) -> bool {
+        S::box_touches(self, corners)
+    }
+}
+
+/// A point is a box of no size.
+macro_rules! point_region {
+    ([$($generics:tt)*] $scalar:ty, $point:ty) => {
+        impl<$($generics)*> Region<$scalar> for $point {
+            #[inline]
+            fn is_valid(&self) -> bool {
+                self.outer_box().is_valid()
+            }
+
+            #[inline]
+            fn outer_box(&self) -> Aabb<$scalar> {
+                Aabb::new(*self, *self)
+            }
+
+            #[inline]
+            fn meets_box(&self, _: &Aabb<$scalar>) -> bool {
+                true
+            }
+
+            #[inline]
+            fn meets_triangle(&self, corners: &Corners<$scalar>) -> bool {
+                self.outer_box().meets_triangle(corners)
+            }
+        }
+    };
+}
+
+point_region!([S: Geometry] S, [S; 3]);
+point_region!([] f32, Vec3);
+
+impl<S: Geometry> Region<S> for Sphere<S> {
+    #[inline]
+    fn is_valid(&self) -> bool {
+        Self::is_valid(self)
+    }
+
+    #[inline]
+    fn outer_box(&self) -> Aabb<S> {
+        self.bounds()
+    }
+
+    #[inline]
+    fn meets_box(&self, bounds: &Aabb<S>) -> bool {
+        let centre = self.centre.into();
+        S::squared_distance(centre, bounds.clamp(centre)) <= S::square(self.radius)
+    }
+
+    #[inline]
+    fn meets_triangle(&self, corners: &Corners<S>) -> bool {
+        self.meets_box(&Aabb::around(*corners))
+            && S::closest_point(self.centre.into(), corners).0 <= S::square(self.radius)
+    }
+}
+
+impl Region<f32> for OrientedBox {
+    const PLANE_CULLING: PlaneCulling = PlaneCulling::Loose;
+
+    fn is_valid(&self) -> bool {
+        Self::is_valid(self)
+    }
+
+    fn outer_box(&self) -> Aabb {
+        self.bounds()
+    }
+
+    fn planes(&self) -> impl AsRef<[Plane]> {
+        Cuboid::turned(self).planes()
+    }
+
+    fn meets_box(&self, bounds: &Aabb) -> bool {
+        // One step wider than its own box, which is rounded to the nearest.
+        let own = self.bounds();
+        let own = Aabb::new(own.min.map(f32::next_down), own.max.map(f32::next_up));
+        Cuboid::turned(self).touches_box(&bounds.intersection(&own))
+    }
+
+    fn meets_triangle(&self, corners: &Corners<f32>) -> bool {
+        Cuboid::turned(self).beside(corners).touches()
+    }
+}
+
+macro_rules! polytope_region {
+    ([$($generics:tt)*] $shape:ty, $this:ident => $planes:expr) => {
+        impl<$($generics)*> Region<f32> for $shape {
+            const PLANE_CULLING: PlaneCulling = PlaneCulling::Exact;
+
+            fn is_valid(&$this) -> bool {
+                $planes.iter().all(Plane::is_valid)
+            }
+
+            fn outer_box(&self) -> Aabb {
+                Aabb::new(Vec3::MIN, Vec3::MAX)
+            }
+
+            fn planes(&$this) -> impl AsRef<[Plane]> {
+                $planes
+            }
+
+            fn meets_box(&$this, bounds: &Aabb) -> bool {
+                may_hold_box($planes, bounds)
+            }
+
+            fn meets_triangle(&$this, corners: &Corners<f32>) -> bool {
+                hold_triangle($planes, corners)
+            }
+        }
+    };
+}
+
+polytope_region!([] [Plane], self => self);
+polytope_region!([] Frustum, self => &self.planes);
+polytope_region!([const AXES: usize] Dop<AXES>, self => self.slabs.as_flattened());
+
+/// A triangle as a volume.
+pub(crate) struct Facet(pub(crate) Corners<f32>);
+
+impl Region<f32> for Facet {
+    fn is_valid(&self) -> bool {
+        true
+    }
+
+    fn outer_box(&self) -> Aabb {
+        Aabb::around(self.0)
+    }
+
+    fn meets_box(&self, bounds: &Aabb) -> bool {
+        f32::box_touches(bounds, &self.0)
+    }
+
+    fn meets_triangle(&self, corners: &Corners<f32>) -> bool {
+        triangles_touch(corners, &self.0)
+    }
+}

@@ -1,0 +1,105 @@
+//! Triangles to search, whether of one mesh or of a scene's instances.
+
+use bytemuck::{must_cast, must_cast_ref};
+
+use super::float::{Measure, search_along, search_near};
+use crate::{
+    math::{Aabb, Corners, Path},
+    mesh::view::MeshView,
+    probe::{BoxProbe, DistanceProbe, GO_ON, RayProbe, Scalar},
+    walk::StepCounter,
+};
+
+/// Lets the nearest point and the first contact be chosen the same way on one level and on two.
+pub(crate) trait Surface<S: Scalar> {
+    /// Whose a triangle is. Ties go to the least.
+    type Owner: Copy + Ord;
+    /// A result with its owner, as callers see it.
+    type Owned<T>;
+
+    fn join<T>(owner: Self::Owner, found: T) -> Self::Owned<T>;
+
+    fn split<T>(owned: &Self::Owned<T>) -> (Self::Owner, &T);
+
+    /// Hands `offer` each triangle within `limit` of `point`, with its squared distance; `offer` gives the new
+    /// limit. A split triangle may come more than once.
+    fn search_near(
+        &self,
+        point: [S; 3],
+        limit: S::Squared,
+        measure: Measure,
+        offer: impl FnMut(Self::Owner, S::Squared, u32, &Corners<S>) -> S::Squared,
+    );
+
+    /// Hands `offer` each triangle that the shape on `path` may touch; `offer` gives the new `tmax`. A split
+    /// triangle may come more than once.
+    fn search_along(&self, path: &Path<S>, offer: impl FnMut(Self::Owner, u32, &Corners<S>) -> S);
+
+    /// Shows `visit` at least the triangles that touch `bounds`. One may come more than once.
+    fn search_box(&self, bounds: &Aabb<S>, visit: &mut dyn FnMut(&Corners<S>));
+}
+
+impl<S: Scalar, C: StepCounter> Surface<S> for MeshView<'_, S, C> {
+    type Owner = ();
+    type Owned<T> = T;
+
+    #[inline(always)]
+    fn join<T>((): (), found: T) -> T {
+        found
+    }
+
+    #[inline(always)]
+    fn split<T>(found: &T) -> ((), &T) {
+        ((), found)
+    }
+
+    #[inline(always)]
+    fn search_near(
+        &self,
+        point: [S; 3],
+        mut limit: S::Squared,
+        measure: Measure,
+        mut offer: impl FnMut((), S::Squared, u32, &Corners<S>) -> S::Squared,
+    ) {
+        if const { S::IS_FLOAT } {
+            let offer = &mut |squared, triangle, corners: &_| {
+                must_cast(offer((), must_cast(squared), triangle, must_cast_ref(corners)))
+            };
+            return search_near(self, None, must_cast(point), must_cast(limit), measure, offer);
+        }
+        self.search(&mut S::DistanceProbe::new(point, limit), |probe, triangle, corners| {
+            // The triangle's box is far cheaper to ask than the triangle.
+            if S::squared_distance(point, Aabb::around(*corners).clamp(point)) <= limit
+                && let (squared, _) = S::closest_point(point, corners)
+                && squared <= limit
+            {
+                limit = offer((), squared, triangle, corners);
+                probe.shorten(limit);
+            }
+            GO_ON
+        });
+    }
+
+    #[inline(always)]
+    fn search_along(&self, path: &Path<S>, mut offer: impl FnMut((), u32, &Corners<S>) -> S) {
+        if const { S::IS_FLOAT } {
+            let Path { ray, reach, radius } = *path;
+            let path = Path { ray: must_cast(ray), reach: must_cast(reach), radius: must_cast(radius) };
+            return search_along(self, None, &path, |triangle, corners| {
+                must_cast(offer((), triangle, must_cast_ref(corners)))
+            });
+        }
+        self.search(&mut S::MeshProbe::new(&path.ray, path.reach), |probe, triangle, corners| {
+            probe.shorten(offer((), triangle, corners));
+            GO_ON
+        });
+    }
+
+    #[inline(never)]
+    fn search_box(&self, bounds: &Aabb<S>, visit: &mut dyn FnMut(&Corners<S>)) {
+        self.search(&mut BoxProbe::new(bounds), |_, _, corners| {
+            visit(corners);
+            GO_ON
+        });
+    }
+}

@@ -1,0 +1,335 @@
+//! Many rays through both levels in one call.
+//!
+//! Each ray lists the first few instances on its way. Then, round by round, the rays whose next instances share a
+//! mesh go through that mesh as one batch, each in its instance's own space.
+
+use bytemuck::{Pod, Zeroable};
+
+use super::{
+    seams::{Doubt, Passing},
+    trace::trace_instance,
+    walk::{OnGrid, Walker},
+};
+use crate::{
+    config::{HAS_SIMD, TARGET_HAS_SIMD},
+    error::Error,
+    math::{Faces, Hit, Ray, float::NearMisses},
+    mesh::{self, Answer, MeshView, checked, trace_batch},
+    probe::{Key, Probe, Probes, RayProbe},
+    scene::{instance::Placed, view::SceneView},
+    simd::dispatch,
+    storage::{ALIGN, aligned, take_mut},
+};
+
+/// The scratch that a batch call on a scene needs, however many rays it has. It is enough for a mesh's too.
+pub const BATCH_SCRATCH_BYTES: usize =
+    mesh::BATCH_SCRATCH_BYTES + if TARGET_HAS_SIMD { size_of::<Room>() + ALIGN } else { 0 };
+
+/// The rays that go through the rounds together.
+const CHUNK: usize = 1024;
+/// A ray that is still open after this many instances goes on alone.
+const ROUNDS: usize = 7;
+/// Rays are filed by their meshes' numbers, modulo this.
+const BUCKETS: usize = 64;
+/// Ends a bucket's chain.
+const END: u16 = u16::MAX;
+
+/// The first instances on a ray's way, about nearest first.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Route {
+    instances: [u32; ROUNDS],
+    keys: [Key; ROUNDS],
+    /// More than [`ROUNDS`] if there are others.
+    len: u32,
+    /// The position of the next instance to try.
+    next: u32,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Room {
+    routes: [Route; CHUNK],
+    doubts: [Doubt; CHUNK],
+    /// One mesh's rays in a round, and their positions in the chunk.
+    local: [Ray; CHUNK],
+    notes: [NearMisses; CHUNK],
+    members: [u16; CHUNK],
+    /// The rays that are still open.
+    open: [u16; CHUNK],
+    /// The next ray in the same bucket.
+    chain: [u16; CHUNK],
+}
+
+/// What a batch wants to know of each ray.
+pub(crate) trait SceneAnswer: Copy {
+    /// The same of one mesh.
+    type Local: Answer;
+    const MISS: Self;
+    /// The instances on a ray's way, on average, up to which batches pay.
+    const MAX_LISTED: u32;
+
+    /// What is left of `ray` that could change the answer.
+    fn rest(&self, ray: &Ray) -> Option<Ray>;
+
+    /// Takes the answer of the mesh of an `instance`, if that comes first.
+    fn offer(&mut self, scene: &SceneView<'_>, instance: usize, local: &Self::Local);
+
+    /// Looks for a gap between instances, once they have all been traced.
+    #[inline(always)]
+    fn close_gaps(&mut self, scene: &SceneView<'_>, ray: &Ray, doubt: Doubt) {
+        if let Some(rest) = self.rest(ray).filter(|rest| doubt.reaches(rest.tmax))
+            && let Some(gap) =
+                Passing::new(scene, ray, Faces::Both).first_gap(doubt, rest.tmax, &mut |_, _| true)
+            && (!self.is_hit() || gap.hit.t < rest.tmax)
+        {
+            self.offer(scene, gap.instance, &Answer::from_hit(gap.hit));
+        }
+    }
+
+    fn is_hit(&self) -> bool;
+
+    /// Goes on alone, through the instances that are not `done`.
+    fn finish(&mut self, scene: &SceneView<'_>, ray: &Ray, done: &[u32], doubt: &mut Doubt) {
+        let (instance, local) = scene.instances.trace(&scene.tree.hierarchy, ray, done, doubt);
+        self.offer(scene, instance, &local);
+    }
+}
+
+impl SceneAnswer for Option<Placed<Hit>> {
+    type Local = Option<Hit>;
+    const MISS: Self = None;
+    const MAX_LISTED: u32 = 2;
+
+    #[inline(always)]
+    fn rest(&self, ray: &Ray) -> Option<Ray> {
+        Some(Ray { tmax: self.as_ref().map_or(ray.tmax, |hit| hit.t), ..*ray })
+    }
+
+    #[inline(always)]
+    fn offer(&mut self, scene: &SceneView<'_>, instance: usize, local: &Self::Local) {
+        if let Some(hit) = local
+            && self.is_none_or(|best| (hit.t, instance) < (best.t, best.instance.index()))
+        {
+            *self = scene.place_hit(instance, hit);
+        }
+    }
+
+    fn is_hit(&self) -> bool {
+        self.is_some()
+    }
+}
+
+impl SceneAnswer for bool {
+    type Local = bool;
+    const MISS: Self = false;
+    const MAX_LISTED: u32 = 5;
+
+    #[inline(always)]
+    fn rest(&self, ray: &Ray) -> Option<Ray> {
+        (!self).then_some(*ray)
+    }
+
+    #[inline(always)]
+    fn offer(&mut self, _: &SceneView<'_>, _: usize, local: &bool) {
+        *self |= local;
+    }
+
+    fn is_hit(&self) -> bool {
+        *self
+    }
+}
+
+impl SceneView<'_> {
+    /// Writes each ray's [`closest_hit`](Self::closest_hit) to the same position in `hits`, as
+    /// [`MeshView::closest_hits`] does. On a processor with vectors it also takes 32 KiB more stack than that.
+    ///
+    /// # Errors
+    /// [`Error::OutputTooShort`], or [`Error::ScratchTooSmall`] below [`BATCH_SCRATCH_BYTES`].
+    #[inline]
+    pub fn closest_hits(
+        &self,
+        rays: &[Ray],
+        hits: &mut [Option<Placed<Hit>>],
+        scratch: &mut [u8],
+    ) -> Result<(), Error> {
+        self.trace_all(rays, hits, scratch)
+    }
+
+    /// Writes each ray's [`any_hit`](Self::any_hit) to the same position in `hits`.
+    ///
+    /// # Errors
+    /// As [`Self::closest_hits`].
+    #[inline]
+    pub fn any_hits(&self, rays: &[Ray], hits: &mut [bool], scratch: &mut [u8]) -> Result<(), Error> {
+        self.trace_all(rays, hits, scratch)
+    }
+
+    #[inline(never)]
+    pub(crate) fn trace_all<A: SceneAnswer>(
+        &self,
+        rays: &[Ray],
+        answers: &mut [A],
+        scratch: &mut [u8],
+    ) -> Result<(), Error> {
+        let answers = checked(rays.len(), answers, scratch, BATCH_SCRATCH_BYTES)?;
+        answers.fill(A::MISS);
+        let mut scratch = aligned(scratch);
+        let mut room = take_mut::<Room>(&mut scratch, 1).and_then(<[Room]>::first_mut).filter(|_| HAS_SIMD);
+        for (rays, answers) in rays.chunks(CHUNK).zip(answers.chunks_mut(CHUNK)) {
+            match room.as_deref_mut() {
+                Some(room) if !self.is_crowded::<A>(rays) => {
+                    _ = self.trace_chunk(rays, answers, room, scratch)
+                }
+                _ => rays.iter().zip(answers).for_each(|(ray, answer)| {
+                    let mut doubt = Doubt::NONE;
+                    answer.finish(self, ray, &[], &mut doubt);
+                    answer.close_gaps(self, ray, doubt);
+                }),
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether a sample of `rays` enter so many instances that listing them would cost more than batches save.
+    fn is_crowded<A: SceneAnswer>(&self, rays: &[Ray]) -> bool {
+        const STEP: usize = CHUNK / 16 + 1;
+        let mut routes = [Route::zeroed(); 16];
+        self.plan(rays, STEP, &mut routes);
+        routes.iter().map(|route| route.len).sum::<u32>() > rays.len().div_ceil(STEP) as u32 * A::MAX_LISTED
+    }
+
+    fn trace_chunk<A: SceneAnswer>(
+        &self,
+        rays: &[Ray],
+        answers: &mut [A],
+        room: &mut Room,
+        scratch: &mut [u8],
+    ) -> Option<()> {
+        let mut open = 0;
+        self.plan(rays, 1, &mut room.routes);
+        for (at, route) in room.routes.iter().take(rays.len()).enumerate() {
+            (room.open[open % CHUNK], room.doubts[at % CHUNK]) = (at as u16, Doubt::NONE);
+            open += usize::from(route.len != 0);
+        }
+        let mut found = [<A::Local as Answer>::MISS; CHUNK];
+        while open > 0 {
+            // Filed from the back, so that each chain keeps the caller's order.
+            let mut buckets = [END; BUCKETS];
+            for &at in room.open.get(..open)?.iter().rev() {
+                let mesh = self.instances.records.get(room.routes[usize::from(at) % CHUNK].instance())?.mesh;
+                let first = &mut buckets[mesh as usize % BUCKETS];
+                room.chain[usize::from(at) % CHUNK] = core::mem::replace(first, at);
+            }
+            open = 0;
+            for mut first in buckets {
+                while first != END {
+                    let (mesh, count) = self.gather(&mut first, rays, answers, room)?;
+                    let (local, notes) = (room.local.get(..count)?, room.notes.get_mut(..count)?);
+                    if !trace_batch::<_, true>(mesh, local, found.get_mut(..count)?, notes, scratch) {
+                        for ((ray, found), notes) in local.iter().zip(&mut found).zip(notes) {
+                            *found = trace_instance(mesh, ray, notes);
+                        }
+                    }
+                    for ((&member, local), notes) in
+                        room.members.iter().zip(&found).zip(&room.notes).take(count)
+                    {
+                        let at = usize::from(member) % CHUNK;
+                        let (route, answer) = (&mut room.routes[at], answers.get_mut(at)?);
+                        answer.offer(self, route.instance(), local);
+                        let (ray, doubt) = (rays.get(at)?, &mut room.doubts[at]);
+                        doubt.add(notes, local.t());
+                        let Some(rest) = answer.rest(ray) else { continue };
+                        let limit = || <f32 as Probes>::OpenProbe::new(&rest, [0.0; 3]).limit();
+                        if route.advance(if A::Local::ANY { Key::MAX } else { limit() }) {
+                            room.open[open % CHUNK] = member;
+                            open += 1;
+                            continue;
+                        }
+                        if route.len as usize > ROUNDS {
+                            answer.finish(self, &rest, &route.instances, doubt);
+                        }
+                        answer.close_gaps(self, ray, *doubt);
+                    }
+                }
+            }
+        }
+        Some(())
+    }
+
+    /// Lists the `routes` of every so many `rays`.
+    fn plan(&self, rays: &[Ray], step: usize, routes: &mut [Route]) {
+        let all = rays.iter().step_by(step.max(1)).zip(routes);
+        dispatch!(
+            simd => for (ray, route) in all {
+                match OnGrid::new(simd, &self.tree.hierarchy, self.instances.is_on_grid, ray) {
+                    Some(walker) => self.list(walker, ray, route),
+                    None => self.list(self.walker(), ray, route),
+                }
+            },
+            basic => all.for_each(|(ray, route)| self.list(self.walker(), ray, route))
+        );
+    }
+
+    #[inline(always)]
+    fn list(&self, walker: impl Walker, ray: &Ray, route: &mut Route) {
+        let mut len = 0;
+        walker.walk(
+            ray,
+            #[inline(always)]
+            |instance, key| {
+                if self.instances.open(instance).is_some() {
+                    if len < ROUNDS {
+                        (route.instances[len], route.keys[len]) = (instance as u32, key);
+                    }
+                    len += 1;
+                }
+                (len <= ROUNDS).then_some(ray.tmax)
+            },
+        );
+        (route.len, route.next) = (len as u32, 0);
+    }
+
+    /// Takes the rays that share the `first` one's mesh out of its chain, and puts them in the mesh's space.
+    #[inline(always)]
+    fn gather<A: SceneAnswer>(
+        &self,
+        first: &mut u16,
+        rays: &[Ray],
+        answers: &[A],
+        room: &mut Room,
+    ) -> Option<(&MeshView<'_>, usize)> {
+        let record_of = |at: u16| self.instances.records.get(room.routes[usize::from(at) % CHUNK].instance());
+        let mesh = record_of(*first)?.mesh;
+        let (mut next, mut last_left, mut count) = (core::mem::replace(first, END), END, 0);
+        while next != END {
+            let (member, at, record) = (next, usize::from(next) % CHUNK, record_of(next)?);
+            next = core::mem::replace(&mut room.chain[at], END);
+            if record.mesh == mesh {
+                let rest = answers.get(at)?.rest(rays.get(at)?)?;
+                (room.local[count % CHUNK], room.members[count % CHUNK]) =
+                    (record.placement.ray_to_local(&rest), member);
+                room.notes[count % CHUNK] = record.placement.near_misses(rays.get(at)?);
+                count += 1;
+            } else {
+                *room.chain.get_mut(usize::from(last_left)).unwrap_or(first) = member;
+                last_left = member;
+            }
+        }
+        Some((self.instances.meshes.get(mesh as usize)?, count))
+    }
+}
+
+impl Route {
+    #[inline(always)]
+    fn instance(&self) -> usize {
+        self.instances[(self.next as usize).min(ROUNDS - 1)] as usize
+    }
+
+    /// Moves on to the next instance whose key is up to `limit`, if one is listed.
+    #[inline(always)]
+    fn advance(&mut self, limit: Key) -> bool {
+        let mut later = self.keys.iter().zip(0..self.len).skip(self.next as usize + 1);
+        later.find(|(key, _)| **key <= limit).map(|(_, position)| self.next = position).is_some()
+    }
+}

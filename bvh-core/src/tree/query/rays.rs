@@ -1,0 +1,128 @@
+//! Rays and moving boxes against a tree's items.
+
+use core::ops::ControlFlow;
+
+use crate::{
+    error::Error,
+    math::{Aabb, Point, Ray},
+    probe::{GO_ON, RayProbe, Scalar},
+    tree::view::{Item, TreeView},
+    walk::StepCounter,
+};
+
+impl<S: Scalar, C: StepCounter> TreeView<'_, S, C> {
+    /// The first item whose box `ray` is in, among those that pass `accept`, and its [`entry`](Aabb::entry). Ties
+    /// go to the lowest index.
+    #[inline]
+    pub fn closest_hit_where(
+        &self,
+        ray: &Ray<S>,
+        mut accept: impl FnMut(&Item<S>) -> bool,
+    ) -> Option<(Item<S>, S)> {
+        self.closest_hit_with(ray, |item, ray| item.bounds.entry(ray).filter(|_| accept(item)))
+    }
+
+    /// [`Self::closest_hit_where`] among the caller's own primitives. `hit` tests what an item stands for, which
+    /// lies in its box, against the ray as shortened so far. It may be asked about near misses too.
+    #[inline]
+    pub fn closest_hit_with(
+        &self,
+        ray: &Ray<S>,
+        hit: impl FnMut(&Item<S>, &Ray<S>) -> Option<S>,
+    ) -> Option<(Item<S>, S)> {
+        ray.is_valid().then(|| self.first_along(*ray, [S::ZERO; 3], hit))?
+    }
+
+    /// Hands `visit` each item whose box `ray` is in, with its [`entry`](Aabb::entry), until it breaks. Nearer
+    /// ones tend to come first.
+    #[inline]
+    pub fn all_hits<B>(&self, ray: &Ray<S>, visit: impl FnMut(&Item<S>, S) -> ControlFlow<B>) -> Option<B> {
+        ray.is_valid()
+            .then(|| self.all_along(&Aabb::new(ray.origin, ray.origin), ray, [S::ZERO; 3], visit))?
+    }
+
+    /// The first item that passes `accept` and whose box `moving` touches as it [sweeps](Aabb::sweep), and the `t`
+    /// of that. Ties go to the lowest index.
+    ///
+    /// # Errors
+    /// [`Error::InvalidShape`] or [`Error::InvalidMotion`].
+    #[inline]
+    pub fn sweep_where(
+        &self,
+        moving: &Aabb<S>,
+        direction: impl Point<Scalar = S>,
+        tmax: S,
+        mut accept: impl FnMut(&Item<S>) -> bool,
+    ) -> Result<Option<(Item<S>, S)>, Error> {
+        let (ray, reach) = moving.path(direction.into(), tmax)?;
+        Ok(self.first_along(ray, reach, |item, ray| {
+            S::box_entry(moving, ray, &item.bounds).filter(|_| accept(item))
+        }))
+    }
+
+    /// [`Self::sweep_where`] for the caller's own shapes. `hit` gives the time, up to the `tmax` so far, at which
+    /// what is in `moving` touches what an item stands for. It may be asked about near misses too.
+    ///
+    /// # Errors
+    /// As [`Self::sweep_where`].
+    #[inline]
+    pub fn sweep_with(
+        &self,
+        moving: &Aabb<S>,
+        direction: impl Point<Scalar = S>,
+        tmax: S,
+        mut hit: impl FnMut(&Item<S>, S) -> Option<S>,
+    ) -> Result<Option<(Item<S>, S)>, Error> {
+        let (ray, reach) = moving.path(direction.into(), tmax)?;
+        Ok(self.first_along(ray, reach, |item, ray| hit(item, ray.tmax)))
+    }
+
+    /// Hands `visit` each item that [`Self::sweep_where`] might give, with its `t`, until it breaks.
+    ///
+    /// # Errors
+    /// As [`Self::sweep_where`].
+    #[inline]
+    pub fn sweep_all<B>(
+        &self,
+        moving: &Aabb<S>,
+        direction: impl Point<Scalar = S>,
+        tmax: S,
+        visit: impl FnMut(&Item<S>, S) -> ControlFlow<B>,
+    ) -> Result<Option<B>, Error> {
+        let (ray, reach) = moving.path(direction.into(), tmax)?;
+        Ok(self.all_along(moving, &ray, reach, visit))
+    }
+
+    #[inline(always)]
+    fn first_along(
+        &self,
+        mut ray: Ray<S>,
+        reach: [S; 3],
+        mut hit: impl FnMut(&Item<S>, &Ray<S>) -> Option<S>,
+    ) -> Option<(Item<S>, S)> {
+        let mut best = None::<Item<S>>;
+        self.search(&mut S::OpenProbe::new(&ray, reach), |probe, item, _| {
+            if let Some(t) = hit(item, &ray).filter(|&t| ray.tmin <= t && t <= ray.tmax)
+                && (t < ray.tmax || best.is_none_or(|best| item.handle < best.handle))
+            {
+                (best, ray.tmax) = (Some(*item), t);
+                probe.shorten(t);
+            }
+            GO_ON
+        });
+        Some((best?, ray.tmax))
+    }
+
+    #[inline(always)]
+    fn all_along<B>(
+        &self,
+        moving: &Aabb<S>,
+        ray: &Ray<S>,
+        reach: [S; 3],
+        mut visit: impl FnMut(&Item<S>, S) -> ControlFlow<B>,
+    ) -> Option<B> {
+        self.search(&mut S::OpenProbe::new(ray, reach), |_, item, _| {
+            S::box_entry(moving, ray, &item.bounds).map_or(ControlFlow::Continue(()), |t| visit(item, t))
+        })
+    }
+}
