@@ -5,9 +5,9 @@ use std::{
     time::{Duration, Instant},
 };
 
-use bvh_cli::suite::{Edit, Mobility, Workload, WorkloadKind};
 use bvh_core::{Error, Tree, storage::Heap};
 use bvh_physics::{Body, BroadPhase, Handle, Kind};
+use bvh_suite::{Edit, Mobility, Workload, WorkloadKind};
 use criterion::Criterion;
 
 const BODIES: u32 = 10_000;

@@ -2,13 +2,13 @@
 
 use std::{hint::black_box, ops::ControlFlow};
 
-use bvh_cli::suite::{GeneratedMesh, MeshKind, Random, RayKind, Stage, SurfacePoint};
 use bvh_core::{
     Aabb, Mesh, MeshTree, MeshView, Ray,
     build::{BuildOptions, Builder, Layout},
     mesh,
     shape::Sphere,
 };
+use bvh_suite::{GeneratedMesh, MeshKind, Random, RayKind, Stage, SurfacePoint};
 use criterion::{Criterion, Throughput};
 
 const ROOM: GeneratedMesh = GeneratedMesh::new(MeshKind::Room, 100_000);

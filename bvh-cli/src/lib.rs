@@ -1,9 +1,5 @@
-//! The library behind the `bvh` command.
-#![cfg_attr(not(feature = "files"), no_std)]
+//! The mesh readers and, with the default `command` feature, the rest of the `bvh` command.
 
-pub mod suite;
-
-#[cfg(feature = "files")]
 pub mod files;
 
 // The layers of the command, lowest first: each uses only those before it.

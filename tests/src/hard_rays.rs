@@ -1,7 +1,7 @@
 //! Rays along faces, through corners and from far away.
 
-use bvh_cli::suite::Random;
 use bvh_core::{Ray, Vec3};
+use bvh_suite::Random;
 
 use crate::Model;
 

@@ -1,7 +1,7 @@
 //! A mesh that owns its data, and brute-force rays against it.
 
-use bvh_cli::suite::{GeneratedMesh, MeshKind};
 use bvh_core::{Hit, Mesh, Ray, Vec3};
+use bvh_suite::{GeneratedMesh, MeshKind};
 
 use crate::oracle::Unculled;
 

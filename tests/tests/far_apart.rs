@@ -2,12 +2,12 @@
 
 use std::ops::ControlFlow;
 
-use bvh_cli::suite::Random;
 use bvh_core::{
     Aabb, I16F16, Mesh, MeshTree, Meter, Number, Ray, Scalar, Scene, Tree, TreeView, Vec3, Visits,
     build::BuildOptions, glam::Affine3, scene::Instance, storage::Heap,
 };
 use bvh_physics::{Body, BroadPhase};
+use bvh_suite::Random;
 
 const GO_ON: ControlFlow<()> = ControlFlow::Continue(());
 const ITEMS: usize = 20_000;

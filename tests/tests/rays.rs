@@ -1,12 +1,12 @@
 //! Rays against meshes, through every layout, vector level and ray mode.
 
-use bvh_cli::suite::{MeshKind, Random};
 use bvh_core::{
     Error, Hit, Mesh, MeshTree, Meter, RanOut, Ray, Vec3,
     build::{BuildOptions, Builder, Layout},
     inline_mesh_tree,
     mesh::{self, BATCH_SCRATCH_BYTES},
 };
+use bvh_suite::{MeshKind, Random};
 use bvh_tests::{Model, hard_rays, on_every_level};
 
 /// Every way to ask must give `expected`, bit for bit.

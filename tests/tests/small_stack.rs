@@ -2,7 +2,6 @@
 
 use std::ops::ControlFlow;
 
-use bvh_cli::suite::MeshKind;
 use bvh_core::{
     Aabb, I16F16, Mesh, MeshTree, MeshView, Meter, Ray, Scalar, Scene, Tree, Vec3,
     build::{BuildOptions, Builder, Layout},
@@ -14,6 +13,7 @@ use bvh_core::{
     shape::{Capsule, ClipDepth, DOP_14, Dop, Frustum, OrientedBox, Sphere},
 };
 use bvh_physics::{Body, BroadPhase, find_pairs};
+use bvh_suite::MeshKind;
 use bvh_tests::{Model, on_every_level};
 
 const STACK_BYTES: usize = 256 << 10;

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use bvh_cli::suite::{Edit, GeneratedMesh, MeshKind, Mobility, Workload, WorkloadKind, tiled_pixels};
+use bvh_suite::{Edit, GeneratedMesh, MeshKind, Mobility, Workload, WorkloadKind, tiled_pixels};
 use glam::Vec3;
 
 #[test]

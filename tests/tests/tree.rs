@@ -2,12 +2,12 @@
 
 use std::ops::ControlFlow;
 
-use bvh_cli::suite::Random;
 use bvh_core::{
     Aabb, Error, I16F16, MAX_DEPTH, Meter, Number, Ray, Scalar, Tree, TreeView, Vec3, inline_tree,
     storage::{Heap, Lent, Storage},
     tree::{self, Handle},
 };
+use bvh_suite::Random;
 
 const GO_ON: ControlFlow<()> = ControlFlow::Continue(());
 

@@ -4,8 +4,8 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, ensure};
-use bvh_cli::suite::board::Scale;
 use bvh_core::image::{HEAVY_QUERY_STACK_BYTES, QUERY_STACK_BYTES};
+use bvh_suite::board::Scale;
 
 use crate::{chip::Chip, elf::Elf, log::Log};
 

@@ -1,7 +1,7 @@
 //! The suite's results, from a board or from this machine.
 
 use anyhow::{Result, anyhow};
-use bvh_cli::suite::board::{self, Board, Scale};
+use bvh_suite::board::{self, Board, Scale};
 use serde_json::Value;
 
 use crate::chip::Chip;

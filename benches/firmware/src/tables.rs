@@ -1,7 +1,7 @@
 //! The benchmark tables, in Markdown.
 
 use anyhow::{Context, Result, ensure};
-use bvh_cli::suite::board::Scale;
+use bvh_suite::board::Scale;
 use serde_json::Value;
 
 use crate::{

@@ -1,7 +1,7 @@
 //! Boxes and their edits, as each side takes them.
 
-use bvh_cli::suite::{self, Mobility, Workload};
 use bvh_core::Aabb;
+use bvh_suite::{Mobility, Workload};
 use rivals::{Action, Bounds, Edit};
 
 /// A box for the peers.
@@ -18,13 +18,13 @@ pub fn ours(Bounds { min, max }: Bounds) -> Aabb {
 /// The edits of one frame of a workload.
 pub fn edits(workload: Workload, frame: u32) -> Vec<Edit> {
     let convert = |edit| match edit {
-        suite::Edit::Insert { id, bounds, mobility } => {
+        bvh_suite::Edit::Insert { id, bounds, mobility } => {
             let action =
                 if mobility == Mobility::Static { Action::InsertStatic } else { Action::InsertDynamic };
             Edit { action, id, bounds: theirs(bounds) }
         }
-        suite::Edit::Move { id, bounds } => Edit { action: Action::Move, id, bounds: theirs(bounds) },
-        suite::Edit::Remove { id } => Edit { action: Action::Remove, id, bounds: Bounds::default() },
+        bvh_suite::Edit::Move { id, bounds } => Edit { action: Action::Move, id, bounds: theirs(bounds) },
+        bvh_suite::Edit::Remove { id } => Edit { action: Action::Remove, id, bounds: Bounds::default() },
     };
     workload.edits(frame).map(convert).collect()
 }

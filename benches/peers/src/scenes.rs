@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use bvh_cli::files;
-use bvh_cli::suite::{Camera, GeneratedMesh, MeshKind, RayKind, Stage, SurfacePoint};
 use bvh_core::{Aabb, Mesh, Ray, Vec3};
+use bvh_suite::{Camera, GeneratedMesh, MeshKind, RayKind, Stage, SurfacePoint};
 use rivals::RayQuery;
 
 use crate::options::{Options, parse_count};

@@ -2,13 +2,13 @@
 
 use anyhow::{Result, bail};
 use bvh_core::Ray;
+use bvh_suite::{RayKind, Stage, SurfacePoint};
 use glam::DVec3;
 use rayon::prelude::*;
 
 use super::brute_force;
 use super::crowd::{Crowd, most_tests};
 use crate::scene::{Mode, Scene, show_point};
-use crate::suite::{RayKind, Stage, SurfacePoint};
 
 /// How many queries brute force can check with this many triangle tests; at least one.
 pub(crate) fn affordable(scene: Scene, tests: u64) -> usize {

@@ -3,6 +3,7 @@
 use anyhow::{Context, Result};
 use bvh_core::Ray;
 use bvh_core::build::Builder;
+use bvh_suite::RayKind;
 
 use super::rays::{CHECK_TESTS, steps, time};
 use super::{Plan, Row};
@@ -10,7 +11,6 @@ use crate::analysis::{Census, affordable, check_rays, ray_sets};
 use crate::output;
 use crate::report::{Figure, Stats, Unit};
 use crate::scene::{Device, GpuJob, RayQuery, Scene, Source};
-use crate::suite::RayKind;
 
 /// A row for each of `builders`. All trace the same rays, half from the camera and half bounced.
 pub(crate) fn builders(

@@ -6,13 +6,13 @@ use bvh_core::mesh::{self, Policy};
 use bvh_core::scene::{Instance, Scene, SceneView};
 use bvh_core::storage::Heap;
 use bvh_core::{Mesh, MeshTree, Meter, Ray, Vec3};
+use bvh_suite::{City, CityPart, RayKind, SurfacePoint};
 
 use super::rays::steps;
 use super::{Plan, Row, Timing};
 use crate::output;
 use crate::report::{Figure, Stats, Unit};
 use crate::scene::{Timed, answer_batches};
-use crate::suite::{City, CityPart, RayKind, SurfacePoint};
 
 /// One ray in this many has its steps counted.
 const SAMPLE_STRIDE: usize = 7;

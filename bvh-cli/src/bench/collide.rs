@@ -1,11 +1,11 @@
 //! The time that the broad phase takes for a frame.
 
 use anyhow::{Context, Result};
+use bvh_suite::Random;
 
 use super::{Plan, Row, Timing};
 use crate::collision::{Ledger, Script};
 use crate::report::{Figure, Stats, Unit};
-use crate::suite::Random;
 
 /// The box tests that brute force gets for each script.
 const CHECK_TESTS: usize = 10_000_000;

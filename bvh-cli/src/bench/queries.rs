@@ -2,13 +2,13 @@
 
 use anyhow::{Result, ensure};
 use bvh_core::Ray;
+use bvh_suite::RayKind;
 
 use super::rays::CHECK_TESTS;
 use super::{Plan, Row};
 use crate::analysis::{affordable, check_nearest};
 use crate::report::{Figure, Stats, Unit};
 use crate::scene::{CountedQuery, Mode, Scene};
-use crate::suite::RayKind;
 
 const COUNTED: [(&str, CountedQuery); 5] = [
     ("8 nearest", CountedQuery::EightNearest),

@@ -3,6 +3,7 @@
 use anyhow::Result;
 use bvh_core::build::Layout;
 use bvh_core::{Ray, Visits};
+use bvh_suite::RayKind;
 
 use super::{Plan, Row, Timing};
 use crate::analysis::{affordable, check_rays, ray_sets};
@@ -17,7 +18,7 @@ const NODE_BYTES: u64 = 64;
 pub(crate) fn rays(scene: Scene, plan: &Plan, stats: &mut Stats) -> Result<Vec<Row>> {
     plan.afford(scene)?;
     let stage = scene.stage(1.0, |camera| camera);
-    let row = |(name, kind, rays): (_, crate::suite::RayKind, Vec<Ray>)| {
+    let row = |(name, kind, rays): (_, RayKind, Vec<Ray>)| {
         let query = if kind.is_any_hit() { RayQuery::Any } else { RayQuery::Closest };
         let timing = time(scene, plan, &rays, query)?;
         let visits = scene.queries.visits(&rays, query);

@@ -2,10 +2,10 @@
 
 use anyhow::{Result, ensure};
 use bvh_physics::Kind;
+use bvh_suite::Random;
 
 use super::{Changes, Frame, Slot};
 use crate::files::Bounds;
-use crate::suite::Random;
 
 pub(crate) struct Ledger {
     /// By slot.

@@ -11,6 +11,7 @@ use std::borrow::Cow;
 
 use bvh_core::image::ScalarKind;
 use bvh_physics::Kind;
+use bvh_suite::Workload;
 use glam::DVec3;
 
 pub(crate) use ledger::Ledger;
@@ -18,7 +19,6 @@ pub(crate) use replay::Changes;
 pub(crate) use workload::Boxes;
 
 use crate::files::Bounds;
-use crate::suite::Workload;
 use chart::Chart;
 
 /// A body's place in the lists here, from 0. It is the value that the broad phase knows the body by.

@@ -6,10 +6,10 @@ use anyhow::Result;
 use bvh_core::Aabb;
 use bvh_core::image::ScalarKind;
 use bvh_physics::Kind;
+use bvh_suite::{Edit, Mobility, Workload, WorkloadKind};
 
 use super::{Chart, Frame, Frames, Script, rounded};
 use crate::files::{Bounds, limits};
-use crate::suite::{Edit, Mobility, Workload, WorkloadKind};
 
 /// Where a script comes from.
 #[derive(Clone, Copy)]

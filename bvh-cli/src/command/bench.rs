@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use bvh_core::build::{Builder, Layout};
 use bvh_core::image::ScalarKind;
+use bvh_suite::{City, WorkloadKind};
 use clap::ValueEnum;
 use serde_json::json;
 
@@ -17,7 +18,6 @@ use crate::report::{self, Figure, Record, SavedRun, Section, Stats, Unit};
 use crate::scene::{
     Device, Gpu, Intent, Purpose, Settings, Source, city_named, one_of, parse_count, scalar_name,
 };
-use crate::suite::{City, WorkloadKind};
 
 const SCENES: [&str; 3] = ["room", "knot", "terrain"];
 const CPU_RAYS: u64 = 384 * 384;

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use bvh_core::Ray;
 use bvh_core::image::ScalarKind;
+use bvh_suite::Camera;
 use glam::{DVec3, Vec3};
 
 use super::access::{Access, Kind};
@@ -14,7 +15,6 @@ use crate::output;
 use crate::picture::{Bodies, Canvas, Film, View};
 use crate::report::Stats;
 use crate::scene::{Device, Purpose, Scene, Settings, Tracer, parse_count, parse_point};
-use crate::suite::Camera;
 
 #[derive(clap::Args)]
 #[command(

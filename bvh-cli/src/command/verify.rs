@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
+use bvh_suite::RayKind;
 
 use super::access::Access;
 use crate::analysis::{affordable, check_nearest, check_rays, ray_sets};
@@ -10,7 +11,6 @@ use crate::files::limits;
 use crate::output;
 use crate::report::{Stats, Unit};
 use crate::scene::{Device, Purpose, Scene, Settings, parse_count};
-use crate::suite::RayKind;
 
 /// The triangle tests that brute force gets for each kind of query, unless told otherwise.
 const TESTS: u64 = 20_000_000;

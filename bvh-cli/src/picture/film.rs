@@ -1,12 +1,12 @@
 //! The rays of a picture, a band of rows at a time.
 
 use bvh_core::Ray;
+use bvh_suite::{Stage, tiled_pixels};
 use glam::Vec2;
 use rayon::prelude::*;
 
 use super::canvas::{Canvas, Colour};
 use crate::output;
-use crate::suite::{Stage, tiled_pixels};
 
 /// A picture to be taken.
 pub(crate) struct Film {

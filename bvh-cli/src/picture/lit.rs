@@ -1,13 +1,13 @@
 //! The views that follow light: shading and ambient occlusion.
 
 use bvh_core::Ray;
+use bvh_suite::{Random, Stage, SurfacePoint};
 use glam::{Vec3, vec3};
 use rayon::prelude::*;
 
 use super::canvas::{Canvas, encode};
 use super::film::{Band, Film};
 use crate::scene::Tracer;
-use crate::suite::{Random, Stage, SurfacePoint};
 
 const SUNLIGHT: Vec3 = vec3(1.0, 0.88, 0.7);
 const SKYLIGHT: Vec3 = vec3(0.42, 0.48, 0.6);

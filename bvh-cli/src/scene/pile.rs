@@ -2,11 +2,11 @@
 
 use anyhow::{Context, Result};
 use bvh_core::Ray;
+use bvh_suite::Random;
 use glam::DVec3;
 
 use super::{RayQuery, Scene};
 use crate::files::limits;
-use crate::suite::Random;
 
 /// More steps than any ray takes in a scene that is merely large.
 const PILE: u64 = 5000;

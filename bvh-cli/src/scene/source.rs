@@ -6,13 +6,13 @@ use std::sync::OnceLock;
 use anyhow::{Context, Result, bail};
 use bvh_core::build::BuildOptions;
 use bvh_core::image::{self, Info, ScalarKind};
+use bvh_suite::{City, CityPart, GeneratedMesh, MeshKind, Stage};
 use glam::{Affine3, DAffine3, DVec3, Vec3};
 
 use super::baked::Image;
 use super::{Purpose, Settings, parse_count};
 use crate::files::{self, Bounds, Instance, Model, Reach, TriangleMesh, limits};
 use crate::output;
-use crate::suite::{City, CityPart, GeneratedMesh, MeshKind, Stage};
 
 const BUILT_IN_TRIANGLES: u64 = 100_000;
 const CITY: &str = "city";

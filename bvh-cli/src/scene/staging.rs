@@ -2,10 +2,10 @@
 
 use bvh_core::image::ScalarKind;
 use bvh_core::{Aabb, I16F16, Number, Ray};
+use bvh_suite::{Camera, Random, Stage, SurfacePoint};
 use glam::{Vec3, vec3};
 
 use super::{Coordinate, Mode, Scene, SceneHit, corners};
-use crate::suite::{Camera, Random, Stage, SurfacePoint};
 
 /// The triangles that stand for the scene.
 const SAMPLES: u64 = 2048;

@@ -1,6 +1,6 @@
 //! Scenes far from the origin answer as they would at it, in their own coordinates.
 
-use bvh_cli::suite::Random;
+use bvh_suite::Random;
 use glam::{DVec3, dvec3};
 use serde_json::json;
 

@@ -2,11 +2,11 @@
 
 use std::{collections::BTreeSet, f64::consts::FRAC_PI_2, fmt::Write};
 
-use bvh_cli::suite::Random;
 use bvh_core::{
     build::Builder,
     glam::{DAffine3, DMat4, DQuat, DVec3},
 };
+use bvh_suite::Random;
 use serde_json::json;
 
 use crate::Folder;

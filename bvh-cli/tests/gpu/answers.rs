@@ -1,7 +1,7 @@
 //! Tables and pictures from each kind of scene.
 
-use bvh_cli::suite::Random;
 use bvh_core::build::Builder;
+use bvh_suite::Random;
 use glam::{DVec3, Vec3};
 use serde_json::json;
 

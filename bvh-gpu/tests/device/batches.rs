@@ -1,11 +1,11 @@
 //! Buffers, limits and failures.
 
-use bvh_cli::suite::{MeshKind, Random};
 use bvh_core::{MeshTree, Ray, Vec3, image};
 use bvh_gpu::{
     BUILD_OPTIONS, Batch, Error, Gpu, GpuScene, Hit, Query, Tracer,
     wgpu::{self, BufferUsages, util::DeviceExt},
 };
+use bvh_suite::{MeshKind, Random};
 use bvh_tests::Model;
 
 use crate::meshes::upload;

@@ -2,7 +2,6 @@
 
 mod subgrids;
 
-use bvh_cli::suite::{GeneratedMesh, MeshKind, Random, RayKind};
 use bvh_core::{
     Error::{IndexOutOfRange, InvalidStride, InvalidVertex},
     MeshTree, Ray, Stats, Vec3,
@@ -13,6 +12,7 @@ use bvh_gpu::{
     BUILD_OPTIONS, Error, Gpu, Lbvh, LbvhKernels, MeshBuffers, Tracer,
     wgpu::{self, Buffer, BufferUsages, ComputePass, IndexFormat, util::DeviceExt},
 };
+use bvh_suite::{GeneratedMesh, MeshKind, Random, RayKind};
 use bvh_tests::{Model, hard_rays};
 
 use self::subgrids::{nested_scales_keep_the_depth_bound, small_models_get_subgrids};

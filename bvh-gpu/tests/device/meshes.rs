@@ -1,6 +1,5 @@
 //! Rays against uploaded meshes and images.
 
-use bvh_cli::suite::{GeneratedMesh, MeshKind, Random, RayKind};
 use bvh_core::{
     I16F16, MAX_DEPTH, Mesh, MeshTree, Ray, Vec3,
     build::{BuildOptions, Builder, Layout},
@@ -8,6 +7,7 @@ use bvh_core::{
     image::{self, ByteOrder},
 };
 use bvh_gpu::{BUILD_OPTIONS, Gpu, GpuScene, Hit, Tracer};
+use bvh_suite::{GeneratedMesh, MeshKind, Random, RayKind};
 use bvh_tests::{Model, hard_rays};
 
 use crate::agreement::{Face, check};

@@ -2,7 +2,6 @@
 
 use std::f32::consts::PI;
 
-use bvh_cli::suite::{MeshKind, Random};
 use bvh_core::{
     MeshTree, MeshView, Ray, Scene, SceneView, Vec3,
     build::Layout,
@@ -11,6 +10,7 @@ use bvh_core::{
     scene::Instance,
 };
 use bvh_gpu::{BUILD_OPTIONS, Error, Gpu, GpuScene, Tracer};
+use bvh_suite::{MeshKind, Random};
 use bvh_tests::Model;
 
 use crate::{

@@ -2,13 +2,13 @@
 
 use std::f32::consts::{FRAC_PI_2, PI};
 
-use bvh_cli::suite::Random;
 use bvh_core::{
     Ray, Scene, Vec3,
     glam::{Affine3, Quat},
     scene::Instance,
 };
 use bvh_gpu::{Gpu, GpuScene, Hit, Tracer};
+use bvh_suite::Random;
 use bvh_tests::Model;
 
 use crate::scenes::{turn, with_meshes};

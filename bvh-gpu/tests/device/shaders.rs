@@ -1,6 +1,5 @@
 //! A renderer's own shader that includes the module.
 
-use bvh_cli::suite::{MeshKind, Random};
 use bvh_core::{
     Ray, Scene, Vec3,
     glam::{Affine3, Quat},
@@ -8,6 +7,7 @@ use bvh_core::{
     scene::Instance,
 };
 use bvh_gpu::{BUILD_OPTIONS, Gpu, GpuScene, wgpu};
+use bvh_suite::{MeshKind, Random};
 use bvh_tests::Model;
 
 use crate::{

@@ -2,13 +2,13 @@
 
 use std::ops::ControlFlow;
 
-use bvh_cli::suite::{MeshKind, Random};
 use bvh_core::{
     Hit, MeshTree, Passage, Ray, Scene, Vec3,
     glam::{Affine3, DVec3, Mat3, Quat},
     query::Faces,
     scene::{BATCH_SCRATCH_BYTES, Instance, Placed},
 };
+use bvh_suite::{MeshKind, Random};
 
 use super::{Tally, options, power_of_two};
 use crate::{Model, on_every_level, oracle::distance_to_triangle};

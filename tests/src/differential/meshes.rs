@@ -1,11 +1,11 @@
 //! Hard rays against one mesh, in both scalars.
 
-use bvh_cli::suite::{MeshKind, Random};
 use bvh_core::{
     Hit, I16F16, Mesh, MeshTree, Ray, Scalar, Vec3,
     glam::{DVec3, Quat},
     mesh::BATCH_SCRATCH_BYTES,
 };
+use bvh_suite::{MeshKind, Random};
 
 use super::{Tally, options, power_of_two};
 use crate::{

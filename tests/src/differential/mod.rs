@@ -3,8 +3,8 @@
 mod instances;
 mod meshes;
 
-use bvh_cli::suite::Random;
 use bvh_core::build::{BuildOptions, Builder, Layout};
+use bvh_suite::Random;
 pub use instances::instanced_round;
 pub use meshes::{fixed_round, float_round};
 

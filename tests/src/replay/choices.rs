@@ -1,7 +1,7 @@
 //! Bytes, read as decisions.
 
-use bvh_cli::suite::Random;
 use bvh_core::Number;
+use bvh_suite::Random;
 
 /// Decisions read off a run of bytes. Once those are spent, every decision is zero.
 pub struct Choices<'a>(&'a [u8]);

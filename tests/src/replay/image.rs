@@ -2,7 +2,6 @@
 
 use std::{ops::ControlFlow, sync::OnceLock};
 
-use bvh_cli::suite::MeshKind;
 use bvh_core::{
     Mesh, MeshTree, MeshView, Meter, Scalar,
     build::{BuildOptions, Layout},
@@ -12,6 +11,7 @@ use bvh_core::{
     shape::Sphere,
     storage::{Heap, Storage},
 };
+use bvh_suite::MeshKind;
 
 use super::{Choices, space::Space};
 use crate::Model;

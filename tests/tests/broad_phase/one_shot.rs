@@ -1,8 +1,8 @@
 //! Pairs with no state.
 
-use bvh_cli::suite::{Workload, WorkloadKind};
 use bvh_core::{Aabb, Error, I16F16, Scalar};
 use bvh_physics::{find_pairs, find_pairs_between, scratch_bytes};
+use bvh_suite::{Workload, WorkloadKind};
 
 use crate::{cases::cube, world::converted};
 

@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use bvh_cli::suite::{Workload, WorkloadKind};
 use bvh_core::{
     Error, I16F16, Scalar,
     storage::{Heap, Storage},
 };
 use bvh_physics::{Body, BroadPhase, Handle, bytes};
+use bvh_suite::{Workload, WorkloadKind};
 
 use crate::world::converted;
 

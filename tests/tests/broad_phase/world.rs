@@ -2,9 +2,9 @@
 
 use std::{collections::BTreeSet, ops::ControlFlow};
 
-use bvh_cli::suite::Random;
 use bvh_core::{Aabb, Error, Ray, Scalar, Vec3, query::Volume, shape::Sphere, storage::Storage};
 use bvh_physics::{Body, BroadPhase, Change, Event, Filter, Handle, Kind};
+use bvh_suite::Random;
 
 pub type Pairs = BTreeSet<[u32; 2]>;
 

@@ -6,12 +6,12 @@ mod hard_input;
 mod jobs;
 mod precision;
 
-use bvh_cli::suite::{MeshKind, Random};
 use bvh_core::{
     Aabb, Mesh, MeshTree, MeshView, Meter, Ray, Scalar, Vec3, Visits,
     build::{BuildOptions, Builder, Layout},
     storage::Heap,
 };
+use bvh_suite::{MeshKind, Random};
 use bvh_tests::Model;
 
 /// Each builder, and the optimiser.

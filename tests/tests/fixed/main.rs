@@ -4,11 +4,11 @@ mod rational;
 mod rays;
 mod volumes;
 
-use bvh_cli::suite::{GeneratedMesh, MeshKind, Random};
 use bvh_core::{
     I16F16, Mesh, MeshTree, MeshView,
     build::{BuildOptions, Layout},
 };
+use bvh_suite::{GeneratedMesh, MeshKind, Random};
 
 type Vector = [I16F16; 3];
 

@@ -1,5 +1,5 @@
-use bvh_cli::suite::{MeshKind, Random};
 use bvh_core::{Error, I16F16, Mesh, MeshView, Meter, Ray};
+use bvh_suite::{MeshKind, Random};
 use bvh_tests::oracle::exact;
 
 use crate::{LIMIT, Model, Vector, near, vector, whole, within};

@@ -2,12 +2,12 @@
 
 use std::ops::ControlFlow;
 
-use bvh_cli::suite::{MeshKind, Random};
 use bvh_core::{
     Aabb, Error, I16F16, MeshView, Ray,
     query::{Contact, Volume},
     shape::Sphere,
 };
+use bvh_suite::{MeshKind, Random};
 
 use crate::{
     LIMIT, Model, Vector, near,

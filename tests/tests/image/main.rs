@@ -4,13 +4,13 @@ mod damage;
 mod frozen;
 mod page;
 
-use bvh_cli::suite::{GeneratedMesh, MeshKind, Random};
 use bvh_core::{
     Error, I16F16, Mesh, MeshTree, MeshView, Ray, Scalar, Vec3,
     build::{BuildOptions, Layout},
     image::{self, ByteOrder, ImageError, Info, ScalarKind},
     storage::{Heap, Storage},
 };
+use bvh_suite::{GeneratedMesh, MeshKind, Random};
 use page::{FIRST_NODE, LINKS, NODES, ROOT, forged, subgrids, word};
 
 const LAYOUTS: [Layout; 2] = [Layout::Fast, Layout::Compact];

@@ -1,9 +1,9 @@
 //! The walks in Q16.16, against `f32` on inputs that both hold exactly.
 
-use bvh_cli::suite::MeshKind;
 use bvh_core::{
     Aabb, I16F16, Mesh, MeshTree, Number, Ray, Tree, Vec3, build::BuildOptions, query::Faces, shape::Sphere,
 };
+use bvh_suite::MeshKind;
 use bvh_tests::Model;
 
 use crate::{

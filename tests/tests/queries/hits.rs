@@ -1,9 +1,9 @@
 //! All hits, culled faces and vetoes.
 
-use bvh_cli::suite::{MeshKind, Random};
 use bvh_core::{
     Hit, I16F16, Mesh, MeshTree, MeshView, Passage, Ray, Scalar, Vec3, build::BuildOptions, query::Faces,
 };
+use bvh_suite::{MeshKind, Random};
 use bvh_tests::Model;
 
 use crate::world::{GO_ON, World, agreed, awkward};

@@ -1,6 +1,5 @@
 //! Shapes that slide on, and sink into, surfaces of many triangles.
 
-use bvh_cli::suite::Random;
 use bvh_core::{
     Aabb, I16F16, Mesh, MeshTree, Scene, Vec3,
     build::BuildOptions,
@@ -8,6 +7,7 @@ use bvh_core::{
     scene::Instance,
     shape::{Capsule, OrientedBox, Sphere},
 };
+use bvh_suite::Random;
 use bvh_tests::Model;
 use glam::{Affine3, Quat};
 

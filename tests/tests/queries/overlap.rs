@@ -2,13 +2,13 @@
 
 use std::{fmt::Debug, ops::ControlFlow};
 
-use bvh_cli::suite::MeshKind;
 use bvh_core::{
     Aabb, Error, Meter, Vec3,
     build::BuildOptions,
     query::Volume,
     shape::{ClipDepth, DOP_14, DOP_18, DOP_26, Dop, Frustum, Plane, Sphere},
 };
+use bvh_suite::MeshKind;
 use bvh_tests::Model;
 use glam::{Affine3, Mat4, Quat};
 

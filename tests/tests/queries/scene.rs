@@ -1,6 +1,5 @@
 //! Scenes of instances, against one mesh of all their triangles, which the other tests check.
 
-use bvh_cli::suite::MeshKind;
 use bvh_core::{
     Aabb, Error, Hit, MeshTree, MeshView, Ray, Scene, SceneView, Vec3,
     build::BuildOptions,
@@ -9,6 +8,7 @@ use bvh_core::{
     scene::{self, Instance, Placed},
     storage::Storage,
 };
+use bvh_suite::MeshKind;
 use bvh_tests::{Model, on_every_level};
 use glam::{Affine3, Mat3};
 

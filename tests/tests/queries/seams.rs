@@ -2,13 +2,13 @@
 
 use std::f32::consts::{FRAC_PI_2, PI};
 
-use bvh_cli::suite::{MeshKind, Random};
 use bvh_core::{
     Error, Hit, Meter, Passage, Ray, Scene, SceneView, Vec3,
     build::{BuildOptions, Layout},
     query::Faces,
     scene::{self, Instance, Placed},
 };
+use bvh_suite::{MeshKind, Random};
 use bvh_tests::{Model, on_every_level};
 use glam::{Affine3, Quat};
 

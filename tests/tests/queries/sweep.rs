@@ -2,13 +2,13 @@
 
 use std::fmt::Debug;
 
-use bvh_cli::suite::MeshKind;
 use bvh_core::{
     Aabb, Vec3,
     build::BuildOptions,
     query::{Contact, Sweep},
     shape::{Capsule, Sphere},
 };
+use bvh_suite::MeshKind;
 use bvh_tests::Model;
 
 use crate::{

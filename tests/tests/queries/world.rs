@@ -2,13 +2,13 @@
 
 use std::ops::ControlFlow;
 
-use bvh_cli::suite::{MeshKind, Random};
 use bvh_core::{
     Aabb, MeshTree, MeshView, Vec3,
     build::{BuildOptions, Builder, Layout},
     query::Volume,
     shape::{Capsule, OrientedBox, Sphere},
 };
+use bvh_suite::{MeshKind, Random};
 use bvh_tests::{Model, on_every_level};
 use glam::Quat;
 

@@ -2,9 +2,9 @@
 
 use core::hint::black_box;
 
-use bvh_cli::suite::board::OPTIONS;
 use bvh_core::{Aabb, Mesh, MeshTree, Number, Ray, Scalar};
 use bvh_physics::{Body, BroadPhase};
+use bvh_suite::board::OPTIONS;
 
 /// What the jobs work on.
 pub struct Input<S: Number> {

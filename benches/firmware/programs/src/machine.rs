@@ -2,7 +2,7 @@
 
 use core::{arch::asm, panic::PanicInfo};
 
-use bvh_cli::suite::board::Board;
+use bvh_suite::board::Board;
 pub use semihosting::process::exit;
 use semihosting::sys::arm_compat::sys_writec;
 

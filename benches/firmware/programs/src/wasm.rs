@@ -2,7 +2,7 @@
 
 use core::panic::PanicInfo;
 
-use bvh_cli::suite::board::Board;
+use bvh_suite::board::Board;
 
 #[link(wasm_import_module = "host")]
 unsafe extern "C" {

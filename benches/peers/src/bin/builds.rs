@@ -1,9 +1,9 @@
 //! Building and refitting a mesh's tree, and what a second thread gains for builds and rays.
 
 use anyhow::Result;
-use bvh_cli::suite::RayKind;
 use bvh_core::build::{BuildOptions, Rayon};
 use bvh_core::{MeshTree, mesh};
+use bvh_suite::RayKind;
 use peers::contest::{Agreement, Contest, best_times, rates, seconds};
 use peers::options::Options;
 use peers::our_rays::batch;

@@ -1,10 +1,10 @@
 //! Rays through two levels: many turned and stretched copies of one mesh.
 
 use anyhow::{Result, ensure};
-use bvh_cli::suite::{Camera, Random, RayKind, Stage, SurfacePoint};
 use bvh_core::glam::{Affine3, Affine3A, Quat, vec3};
 use bvh_core::scene::{Instance, Scene};
 use bvh_core::{Aabb, MeshTree, Vec3};
+use bvh_suite::{Camera, Random, RayKind, Stage, SurfacePoint};
 use peers::contest::{Agreement, Contest};
 use peers::options::Options;
 use peers::our_rays::{batch, single};

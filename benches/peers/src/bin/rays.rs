@@ -1,9 +1,9 @@
 //! Rays against one mesh, and the bytes that each tree takes.
 
 use anyhow::Result;
-use bvh_cli::suite::RayKind;
 use bvh_core::build::{BuildOptions, Layout};
 use bvh_core::{MeshTree, MeshView};
+use bvh_suite::RayKind;
 use peers::contest::{Agreement, Contest};
 use peers::options::{Options, installed};
 use peers::our_rays::{batch, single};

@@ -1,8 +1,8 @@
 //! Meshes whose parts differ in scale by more than one grid can hold.
 
-use bvh_cli::suite::{GeneratedMesh, MeshKind, RayKind};
 use bvh_core::{MAX_DEPTH, MeshTree, Meter, Ray, Vec3, build::Builder, image};
 use bvh_gpu::{BUILD_OPTIONS, Gpu, Lbvh, LbvhKernels, Tracer};
+use bvh_suite::{GeneratedMesh, MeshKind, RayKind};
 use bvh_tests::Model;
 
 use super::{buffers, build, checked_stats, mesh, update};

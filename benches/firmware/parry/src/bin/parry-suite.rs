@@ -2,8 +2,8 @@
 #![no_std]
 #![no_main]
 
-use bvh_cli::suite::board::{Board, Row, Scale, Swarm, Terrain};
 use bvh_core::storage::aligned;
+use bvh_suite::board::{Board, Row, Scale, Swarm, Terrain};
 use parry::{BroadPhase, aabb};
 use parry3d::partitioning::Bvh;
 

@@ -4,7 +4,7 @@
 
 use core::{arch::asm, hint::black_box};
 
-use bvh_cli::suite::board::Board;
+use bvh_suite::board::Board;
 use programs::machine::{Machine, report};
 
 /// Not all zeros, so it is not in `.bss`.

@@ -8,9 +8,9 @@ mod trees;
 
 use core::{hint::black_box, ops::ControlFlow};
 
-use bvh_cli::suite::board::Board;
 use bvh_core::{Aabb, Ray, Scalar, Tree, storage::Storage};
 use bvh_physics::{Body, BroadPhase};
+use bvh_suite::board::Board;
 
 pub use self::floats::run as floats;
 use crate::machine::{Machine, report};

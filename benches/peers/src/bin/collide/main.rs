@@ -4,7 +4,7 @@ mod ours;
 mod script;
 
 use anyhow::{Context, Result};
-use bvh_cli::suite::{Workload, WorkloadKind};
+use bvh_suite::{Workload, WorkloadKind};
 use peers::contest::seconds;
 use peers::options::{Options, installed};
 use peers::table::{Better, Ratio, Table};

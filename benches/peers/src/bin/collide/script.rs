@@ -1,7 +1,7 @@
 //! The frames that every broad phase is given, and the pairs that it must find.
 
 use anyhow::{Result, ensure};
-use bvh_cli::suite::Workload;
+use bvh_suite::Workload;
 use rivals::recording::Simulation;
 use rivals::{Action, BroadPhase, Edit, Pair, parry};
 

@@ -3,7 +3,7 @@
 mod ours;
 
 use anyhow::Result;
-use bvh_cli::suite::{Random, Workload, WorkloadKind};
+use bvh_suite::{Random, Workload, WorkloadKind};
 use peers::boxes;
 use peers::contest::{Agreement, rates, seconds};
 use peers::options::Options;

@@ -7,11 +7,11 @@ mod trees;
 use std::collections::HashMap;
 
 use anyhow::{Result, ensure};
-use bvh_cli::suite::RayKind;
 use bvh_core::MeshTree;
 use bvh_core::build::{BuildOptions, Layout};
 use bvh_gpu::wgpu::{ComputePass, IndexFormat};
 use bvh_gpu::{BUILD_OPTIONS, Batch, GpuScene, Hit, Lbvh, MeshBuffers, Query, Tracer};
+use bvh_suite::RayKind;
 use clap::{CommandFactory, FromArgMatches};
 use peers::contest::{Agreement, best_times, rates};
 use peers::options::Options;

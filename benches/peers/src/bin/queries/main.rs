@@ -3,8 +3,8 @@
 mod ours;
 
 use anyhow::Result;
-use bvh_cli::suite::Random;
 use bvh_core::{MeshTree, Vec3, build::BuildOptions, build::Layout};
+use bvh_suite::Random;
 use peers::contest::{Agreement, Contest};
 use peers::options::Options;
 use peers::scenes::{Scene, scenes};

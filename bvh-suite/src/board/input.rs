@@ -4,7 +4,7 @@ use bvh_core::{Aabb, Mesh, Number, Ray, storage::take_mut};
 use glam::Vec3;
 
 use super::{Failure, Scale};
-use crate::suite::{GeneratedMesh, MeshKind, Random, Stage, SurfacePoint, Workload, WorkloadKind};
+use crate::{GeneratedMesh, MeshKind, Random, Stage, SurfacePoint, Workload, WorkloadKind};
 
 /// Rays of each kind, and a square of camera rays.
 const RAYS_A_KIND: u32 = 64;

@@ -1,7 +1,8 @@
-//! Scenes and workloads that need no allocator, shared by the command, the tests and firmware.
+//! Generated scenes, broad-phase workloads and [microcontroller benchmarks](board) that need no allocator.
 //!
-//! Everything here is a pure function of its arguments and uses only unfused IEEE arithmetic and `libm`,
-//! so it gives the same bits on every target.
+//! Every scene and workload is a pure function of its arguments and uses only unfused IEEE arithmetic and
+//! `libm`, so it gives the same bits on every target.
+#![no_std]
 
 pub mod board;
 mod city;
