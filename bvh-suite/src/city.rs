@@ -101,7 +101,7 @@ impl City {
     /// The size that figures are given for.
     pub const STANDARD: Self = Self(3_000_000);
 
-    /// A mesh, before it is [posed](Self::posed).
+    /// A mesh at rest, before its [pose](Self::pose) is applied.
     pub fn mesh(self, part: CityPart) -> GeneratedMesh {
         let share = match part {
             CityPart::Streets => 1,
@@ -124,10 +124,11 @@ impl City {
         others.into_iter().map(|part| (part, Affine3::IDENTITY)).chain(lamps)
     }
 
-    /// Where vertex `number` of `part`, which is at `rest` in its mesh, is in `frame`.
-    pub fn posed(self, part: CityPart, number: u32, rest: Vec3, frame: u32) -> Vec3 {
+    /// The function from the index and rest position of a vertex of `part` to its position in `frame`.
+    pub fn pose(self, part: CityPart, frame: u32) -> impl Fn(u32, Vec3) -> Vec3 + Copy {
         let time = frame as f32 / 30.0;
-        match part {
+        let character_vertices = self.mesh(CityPart::Character).vertex_count() as u32;
+        move |number, rest| match part {
             CityPart::Streets | CityPart::Lamp => rest,
             // Each shard has three vertices of its own, which move as one.
             CityPart::Debris => {
@@ -137,7 +138,7 @@ impl City {
             }
             CityPart::Character if rest.y > HEAD_TOP => {
                 // The confetti comes last, so counted from the end its shards' vertices are in threes.
-                let shard = (self.mesh(part).vertex_count() as u32 - 1 - number) / 3;
+                let shard = (character_vertices - 1 - number) / 3;
                 rest + Random::keyed(5, shard.into()).direction() * time
             }
             CityPart::Character => waving(rest, time),

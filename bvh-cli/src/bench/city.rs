@@ -56,7 +56,8 @@ impl Geometry {
     }
 
     fn posed(&self, frame: u32) -> Vec<Vec3> {
-        (0..).zip(&self.rest).map(|(number, &rest)| self.city.posed(self.part, number, rest, frame)).collect()
+        let pose = self.city.pose(self.part, frame);
+        (0..).zip(&self.rest).map(|(number, &rest)| pose(number, rest)).collect()
     }
 }
 

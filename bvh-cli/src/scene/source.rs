@@ -240,7 +240,7 @@ pub(crate) fn city_named(name: &str) -> Result<Option<City>> {
 
 /// The city in one of its frames.
 fn city_model(city: City) -> Result<Model> {
-    let mesh = |part| stored(city.mesh(part), |number, rest| city.posed(part, number, rest, STILL_FRAME));
+    let mesh = |part| stored(city.mesh(part), city.pose(part, STILL_FRAME));
     let instance = |(part, transform): (CityPart, Affine3)| Instance {
         mesh: part as usize,
         transform: DAffine3::from_cols_array(&transform.to_cols_array().map(f64::from)),
