@@ -16,15 +16,15 @@ pub(super) fn parse(bytes: &[u8]) -> Result<Model> {
     // Only a text file can have something, such as a byte-order mark, before the magic word.
     let decoded = (!bytes.starts_with(b"ply")).then(|| text::decode(bytes));
     let (header, body) = Header::parse(decoded.as_ref().map_or(bytes, |text| text.as_bytes()))?;
-    header.elements.iter().try_for_each(|element| roles(element).map(drop))?;
+    let roles = header.elements.iter().map(roles).collect::<Result<Vec<_>>>()?;
     let polygons = if header.encoding == Encoding::Text {
         Lines::new(&text::decode(body), header.lines).locate(|lines| {
-            let polygons = read(&header, &mut Words { lines, words: "".split_ascii_whitespace() })?;
+            let polygons = read(&header, &roles, &mut Words { lines, words: "".split_ascii_whitespace() })?;
             lines.expect_end().map(|()| polygons)
         })?
     } else {
         let mut source = Bytes { rest: body, big_endian: header.encoding == Encoding::BigEndian };
-        let polygons = read(&header, &mut source)?;
+        let polygons = read(&header, &roles, &mut source)?;
         ensure!(
             source.rest.iter().all(|&byte| byte == 0 || byte.is_ascii_whitespace()),
             "there are {} bytes more than the header declares",
@@ -141,17 +141,17 @@ fn roles(element: &Element) -> Result<Vec<Role>> {
     }
 }
 
-fn read(header: &Header, source: &mut impl Source) -> Result<Polygons> {
+/// `roles` has the roles of each element's properties.
+fn read(header: &Header, roles: &[Vec<Role>], source: &mut impl Source) -> Result<Polygons> {
     let declared = |name| header.elements.iter().find(|element| element.name == name).map_or(0, |e| e.count);
     let vertex_count = limits::VERTICES.check(declared("vertex"))?;
     limits::TRIANGLES.check(declared("face"))?;
     let mut reader = Reader { polygons: Polygons::default(), corners: Vec::new(), vertex_count };
     reader.polygons.skipped.lines = declared("edge").min(limits::FILE_BYTES.most);
-    for element in &header.elements {
-        let roles = roles(element)?;
+    for (element, roles) in header.elements.iter().zip(roles) {
         // Records with no properties take no room, however many there are.
         for record in 0..if roles.is_empty() { 0 } else { element.count } {
-            (reader.record(element, &roles, source))
+            (reader.record(element, roles, source))
                 .with_context(|| format!("{} {record} of {}", element.name.escape_debug(), element.count))?;
         }
     }
