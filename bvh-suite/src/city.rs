@@ -13,7 +13,7 @@ use super::{Camera, GeneratedMesh, Random, Stage};
 /// Buildings on each side of the square grid, and the distance between them.
 const BLOCKS: u32 = 10;
 const PITCH: f32 = 40.0;
-const LAMPS_A_STREET: u32 = 100;
+const LAMPS_PER_STREET: u32 = 100;
 /// Where the character's right arm turns, and how far out its elbow is.
 const SHOULDER: Vec3 = vec3(0.25, 1.45, 0.0);
 const ELBOW: f32 = 0.6;
@@ -93,7 +93,7 @@ fn building(triangles: u32, number: u32) -> Option<Patch> {
     Some(Patch { form, centre: site + centre, half_size })
 }
 
-/// The city, with so many static triangles. The other meshes are in proportion.
+/// The city. Its field is the rough number of triangles in the streets, and the other meshes are in proportion.
 #[derive(Clone, Copy, Debug)]
 pub struct City(pub u32);
 
@@ -114,9 +114,9 @@ impl City {
 
     /// Where each mesh stands: the lamp a thousand times, and the others once.
     pub fn instances(self) -> impl Iterator<Item = (CityPart, Affine3)> {
-        let lamps = (0..BLOCKS * LAMPS_A_STREET).map(|number| {
-            let along = ((number % LAMPS_A_STREET) as f32 + 0.5) / LAMPS_A_STREET as f32 - 0.5;
-            let street = (number / LAMPS_A_STREET) as f32 - BLOCKS as f32 / 2.0;
+        let lamps = (0..BLOCKS * LAMPS_PER_STREET).map(|number| {
+            let along = ((number % LAMPS_PER_STREET) as f32 + 0.5) / LAMPS_PER_STREET as f32 - 0.5;
+            let street = (number / LAMPS_PER_STREET) as f32 - BLOCKS as f32 / 2.0;
             let foot = vec3(along * BLOCKS as f32 * PITCH, 0.0, street * PITCH + 3.0);
             (CityPart::Lamp, Affine3::from_translation(foot))
         });

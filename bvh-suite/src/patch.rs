@@ -5,7 +5,7 @@ use glam::Vec3;
 use super::Random;
 use super::surface::{Seams, Surface};
 
-/// A form scaled from the cube of -1 to 1 into its place.
+/// A [`Form`], which spans -1 to 1 on each axis, scaled by `half_size` and moved to `centre`.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Patch {
     pub form: Form,
@@ -35,10 +35,10 @@ const BLOCK_FACES: [[u32; 4]; 6] =
 impl Form {
     /// `surface` in about `triangles` triangles, or in the fewest that keep it closed.
     pub fn sampled(surface: Surface, triangles: u32) -> Self {
-        let least = if surface.seams() == Seams::Sheet { 1 } else { 3 };
+        let min_side = if surface.seams() == Seams::Sheet { 1 } else { 3 };
         let quads = triangles / 2;
-        let bands = (quads / surface.aspect()).isqrt().max(least);
-        let columns = quads.div_ceil(bands).max(least);
+        let bands = (quads / surface.aspect()).isqrt().max(min_side);
+        let columns = quads.div_ceil(bands).max(min_side);
         // The two polar rows of a sphere hold half a band each.
         let rows = bands + u32::from(surface.seams() == Seams::Sphere);
         Self::Lattice(Lattice { surface, columns, rows })

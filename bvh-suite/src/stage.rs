@@ -53,7 +53,7 @@ pub fn tiled_pixels(width: u32, height: u32) -> impl Iterator<Item = (u32, u32)>
         .filter(move |&(x, y)| x < width && y < height)
 }
 
-/// What ray sets need to know about a scene.
+/// The camera, light and bounds from which a scene's rays are generated.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Stage {
     /// The source of camera rays.

@@ -100,11 +100,11 @@ pub struct Workload {
     bodies: u32,
     seed: u64,
     /// The far corner of the space that the centres of one swarm stay in.
-    room: Vec3,
+    extent: Vec3,
 }
 
-const BODIES_A_CUBIC_METRE: f32 = 0.375;
-const STRIDE: f32 = 0.05;
+const BODIES_PER_CUBIC_METRE: f32 = 0.375;
+const STEP_LENGTH: f32 = 0.05;
 const CLUSTER: u32 = 250;
 const CHURN_LIFETIME: u32 = 50;
 const STACK_HEIGHT: u32 = 10;
@@ -112,8 +112,8 @@ const STACK_HEIGHT: u32 = 10;
 impl Workload {
     /// `bodies` bodies, placed by `seed`.
     pub fn new(kind: WorkloadKind, bodies: u32, seed: u64) -> Self {
-        let cube = |bodies: u32| Vec3::splat(libm::cbrtf(bodies as f32 / BODIES_A_CUBIC_METRE));
-        let room = match kind {
+        let cube = |bodies: u32| Vec3::splat(libm::cbrtf(bodies as f32 / BODIES_PER_CUBIC_METRE));
+        let extent = match kind {
             WorkloadKind::OpenWorld | WorkloadKind::Vast => cube(bodies.min(CLUSTER)),
             WorkloadKind::Pile => Vec3::splat(libm::ceilf(libm::cbrtf(bodies as f32))),
             WorkloadKind::Level => {
@@ -122,7 +122,7 @@ impl Workload {
             }
             _ => cube(bodies),
         };
-        Self { kind, bodies, seed, room }
+        Self { kind, bodies, seed, extent }
     }
 
     /// How many bodies there are after each frame.
@@ -132,8 +132,8 @@ impl Workload {
 
     /// A number of overlapping pairs that no frame exceeds, with room to spare.
     pub const fn pair_capacity(&self) -> usize {
-        let pairs_a_body = if matches!(self.kind, WorkloadKind::Pile) { 13 } else { 3 };
-        pairs_a_body * self.bodies as usize + 64
+        let pairs_per_body = if matches!(self.kind, WorkloadKind::Pile) { 13 } else { 3 };
+        pairs_per_body * self.bodies as usize + 64
     }
 
     /// The edits of one frame, in order. Frame 0 inserts every body.
@@ -163,8 +163,8 @@ impl Workload {
         let mut random = self.random(id, self.generation(id, frame));
         let (centre, size) = match self.kind {
             WorkloadKind::Pile => {
-                let (rest, x) = divide(id, self.room.x as u32);
-                let (y, z) = divide(rest, self.room.x as u32);
+                let (rest, x) = divide(id, self.extent.x as u32);
+                let (y, z) = divide(rest, self.extent.x as u32);
                 let size = random.point(Vec3::splat(0.95), Vec3::splat(1.25));
                 (vec3(x as f32, y as f32, z as f32) + self.jitter(id, frame), size)
             }
@@ -174,11 +174,11 @@ impl Workload {
                 (place + self.jitter(id, frame), Vec3::ONE)
             }
             WorkloadKind::Level if id == 0 => {
-                (self.room * vec3(0.5, 0.0, 0.5), self.room * vec3(10.0, 0.05, 10.0))
+                (self.extent * vec3(0.5, 0.0, 0.5), self.extent * vec3(10.0, 0.05, 10.0))
             }
             WorkloadKind::Level if self.mobility(id) == Mobility::Static => {
                 let longest = if random.chance(0.01) { 24.0 } else { 4.0 };
-                (random.point(Vec3::ZERO, self.room), random.point(Vec3::splat(0.5), Vec3::splat(longest)))
+                (random.point(Vec3::ZERO, self.extent), random.point(Vec3::splat(0.5), Vec3::splat(longest)))
             }
             _ => {
                 let size = random.point(Vec3::splat(0.5), Vec3::splat(1.5));
@@ -202,11 +202,11 @@ impl Workload {
     }
 
     fn moves(&self, id: u32, frame: u32) -> bool {
-        self.mobility(id) == Mobility::Dynamic && self.strides(id, frame) != self.strides(id, frame - 1)
+        self.mobility(id) == Mobility::Dynamic && self.steps(id, frame) != self.steps(id, frame - 1)
     }
 
-    /// How many strides body `id` has taken by `frame`.
-    fn strides(&self, id: u32, frame: u32) -> u32 {
+    /// How many steps body `id` has taken by `frame`.
+    fn steps(&self, id: u32, frame: u32) -> u32 {
         match self.kind {
             WorkloadKind::Fast => 10 * frame,
             WorkloadKind::Sleepy if !id.is_multiple_of(100) => 0,
@@ -220,9 +220,9 @@ impl Workload {
         if self.kind == WorkloadKind::Teleport {
             *random = self.random(id, !(frame / 16));
         }
-        let start = random.point(Vec3::ZERO, self.room);
-        let unfolded = start + random.direction() * (STRIDE * self.strides(id, frame) as f32);
-        let period = 2.0 * self.room;
+        let start = random.point(Vec3::ZERO, self.extent);
+        let unfolded = start + random.direction() * (STEP_LENGTH * self.steps(id, frame) as f32);
+        let period = 2.0 * self.extent;
         (unfolded - period * (unfolded / period + 0.5).map(libm::floorf)).abs()
     }
 

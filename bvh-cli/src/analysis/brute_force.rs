@@ -6,29 +6,29 @@
 use bvh_core::Ray;
 use glam::{DMat3, DVec2, DVec3, Vec3Swizzles};
 
-use super::crowd::Crowd;
+use super::candidates::Candidates;
 use crate::files::Bounds;
 use crate::scene::{SceneHit, SceneNearest};
 
 /// The library's error over the size of the coordinates involved: a few units in the last place of an `f32`.
 const RELATIVE_ERROR: f64 = 1e-6;
 
-/// How the library's view of a point may differ from the file's, given the scalar's resolution.
-fn slack(resolution: f64, points: &[DVec3]) -> f64 {
+/// How far the library's rounded point may be from the file's, given the scalar's resolution.
+fn tolerance(resolution: f64, points: &[DVec3]) -> f64 {
     2.0 * resolution
         + RELATIVE_ERROR * points.iter().map(|point| point.abs().max_element()).fold(0.0, f64::max)
 }
 
-/// Where a ray may meet a triangle.
-struct Passage {
+/// The range of `t` in which a ray may hit a triangle, given the rounding error.
+struct HitInterval {
     earliest: f64,
     latest: f64,
     /// Whether no rounding could turn it into a miss.
     is_certain: bool,
 }
 
-/// A ray, as the origin and the z axis of a frame.
-struct Sight {
+/// An orthonormal frame in which the ray starts at zero and runs along z.
+struct RayFrame {
     origin: DVec3,
     direction: DVec3,
     frame: DMat3,
@@ -36,7 +36,7 @@ struct Sight {
     resolution: f64,
 }
 
-impl Sight {
+impl RayFrame {
     fn new(ray: &Ray, resolution: f64) -> Self {
         let direction = ray.direction.as_dvec3();
         let (x, y) = direction.normalize().any_orthonormal_pair();
@@ -46,21 +46,23 @@ impl Sight {
 
     /// Whether the ray may be in `bounds` between two values of `t`.
     fn crosses(&self, bounds: &Bounds, from: f64, to: f64) -> bool {
-        let slack = slack(self.resolution, &[bounds.min, bounds.max, self.origin]) + f64::MIN_POSITIVE;
-        let [a, b] = [bounds.min - slack, bounds.max + slack].map(|end| (end - self.origin) / self.direction);
+        let tolerance =
+            tolerance(self.resolution, &[bounds.min, bounds.max, self.origin]) + f64::MIN_POSITIVE;
+        let [a, b] =
+            [bounds.min - tolerance, bounds.max + tolerance].map(|end| (end - self.origin) / self.direction);
         a.min(b).max_element().max(from) <= a.max(b).min_element().min(to)
     }
 
-    /// A quick look, before [`Self::pass`]: whether a triangle lies wholly to one side, so that no hit on it is certain.
+    /// An early out for [`Self::intersect`]: whether a triangle lies wholly to one side, so that no hit is certain.
     fn is_beside(&self, corners: [DVec3; 3]) -> bool {
         let [a, b, c] = corners.map(|corner| self.frame.row(0).dot(corner - self.origin));
         (a > 0.0) == (b > 0.0) && (b > 0.0) == (c > 0.0)
     }
 
-    fn pass(&self, [a, b, c]: [DVec3; 3]) -> Option<Passage> {
-        let slack = 2.0 * slack(self.resolution, &[a, b, c, self.origin]);
+    fn intersect(&self, [a, b, c]: [DVec3; 3]) -> Option<HitInterval> {
+        let tolerance = 2.0 * tolerance(self.resolution, &[a, b, c, self.origin]);
         let [a, b, c] = [a, b, c].map(|corner| self.frame * (corner - self.origin));
-        let (low, high) = (a.min(b).min(c) - slack, a.max(b).max(c) + slack);
+        let (low, high) = (a.min(b).min(c) - tolerance, a.max(b).max(c) + tolerance);
         if low.xy().cmpgt(DVec2::ZERO).any() || high.xy().cmplt(DVec2::ZERO).any() {
             return None;
         }
@@ -71,39 +73,42 @@ impl Sight {
         };
         let margin = inside(a, b).min(inside(b, c)).min(inside(c, a));
         // Moving a slanted triangle sideways moves the hit far along the ray, but never off the triangle.
-        let (depth, play) = (a.dot(normal) / normal.z, 2.0 * slack * normal.length() / normal.z.abs());
-        // One that is thinner than the slack has no plane to speak of.
-        let play = if normal.length() > slack * (high - low).length() { play } else { f64::INFINITY };
-        (margin >= -slack).then(|| Passage {
-            earliest: (depth - play).max(low.z) / self.length - self.resolution,
-            latest: (depth + play).min(high.z) / self.length + self.resolution,
-            is_certain: margin > slack,
+        let (depth, depth_error) =
+            (a.dot(normal) / normal.z, 2.0 * tolerance * normal.length() / normal.z.abs());
+        // One that is thinner than the tolerance has no reliable plane.
+        let depth_error =
+            if normal.length() > tolerance * (high - low).length() { depth_error } else { f64::INFINITY };
+        (margin >= -tolerance).then(|| HitInterval {
+            earliest: (depth - depth_error).max(low.z) / self.length - self.resolution,
+            latest: (depth + depth_error).min(high.z) / self.length + self.resolution,
+            is_certain: margin > tolerance,
         })
     }
 }
 
 /// What is wrong with `answer` as the closest hit of `ray`, if anything.
 pub(super) fn judge_hit(
-    crowd: &Crowd,
+    candidates: &Candidates,
     resolution: f64,
     ray: &Ray,
     answer: Option<SceneHit>,
 ) -> Option<String> {
-    let (sight, source) = (Sight::new(ray, resolution), crowd.source);
+    let (frame, source) = (RayFrame::new(ray, resolution), candidates.source);
     let (tmin, tmax) = (f64::from(ray.tmin), f64::from(ray.tmax));
     if let Some(SceneHit { t, triangle, .. }) = answer {
-        let passage = (triangle < source.triangle_count()).then(|| sight.pass(source.corners(triangle)));
-        if !passage.flatten().is_some_and(|at| at.earliest.max(tmin) <= t && t <= at.latest.min(tmax)) {
+        let interval =
+            (triangle < source.triangle_count()).then(|| frame.intersect(source.corners(triangle)));
+        if !interval.flatten().is_some_and(|at| at.earliest.max(tmin) <= t && t <= at.latest.min(tmax)) {
             return Some(format!("it does not meet triangle {triangle} at t = {t}"));
         }
     }
     let (reached, mut fault) = (answer.map_or(tmax, |hit| hit.t), None);
-    crowd.for_each(
-        |bounds| sight.crosses(bounds, tmin, reached),
+    candidates.for_each(
+        |bounds| frame.crosses(bounds, tmin, reached),
         |triangle, corners| {
-            if !sight.is_beside(corners)
-                && let Some(at) = sight
-                    .pass(corners)
+            if !frame.is_beside(corners)
+                && let Some(at) = frame
+                    .intersect(corners)
                     .filter(|at| at.is_certain && tmin < at.earliest && at.latest < reached)
             {
                 fault = Some(format!(
@@ -130,24 +135,25 @@ fn distance(point: DVec3, [a, b, c]: [DVec3; 3]) -> f64 {
 
 /// What is wrong with `answer` as the closest point to `point`, if anything.
 pub(super) fn judge_nearest(
-    crowd: &Crowd,
+    candidates: &Candidates,
     resolution: f64,
     point: DVec3,
     answer: SceneNearest,
 ) -> Option<String> {
-    let slack = |[a, b, c]: [DVec3; 3]| 4.0 * slack(resolution, &[a, b, c, point]);
-    let (found, reported, source) = (DVec3::from(answer.point), answer.distance, crowd.source);
-    let is_true =
-        |corners| distance(found, corners).max((found.distance(point) - reported).abs()) <= slack(corners);
+    let tolerance = |[a, b, c]: [DVec3; 3]| 4.0 * tolerance(resolution, &[a, b, c, point]);
+    let (found, reported, source) = (DVec3::from(answer.point), answer.distance, candidates.source);
+    let is_true = |corners| {
+        distance(found, corners).max((found.distance(point) - reported).abs()) <= tolerance(corners)
+    };
     if answer.triangle >= source.triangle_count() || !is_true(source.corners(answer.triangle)) {
         return Some(format!("{found} is not on triangle {} at a distance of {reported}", answer.triangle));
     }
-    let (mut fault, margin) = (None, slack(source.corners(answer.triangle)));
+    let (mut fault, margin) = (None, tolerance(source.corners(answer.triangle)));
     let may_be_nearer =
         |bounds: &Bounds| point.max(bounds.min).min(bounds.max).distance_squared(point) < reported * reported;
-    crowd.for_each(may_be_nearer, |triangle, corners| {
+    candidates.for_each(may_be_nearer, |triangle, corners| {
         if may_be_nearer(&Bounds::around(corners))
-            && distance(point, corners) + slack(corners) + margin < reported
+            && distance(point, corners) + tolerance(corners) + margin < reported
         {
             fault = Some(format!(
                 "triangle {triangle} is at {}, nearer than {reported}",
@@ -175,7 +181,7 @@ mod tests {
     fn only_the_closest_hit_passes() {
         let passes = |origin: Vec3, answer: Option<(f64, u64)>| {
             let answer = answer.map(|(t, triangle)| SceneHit { t, triangle, normal: Vec3::Z });
-            judge_hit(&Crowd::new(&floors()), 0.0, &Ray::new(origin, Vec3::Z), answer).is_none()
+            judge_hit(&Candidates::new(&floors()), 0.0, &Ray::new(origin, Vec3::Z), answer).is_none()
         };
         let (inside, on_edge, outside) = (vec3(1.0, 1.0, 0.0), vec3(2.0, 2.0, 0.0), vec3(2.01, 2.0, 0.0));
         assert!(passes(inside, Some((3.0, 0))) && passes(on_edge, Some((3.0, 0))) && passes(outside, None));
@@ -189,7 +195,7 @@ mod tests {
     fn only_the_nearest_point_passes() {
         let passes = |distance, triangle, point| {
             judge_nearest(
-                &Crowd::new(&floors()),
+                &Candidates::new(&floors()),
                 0.0,
                 dvec3(1.0, 1.0, 4.0),
                 SceneNearest { distance, triangle, point },

@@ -14,9 +14,9 @@ pub(crate) struct Census {
     pub depth: usize,
     /// Through both levels.
     pub sah_cost: f64,
-    /// The meshes' leaves by the number of nodes above them, from none.
+    /// A histogram of the meshes' leaves by depth, from 0.
     pub leaves_by_depth: Vec<u64>,
-    /// The meshes' leaves by their number of triangles, from none.
+    /// A histogram of the meshes' leaves by triangle count, from 0.
     pub leaves_by_size: Vec<u64>,
     /// The triangles of all meshes.
     pub stored_triangles: u64,

@@ -7,12 +7,12 @@ use glam::DVec3;
 use rayon::prelude::*;
 
 use super::brute_force;
-use super::crowd::{Crowd, most_tests};
+use super::candidates::{Candidates, max_tests};
 use crate::scene::{Mode, Scene, show_point};
 
 /// How many queries brute force can check with this many triangle tests; at least one.
 pub(crate) fn affordable(scene: Scene, tests: u64) -> usize {
-    (tests / most_tests(scene.source.model()).max(1)).clamp(1, 1 << 20) as usize
+    (tests / max_tests(scene.source.model()).max(1)).clamp(1, 1 << 20) as usize
 }
 
 /// `count` rays of each kind that the stage has rays for, with the kind's name. Reflections follow the shadows.
@@ -42,7 +42,7 @@ pub(crate) fn ray_sets(
 
 /// Checks that all ways to trace `rays` agree, and `samples` of them against brute force. Returns how many that is.
 pub(crate) fn check_rays(scene: Scene, rays: &[Ray], samples: usize) -> Result<usize> {
-    let (queries, name, crowd) = (scene.queries, subject(scene), Crowd::new(scene.source));
+    let (queries, name, candidates) = (scene.queries, subject(scene), Candidates::new(scene.source));
     let hits = queries.closest_hits(rays, Mode::Batch).value;
     let single = queries.closest_hits(rays, Mode::Single).value;
     let [any, any_single] = [Mode::Batch, Mode::Single].map(|mode| queries.any_hits(rays, mode).value);
@@ -52,20 +52,20 @@ pub(crate) fn check_rays(scene: Scene, rays: &[Ray], samples: usize) -> Result<u
     }
     sample(rays.len(), samples, &|n| {
         let ray = scene.trees.can_start(&rays[n]).then(|| scene.trees.rounded(&rays[n]))?;
-        let fault = brute_force::judge_hit(&crowd, scene.trees.resolution().into(), &ray, hits[n])?;
+        let fault = brute_force::judge_hit(&candidates, scene.trees.resolution().into(), &ray, hits[n])?;
         Some(format!("{name}: brute force disagrees on {ray:?}: {fault}"))
     })
 }
 
 /// Checks the closest points to `samples` of the rays' origins against brute force. Returns how many that is.
 pub(crate) fn check_nearest(scene: Scene, rays: &[Ray], samples: usize) -> Result<usize> {
-    let crowd = Crowd::new(scene.source);
+    let candidates = Candidates::new(scene.source);
     let found = scene.queries.nearest(&rays.iter().map(|ray| ray.origin.into()).collect::<Vec<_>>()).value;
     sample(rays.len(), samples, &|n| {
         let point = scene.trees.can_start(&rays[n]).then_some(rays[n].origin)?;
         let fault = match found[n] {
             Some(found) => {
-                brute_force::judge_nearest(&crowd, scene.trees.resolution().into(), point.into(), found)?
+                brute_force::judge_nearest(&candidates, scene.trees.resolution().into(), point.into(), found)?
             }
             None => "none was found".to_owned(),
         };

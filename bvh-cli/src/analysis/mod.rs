@@ -2,9 +2,9 @@
 
 mod advice;
 mod brute_force;
+mod candidates;
 mod census;
 mod check;
-mod crowd;
 
 pub(crate) use advice::advice;
 pub(crate) use census::{Census, sibling_overlap};

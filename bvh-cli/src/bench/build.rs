@@ -26,7 +26,7 @@ pub(crate) fn builders(
         settings.builder = Some(builder);
         let mut quality = None;
         let mut appraise = |scene: Scene| {
-            plan.afford(scene)?;
+            plan.check_step_budget(scene)?;
             let rays = rays.get_or_insert_with(|| mixed_rays(scene, plan));
             judge(scene, plan, rays).with_context(|| format!("--builder {}", builder.name()))
         };

@@ -1,4 +1,4 @@
-//! Whole frames of the city, under each way of keeping a deforming mesh's tree.
+//! Whole frames of the city, under each strategy for updating a deforming mesh's tree.
 
 use anyhow::{Result, ensure};
 use bvh_core::build::{BuildOptions, Rayon};
@@ -21,17 +21,17 @@ const SHOWN_FRAMES: usize = 5;
 
 /// How the character's tree follows it.
 #[derive(Clone, Copy)]
-enum Keeping {
-    /// A build in each so many frames, and a refit in the others.
+enum Strategy {
+    /// A rebuild every this many frames, and a refit in the others.
     BuildEvery(u32),
     Policy,
 }
 
-const KEEPINGS: [(&str, Keeping); 4] = [
-    ("refit only", Keeping::BuildEvery(u32::MAX)),
-    ("rebuild every fifth", Keeping::BuildEvery(5)),
-    ("rebuild always", Keeping::BuildEvery(1)),
-    ("policy", Keeping::Policy),
+const STRATEGIES: [(&str, Strategy); 4] = [
+    ("refit only", Strategy::BuildEvery(u32::MAX)),
+    ("rebuild every fifth", Strategy::BuildEvery(5)),
+    ("rebuild always", Strategy::BuildEvery(1)),
+    ("policy", Strategy::Policy),
 ];
 
 struct Geometry {
@@ -61,9 +61,9 @@ impl Geometry {
     }
 }
 
-/// What one way of keeping has of its own.
-struct Player {
-    keeping: Keeping,
+/// The trees and measurements of one strategy.
+struct Variant {
+    strategy: Strategy,
     character: MeshTree<Heap>,
     debris: MeshTree<Heap>,
     scene: Scene<Heap>,
@@ -72,7 +72,7 @@ struct Player {
     steps: Vec<f64>,
 }
 
-/// A row for each way of keeping. They take turns within each frame, and must all give the same hits.
+/// A row for each strategy. They take turns within each frame, and must all give the same hits.
 pub(crate) fn city(city: City, frames: u32, plan: &Plan, stats: &mut Stats) -> Result<Vec<Row>> {
     let [streets, lamp, character, debris] = CityPart::ALL.map(|part| Geometry::new(city, part));
     let [streets, lamp, character_at_rest, debris_at_rest] =
@@ -90,8 +90,8 @@ pub(crate) fn city(city: City, frames: u32, plan: &Plan, stats: &mut Stats) -> R
     let instances: Vec<_> =
         city.instances().map(|(part, transform)| Instance::new(part as u32, transform)).collect();
 
-    let mut players = Vec::new();
-    for (_, keeping) in KEEPINGS {
+    let mut variants = Vec::new();
+    for (_, strategy) in STRATEGIES {
         let character = MeshTree::from_mesh(&character_at_rest, &deforming)?;
         let debris = MeshTree::from_mesh(&debris_at_rest, &rebuilt)?;
         let views = [
@@ -101,8 +101,8 @@ pub(crate) fn city(city: City, frames: u32, plan: &Plan, stats: &mut Stats) -> R
             debris.view(&debris_at_rest)?,
         ];
         let scene = Scene::from_instances(&views, &instances)?;
-        players.push(Player {
-            keeping,
+        variants.push(Variant {
+            strategy,
             character,
             debris,
             scene,
@@ -117,31 +117,31 @@ pub(crate) fn city(city: City, frames: u32, plan: &Plan, stats: &mut Stats) -> R
     for frame in 0..frames {
         let (character_now, debris_now) = (character.posed(frame), debris.posed(frame));
         let (mut rays, mut expected) = (Vec::new(), None);
-        for (player, (name, _)) in players.iter_mut().zip(KEEPINGS) {
+        for (variant, (name, _)) in variants.iter_mut().zip(STRATEGIES) {
             let start = std::time::Instant::now();
             let (character, debris) = (
                 character_at_rest.with_vertices(&character_now)?,
                 debris_at_rest.with_vertices(&debris_now)?,
             );
-            match player.keeping {
-                Keeping::BuildEvery(period) if (frame + 1) % period == 0 => {
-                    player.character.build_on(&character, &deforming, &mut scratch, &Rayon)?;
+            match variant.strategy {
+                Strategy::BuildEvery(period) if (frame + 1) % period == 0 => {
+                    variant.character.build_on(&character, &deforming, &mut scratch, &Rayon)?;
                 }
-                Keeping::BuildEvery(_) => player.character.refit_on(&character, &Rayon)?,
-                Keeping::Policy => {
-                    _ = player.character.update_on(&character, &deforming, &policy, &mut scratch, &Rayon)?
+                Strategy::BuildEvery(_) => variant.character.refit_on(&character, &Rayon)?,
+                Strategy::Policy => {
+                    _ = variant.character.update_on(&character, &deforming, &policy, &mut scratch, &Rayon)?
                 }
             }
-            player.debris.build_on(&debris, &rebuilt, &mut scratch, &Rayon)?;
+            variant.debris.build_on(&debris, &rebuilt, &mut scratch, &Rayon)?;
             let views = [
                 still_views[0],
                 still_views[1],
-                player.character.view(&character)?,
-                player.debris.view(&debris)?,
+                variant.character.view(&character)?,
+                variant.debris.view(&debris)?,
             ];
-            player.scene.refit(&views)?;
-            let view = player.scene.view(&views)?;
-            player.update_seconds.push(start.elapsed().as_secs_f64());
+            variant.scene.refit(&views)?;
+            let view = variant.scene.view(&views)?;
+            variant.update_seconds.push(start.elapsed().as_secs_f64());
 
             if rays.is_empty() {
                 rays = frame_rays(city, &view, plan);
@@ -154,14 +154,14 @@ pub(crate) fn city(city: City, frames: u32, plan: &Plan, stats: &mut Stats) -> R
                 hits.value == *expected,
                 "city: frame {frame}: the hits of `{name}` differ from the first's"
             );
-            player.trace_seconds.push(hits.seconds);
-            player.steps.push(mean_steps(&view, &rays));
+            variant.trace_seconds.push(hits.seconds);
+            variant.steps.push(mean_steps(&view, &rays));
             policy.queries = rays.iter().filter(|ray| character.bounds().entry(ray).is_some()).count() as u32;
         }
         progress.inc(1);
     }
-    stats.seconds += players.iter().flat_map(|player| &player.trace_seconds).sum::<f64>();
-    Ok(players.iter().zip(KEEPINGS).map(|(player, (name, _))| player.row(name)).collect())
+    stats.seconds += variants.iter().flat_map(|variant| &variant.trace_seconds).sum::<f64>();
+    Ok(variants.iter().zip(STRATEGIES).map(|(variant, (name, _))| variant.row(name)).collect())
 }
 
 /// Camera rays, and one bounce from each hit.
@@ -183,7 +183,7 @@ fn mean_steps(view: &SceneView<'_>, rays: &[Ray]) -> f64 {
         / count
 }
 
-impl Player {
+impl Variant {
     fn row(&self, name: &str) -> Row {
         let mean = |values: &[f64]| values.iter().sum::<f64>() / values.len() as f64;
         let (update, trace) = (mean(&self.update_seconds), mean(&self.trace_seconds));

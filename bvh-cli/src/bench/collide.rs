@@ -45,7 +45,7 @@ pub(crate) fn collide(script: &Script, plan: &Plan, stats: &mut Stats) -> Result
     let worst = frames[later.clone()].iter().copied().fold(0.0, f64::max);
     Ok(vec![
         Figure::label("workload", &script.name),
-        Figure::new("bodies", "bodies", Unit::Count, script.most_bodies),
+        Figure::new("bodies", "bodies", Unit::Count, script.max_bodies),
         Figure::new("frame_seconds", "frame", Unit::Seconds, each(timing.median)),
         timing.spread(),
         Figure::new("worst_frame_seconds", "worst", Unit::Seconds, worst),

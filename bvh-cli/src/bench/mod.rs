@@ -41,8 +41,8 @@ struct Timing {
 
 impl Plan {
     /// Refuses a scene whose sets of rays would take too long. Each is traced many times, to time and to check it.
-    pub fn afford(&self, scene: Scene) -> Result<()> {
-        scene.afford(32 * self.rays as u64, "--rays")
+    pub fn check_step_budget(&self, scene: Scene) -> Result<()> {
+        scene.check_step_budget(32 * self.rays as u64, "--rays")
     }
 
     /// Runs `work`, which gives its own time, once to warm up and then repeatedly.

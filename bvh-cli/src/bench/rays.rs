@@ -16,7 +16,7 @@ const NODE_BYTES: u64 = 64;
 
 /// A row for each kind of ray.
 pub(crate) fn rays(scene: Scene, plan: &Plan, stats: &mut Stats) -> Result<Vec<Row>> {
-    plan.afford(scene)?;
+    plan.check_step_budget(scene)?;
     let stage = scene.stage(1.0, |camera| camera);
     let row = |(name, kind, rays): (_, RayKind, Vec<Ray>)| {
         let query = if kind.is_any_hit() { RayQuery::Any } else { RayQuery::Closest };

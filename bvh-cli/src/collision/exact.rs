@@ -14,27 +14,28 @@ use super::{Changes, Frame, Slot};
 use crate::files::Bounds;
 use crate::scene::Coordinate;
 
-/// A query for one body costs about as much as listing the pairs of so many.
+/// A query for one body costs about as much as listing the pairs of this many bodies.
 const QUERY_COST: usize = 16;
 
-pub(super) struct Referee {
+/// Filters the broad phase's pairs by the unrounded boxes.
+pub(super) struct NarrowPhase {
     /// By slot.
     boxes: Vec<Bounds>,
     kinds: Vec<Kind>,
     /// The broad phase's pairs whose boxes do not really overlap, each with the lower slot first.
-    apart: FxHashSet<[Slot; 2]>,
+    false_pairs: FxHashSet<[Slot; 2]>,
 }
 
 fn ordered([a, b]: [Slot; 2]) -> [Slot; 2] {
     [a.min(b), a.max(b)]
 }
 
-impl Referee {
+impl NarrowPhase {
     pub fn new(slots: usize) -> Self {
         Self {
             boxes: vec![Bounds::EMPTY; slots],
             kinds: vec![Kind::Dynamic; slots],
-            apart: FxHashSet::default(),
+            false_pairs: FxHashSet::default(),
         }
     }
 
@@ -46,7 +47,7 @@ impl Referee {
         phase: &mut BroadPhase<Lent, S>,
         changes: &mut Changes,
     ) {
-        let Self { boxes, kinds, apart } = self;
+        let Self { boxes, kinds, false_pairs } = self;
         let is_moved = |&(&(slot, bounds), _): &(&(Slot, Bounds), _)| boxes[slot as usize] != bounds;
         let moved: Vec<_> =
             frame.moves.iter().zip(placed).filter(is_moved).map(|(&(slot, _), at)| (slot, at)).collect();
@@ -55,16 +56,16 @@ impl Referee {
         frame.new_kinds.iter().copied().chain(inserted).for_each(|(slot, kind)| kinds[slot as usize] = kind);
         let overlap = |[a, b]: [Slot; 2]| boxes[a as usize].overlaps(&boxes[b as usize]);
 
-        changes.ended.retain(|&pair| !apart.remove(&ordered(pair)));
-        changes.begun.retain(|&pair| overlap(pair) || !apart.insert(ordered(pair)));
+        changes.ended.retain(|&pair| !false_pairs.remove(&ordered(pair)));
+        changes.begun.retain(|&pair| overlap(pair) || !false_pairs.insert(ordered(pair)));
         // Within a pair that the broad phase keeps, a move may have opened or closed a gap that it cannot see.
-        let mut turned = Vec::new();
+        let mut changed = Vec::new();
         let mut check = |pair| {
             let pair = ordered(pair);
-            if overlap(pair) == apart.contains(&pair)
+            if overlap(pair) == false_pairs.contains(&pair)
                 && pair.iter().any(|&slot| kinds[slot as usize] != Kind::Static)
             {
-                turned.push(pair);
+                changed.push(pair);
             }
         };
         if moved.len() * QUERY_COST > phase.len() {
@@ -78,13 +79,13 @@ impl Referee {
                 });
             }
         }
-        turned.sort_unstable();
-        turned.dedup();
-        for pair in turned {
-            if apart.remove(&pair) {
+        changed.sort_unstable();
+        changed.dedup();
+        for pair in changed {
+            if false_pairs.remove(&pair) {
                 changes.begun.push(pair);
             } else {
-                apart.insert(pair);
+                false_pairs.insert(pair);
                 changes.ended.push(pair);
             }
         }

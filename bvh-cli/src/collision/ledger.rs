@@ -1,4 +1,4 @@
-//! The bodies, and their pairs as the events tell them, kept apart from the broad phase.
+//! A record of the bodies and their pairs that is rebuilt from the events alone, to check and draw them.
 
 use anyhow::{Result, ensure};
 use bvh_physics::Kind;
@@ -10,13 +10,13 @@ use crate::files::Bounds;
 pub(crate) struct Ledger {
     /// By slot.
     pub bodies: Vec<Option<(Bounds, Kind)>>,
-    /// For each slot, the sum of the [`mark`]s of its partners.
+    /// For each slot, the sum of the [`hash`]s of its partners.
     partners: Vec<u64>,
     pub pairs: u64,
 }
 
-/// A number that no sum of others is likely to equal.
-fn mark(slot: Slot) -> u64 {
+/// Sums of these identify a set of slots, barring a 64-bit collision.
+fn hash(slot: Slot) -> u64 {
     Random::new(slot.into()).bits()
 }
 
@@ -38,7 +38,7 @@ impl Ledger {
         for (pairs, sign) in [(&changes.begun, 1), (&changes.ended, -1_i64 as u64)] {
             for (body, other) in pairs.iter().flat_map(|&[a, b]| [(a, b), (b, a)]) {
                 let sum = &mut self.partners[body as usize];
-                *sum = sum.wrapping_add(mark(other).wrapping_mul(sign));
+                *sum = sum.wrapping_add(hash(other).wrapping_mul(sign));
             }
             self.pairs = self.pairs.wrapping_add((pairs.len() as u64).wrapping_mul(sign));
         }
@@ -58,7 +58,7 @@ impl Ledger {
                     && other != slot
                     && [*kind, *its_kind] != [Kind::Static; 2]
                 {
-                    sum = sum.wrapping_add(mark(other as Slot));
+                    sum = sum.wrapping_add(hash(other as Slot));
                 }
             }
         }

@@ -1,8 +1,8 @@
 //! Moving boxes, from a table or a workload, replayed through the broad phase.
 
-mod chart;
 mod exact;
 mod ledger;
+mod remap;
 mod replay;
 mod table;
 mod workload;
@@ -19,12 +19,12 @@ pub(crate) use replay::Changes;
 pub(crate) use workload::Boxes;
 
 use crate::files::Bounds;
-use chart::Chart;
+use remap::Remap;
 
 /// A body's place in the lists here, from 0. It is the value that the broad phase knows the body by.
 pub(crate) type Slot = u32;
 
-/// A corner as events are exact for it: as it is for `f32`, and for Q16.16 in 65536ths at any distance from zero.
+/// The corner that events are exact for: unchanged for `f32`, and for Q16.16 rounded to 65536ths at any range.
 fn rounded(corner: DVec3, scalar: ScalarKind) -> DVec3 {
     match scalar {
         ScalarKind::Float => corner,
@@ -56,11 +56,11 @@ pub(crate) struct Script {
     /// The user's id of each slot.
     pub ids: Vec<u32>,
     /// The most bodies after any frame.
-    pub most_bodies: usize,
-    /// The pairs that the broad phase gets room to cache.
-    pair_room: usize,
+    pub max_bodies: usize,
+    /// The capacity of the broad phase's pair cache.
+    pair_capacity: usize,
     scalar: ScalarKind,
-    chart: Chart,
+    remap: Remap,
     frames: Frames,
 }
 
@@ -71,8 +71,8 @@ enum Frames {
 }
 
 impl Script {
-    fn charted(self) -> Self {
-        Self { chart: Chart::new(&self), ..self }
+    fn remapped(self) -> Self {
+        Self { remap: Remap::new(&self), ..self }
     }
 
     pub fn frame_count(&self) -> usize {

@@ -8,8 +8,8 @@ use bvh_core::storage::{Heap, Lent, Storage};
 use bvh_core::{Aabb, Error, I16F16};
 use bvh_physics::{Body, BroadPhase, Change, Event, Handle};
 
-use super::exact::Referee;
-use super::{Chart, Frame, Script, Slot};
+use super::exact::NarrowPhase;
+use super::{Frame, Remap, Script, Slot};
 use crate::files::limits;
 use crate::scene::{Coordinate, Timed};
 
@@ -38,7 +38,7 @@ struct TooManyPairs;
 impl Script {
     /// The memory that the broad phase gets.
     pub fn bytes(&self) -> usize {
-        bvh_physics::bytes(self.most_bodies, self.pair_room)
+        bvh_physics::bytes(self.max_bodies, self.pair_capacity)
     }
 
     /// Hands `watch` each frame up to the one numbered `last`, with its changes and their time.
@@ -51,16 +51,16 @@ impl Script {
 
     fn replay_in<S: Coordinate>(&self, last: u64, watch: &mut Watcher<'_>) -> Result<()> {
         let mut memory = Heap::new(self.bytes(), 0);
-        let phase = BroadPhase::lent(memory.bytes_mut(), self.most_bodies, self.pair_room)?;
+        let phase = BroadPhase::lent(memory.bytes_mut(), self.max_bodies, self.pair_capacity)?;
         // Filled, so that no frame pays for touching it.
-        let events = vec![Event { change: Change::End, values: [Slot::MAX; 2] }; 4 * self.most_bodies];
+        let events = vec![Event { change: Change::End, values: [Slot::MAX; 2] }; 4 * self.max_bodies];
         let handles = vec![Handle::default(); self.ids.len()];
         let mut replay = Replay::<S> { phase, handles, events, boxes: Vec::new() };
-        let mut referee = self.chart.merges_faces.then(|| Referee::new(self.ids.len()));
+        let mut narrow_phase = self.remap.merges_faces.then(|| NarrowPhase::new(self.ids.len()));
         let mut changes = Changes::default();
         for frame in self.frames().take_while(|frame| frame.number <= last) {
             let seconds = replay
-                .run(&frame, &self.chart)
+                .run(&frame, &self.remap)
                 .with_context(|| format!("{}: frame {}", self.name, frame.number))?;
             for (change, pairs) in [(Change::Begin, &mut changes.begun), (Change::End, &mut changes.ended)] {
                 pairs.clear();
@@ -68,8 +68,8 @@ impl Script {
                     replay.events.iter().filter(|event| event.change == change).map(|event| event.values),
                 );
             }
-            if let Some(referee) = &mut referee {
-                referee.correct(&frame, &replay.boxes, &mut replay.phase, &mut changes);
+            if let Some(narrow_phase) = &mut narrow_phase {
+                narrow_phase.correct(&frame, &replay.boxes, &mut replay.phase, &mut changes);
             }
             watch(&frame, &changes, seconds)?;
         }
@@ -78,9 +78,9 @@ impl Script {
 }
 
 impl<S: Coordinate> Replay<'_, S> {
-    fn run(&mut self, frame: &Frame, chart: &Chart) -> Result<f64> {
+    fn run(&mut self, frame: &Frame, remap: &Remap) -> Result<f64> {
         self.boxes.clear();
-        self.boxes.extend(frame.boxes().map(|(_, bounds)| chart.place(bounds)));
+        self.boxes.extend(frame.boxes().map(|(_, bounds)| remap.place(bounds)));
         self.events.clear();
         // An update runs to its end, which with a million equal boxes would take hours. Only unwinding stops it.
         match catch_unwind(AssertUnwindSafe(|| Timed::run(|| self.apply(frame)))) {
@@ -105,7 +105,7 @@ impl<S: Coordinate> Replay<'_, S> {
             handles[slot as usize] = phase.insert(&Body::new(bounds, slot).with_kind(kind))?;
         }
         phase.update(|event| {
-            if events.len() as u64 == limits::PAIRS.most {
+            if events.len() as u64 == limits::PAIRS.max {
                 resume_unwind(Box::new(TooManyPairs));
             }
             events.push(event);

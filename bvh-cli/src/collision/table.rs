@@ -8,7 +8,7 @@ use bvh_physics::Kind;
 use glam::DVec3;
 use rustc_hash::FxHashMap;
 
-use super::{Chart, Frame, Frames, Script, Slot, rounded};
+use super::{Frame, Frames, Remap, Script, Slot, rounded};
 use crate::files::{Bounds, limits};
 use crate::scene::Coordinate;
 use crate::table::{Column, Row, Table};
@@ -75,13 +75,13 @@ impl Script {
                 break;
             }
         }
-        let most_bodies =
-            limits::BODIES.check(reader.most_bodies as u64).with_context(|| table.name().to_owned())?;
+        let max_bodies =
+            limits::BODIES.check(reader.max_bodies as u64).with_context(|| table.name().to_owned())?;
         // Too little room costs only speed. This is enough for boxes that are packed tight.
-        let pair_room = (16 * most_bodies).max((most_bodies * most_bodies.min(1 << 10) / 2).min(1 << 20));
+        let pair_capacity = (16 * max_bodies).max((max_bodies * max_bodies.min(1 << 10) / 2).min(1 << 20));
         let (name, frames) = (table.name().to_owned(), Frames::Stored(frames));
-        Ok(Self { name, ids: reader.ids, most_bodies, pair_room, scalar, chart: Chart::default(), frames }
-            .charted())
+        Ok(Self { name, ids: reader.ids, max_bodies, pair_capacity, scalar, remap: Remap::default(), frames }
+            .remapped())
     }
 }
 
@@ -110,7 +110,7 @@ struct Reader {
     ids: Vec<u32>,
     states: Vec<State>,
     bodies: usize,
-    most_bodies: usize,
+    max_bodies: usize,
 }
 
 impl Reader {
@@ -149,7 +149,7 @@ impl Reader {
         }
         frame.moves.shrink_to_fit();
         self.bodies = self.bodies + frame.inserts.len() - frame.removals.len();
-        self.most_bodies = self.most_bodies.max(self.bodies);
+        self.max_bodies = self.max_bodies.max(self.bodies);
         Ok(frame)
     }
 }

@@ -8,7 +8,7 @@ use bvh_core::image::ScalarKind;
 use bvh_physics::Kind;
 use bvh_suite::{Edit, Mobility, Workload, WorkloadKind};
 
-use super::{Chart, Frame, Frames, Script, rounded};
+use super::{Frame, Frames, Remap, Script, rounded};
 use crate::files::{Bounds, limits};
 
 /// Where a script comes from.
@@ -45,14 +45,14 @@ impl Script {
         let script = Self {
             name: kind.name().to_owned(),
             ids: (0..bodies).collect(),
-            most_bodies: bodies as usize,
-            pair_room: workload.pair_capacity(),
+            max_bodies: bodies as usize,
+            pair_capacity: workload.pair_capacity(),
             scalar,
-            chart: Chart::default(),
+            remap: Remap::default(),
             frames: Frames::Generated(workload, frames),
         };
         // Workloads are made in `f32`.
-        if scalar == ScalarKind::Fixed { script.charted() } else { script }
+        if scalar == ScalarKind::Fixed { script.remapped() } else { script }
     }
 }
 

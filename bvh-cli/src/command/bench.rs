@@ -153,7 +153,7 @@ impl Bench {
                 Benchmark::Queries => {
                     let rows = each(&sources, |source| {
                         source.build(&self.settings, |scene| {
-                            plan.afford(scene)?;
+                            plan.check_step_budget(scene)?;
                             bench::queries(scene, &plan, stats)
                         })
                     })?;

@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use super::access::Access;
 use crate::output;
 use crate::report::Stats;
-use crate::scene::{COARSE, Coordinate, Course, Device, Purpose, Scene, SceneHit, Settings, Tracer};
+use crate::scene::{COARSE, Coordinate, Device, Purpose, Scene, SceneHit, Settings, TableRay, Tracer};
 use crate::table::{Column, Real, Row, Table, print_rows};
 
 #[derive(clap::Args)]
@@ -56,17 +56,17 @@ impl Cast {
         stats: &mut Stats,
     ) -> Result<()> {
         let (bounds, origin) = (scene.trees.bounds(), scene.source.origin);
-        let reach = bounds.min.abs().max(bounds.max.abs()).max_element().into();
+        let extent = bounds.min.abs().max(bounds.max.abs()).max_element().into();
         let tracer = Tracer::new(scene, self.settings.mode, stats);
         let mut caster =
-            Caster { tracer, reach, count: 0, aimless: Tally::default(), blurred: Tally::default() };
+            Caster { tracer, extent, count: 0, zero_direction: Tally::default(), blurred: Tally::default() };
         let read = |row: &Row| columns.read::<S>(row, origin);
         if self.any {
             print_rows(
                 "ray,hit",
                 table,
                 read,
-                |courses| caster.any_hits(courses),
+                |inputs| caster.any_hits(inputs),
                 |row, ray, &hit| {
                     row.cell(ray).cell(u32::from(hit));
                 },
@@ -76,13 +76,13 @@ impl Cast {
                 "ray,t,triangle",
                 table,
                 read,
-                |courses| caster.closest_hits(courses),
+                |inputs| caster.closest_hits(inputs),
                 |row, ray, hit| {
                     row.cell(ray).cell(hit.map(|hit| hit.0)).cell(hit.map(|hit| hit.1));
                 },
             )
         }?;
-        caster.aimless.tell(table.name(), "have a zero direction and miss");
+        caster.zero_direction.tell(table.name(), "have a zero direction and miss");
         caster.blurred.tell(table.name(), "start so far from most of the scene that f32 blurs their aim");
         Ok(())
     }
@@ -96,14 +96,19 @@ struct Columns {
 }
 
 impl Columns {
-    fn read<S: Coordinate>(&self, row: &Row, origin: DVec3) -> Result<Course> {
+    fn read<S: Coordinate>(&self, row: &Row, origin: DVec3) -> Result<TableRay> {
         let start = S::point(row, self.start, S::REACH, origin)?;
         let direction = S::point(row, self.direction, S::MAX, DVec3::ZERO)?;
         let tmin = row.optional_number(self.tmin)?.unwrap_or(0.0);
         if tmin.is_finite() && tmin > 0.0 {
             S::within(S::MAX, self.tmin.name, tmin, 0.0)?;
         }
-        Ok(Course { start, direction, tmin, tmax: row.optional_number(self.tmax)?.unwrap_or(f64::INFINITY) })
+        Ok(TableRay {
+            start,
+            direction,
+            tmin,
+            tmax: row.optional_number(self.tmax)?.unwrap_or(f64::INFINITY),
+        })
     }
 }
 
@@ -111,12 +116,12 @@ impl Columns {
 struct Caster<'a, S: Coordinate> {
     tracer: Tracer<'a, S>,
     /// How far the scene extends from its origin.
-    reach: f64,
+    extent: f64,
     /// The rays so far.
     count: u64,
     /// Rays with no direction.
-    aimless: Tally,
-    /// Rays that start far out in a scene that is too wide to move them nearer.
+    zero_direction: Tally,
+    /// Rays whose origin is still coarsely rounded, since the scene is too wide to advance it nearer to zero.
     blurred: Tally,
 }
 
@@ -141,41 +146,40 @@ impl Tally {
 
 impl<S: Coordinate> Caster<'_, S> {
     /// Each hit's `t` and triangle.
-    fn closest_hits(&mut self, courses: &[Course]) -> Result<Vec<Option<(Real, u64)>>> {
-        let rays = self.rays(courses);
+    fn closest_hits(&mut self, inputs: &[TableRay]) -> Result<Vec<Option<(Real, u64)>>> {
+        let rays = self.rays(inputs);
         let mut hits = self.tracer.closest_hits(&rays);
         let (again, rays) =
-            self.lengthened(courses, |n| hits[n].is_some_and(|hit| hit.t.abs() >= S::MAX.to_f64()));
+            self.lengthened(inputs, |n| hits[n].is_some_and(|hit| hit.t.abs() >= S::MAX.to_f64()));
         for ((n, factor), hit) in again.into_iter().zip(self.tracer.closest_hits(&rays)) {
             hits[n] = hit.map(|hit| SceneHit { t: hit.t * factor, ..hit });
         }
-        let cells = |(course, hit): (&Course, Option<SceneHit>)| {
-            hit.map(|hit| (S::cell(course.lead::<S>(self.reach), hit.t), hit.triangle))
+        let cells = |(input, hit): (&TableRay, Option<SceneHit>)| {
+            hit.map(|hit| (S::cell(input.t_offset::<S>(self.extent), hit.t), hit.triangle))
         };
         self.tracer.scene.queries.check()?;
-        Ok(courses.iter().zip(hits).map(cells).collect())
+        Ok(inputs.iter().zip(hits).map(cells).collect())
     }
 
-    fn any_hits(&mut self, courses: &[Course]) -> Result<Vec<bool>> {
-        let rays = self.rays(courses);
+    fn any_hits(&mut self, inputs: &[TableRay]) -> Result<Vec<bool>> {
+        let rays = self.rays(inputs);
         let mut hits = self.tracer.any_hits(&rays);
         let is_beyond = |t: f64| t.is_finite() && t.abs() > S::MAX.to_f64();
-        let (again, rays) = self
-            .lengthened(courses, |n| hits[n] && (is_beyond(courses[n].tmin) || is_beyond(courses[n].tmax)));
+        let (again, rays) =
+            self.lengthened(inputs, |n| hits[n] && (is_beyond(inputs[n].tmin) || is_beyond(inputs[n].tmax)));
         for ((n, _), hit) in again.into_iter().zip(self.tracer.any_hits(&rays)) {
             hits[n] = hit;
         }
         self.tracer.scene.queries.check().map(|()| hits)
     }
 
-    fn rays(&mut self, courses: &[Course]) -> Vec<Ray<S>> {
-        let reach = self.reach;
-        let rays: Vec<Ray<S>> =
-            courses.par_iter().with_min_len(4096).map(|course| course.ray(reach)).collect();
+    fn rays(&mut self, inputs: &[TableRay]) -> Vec<Ray<S>> {
+        let extent = self.extent;
+        let rays: Vec<Ray<S>> = inputs.par_iter().with_min_len(4096).map(|input| input.ray(extent)).collect();
         let is_moved = self.tracer.scene.source.origin != DVec3::ZERO;
         for (number, ray) in (self.count..).zip(&rays) {
             if ray.direction == [S::ZERO; 3].into() {
-                self.aimless.add(number);
+                self.zero_direction.add(number);
             } else if is_moved && S::rounding_at(S::to_dvec3(ray.origin).abs().max_element()) > COARSE {
                 self.blurred.add(number);
             }
@@ -184,16 +188,16 @@ impl<S: Coordinate> Caster<'_, S> {
         rays
     }
 
-    /// The positions that are `chosen`, each with its factor, and their lengthened rays.
+    /// The indices that are `chosen`, each with its scale factor for `t`, and their lengthened rays.
     fn lengthened(
         &self,
-        courses: &[Course],
+        inputs: &[TableRay],
         chosen: impl Fn(usize) -> bool,
     ) -> (Vec<(usize, f64)>, Vec<Ray<S>>) {
         let lengthened = |n: usize| {
-            let (course, factor) = courses[n].lengthened::<S>();
-            ((n, factor), course.ray(self.reach))
+            let (input, factor) = inputs[n].lengthened::<S>();
+            ((n, factor), input.ray(self.extent))
         };
-        (0..courses.len()).filter(|&n| chosen(n)).map(lengthened).unzip()
+        (0..inputs.len()).filter(|&n| chosen(n)).map(lengthened).unzip()
     }
 }

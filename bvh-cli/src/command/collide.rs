@@ -39,7 +39,7 @@ impl Collide {
 fn print_events(script: &Script, stats: &mut Stats) -> Result<()> {
     let (mut lines, mut times) = (Lines::new("frame,event,a,b"), Vec::new());
     let progress =
-        output::progress("replaying", if script.most_bodies > 50_000 { script.frame_count() } else { 0 });
+        output::progress("replaying", if script.max_bodies > 50_000 { script.frame_count() } else { 0 });
     script.replay(u64::MAX, &mut |frame, changes, seconds| {
         times.push(seconds);
         progress.inc(1);

@@ -125,9 +125,9 @@ fn tree(Scene { trees, .. }: Scene, census: &Census) -> Vec<Figure> {
 /// A bar for each value from the first that occurs.
 fn histogram(counts: &[u64]) -> String {
     const LONGEST_BAR: u64 = 40;
-    let most = counts.iter().copied().max().unwrap_or(0).max(1);
+    let max = counts.iter().copied().max().unwrap_or(0).max(1);
     let bar = |(value, &count): (usize, &u64)| {
-        let bar = "#".repeat((count * LONGEST_BAR).div_ceil(most) as usize);
+        let bar = "#".repeat((count * LONGEST_BAR).div_ceil(max) as usize);
         format!("  {value:>2} {:>11}  {bar}", Unit::Count.format(count as f64)).trim_end().to_owned() + "\n"
     };
     counts.iter().enumerate().skip_while(|(_, count)| **count == 0).map(bar).collect()

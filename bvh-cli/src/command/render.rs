@@ -117,7 +117,7 @@ impl Shot {
     fn film(&self, scene: Scene, view: View) -> Result<Film> {
         let (width, height) = self.size;
         let rays_a_pixel = if matches!(view, View::Shaded | View::Ao) { 4 * self.samples } else { 1 };
-        scene.afford(u64::from(width) * u64::from(height) * u64::from(rays_a_pixel), "--size")?;
+        scene.check_step_budget(u64::from(width) * u64::from(height) * u64::from(rays_a_pixel), "--size")?;
         let local = |point: Option<DVec3>| point.map(|point| (point - scene.source.origin).as_vec3());
         let mut stage = scene.stage(width as f32 / height as f32, |camera| Camera {
             eye: local(self.eye).unwrap_or(camera.eye),

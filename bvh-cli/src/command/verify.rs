@@ -44,7 +44,7 @@ impl Verify {
         let source = access.scene(&self.scene)?.centred(&self.settings, Purpose::Trees)?;
         let lines = source.build(&self.settings, |scene| {
             stats.build_seconds = scene.trees.build_seconds;
-            let queries = (STEPS / scene.steps_a_ray()).clamp(1, QUERIES) as usize;
+            let queries = (STEPS / scene.steps_per_ray()).clamp(1, QUERIES) as usize;
             let samples = samples.unwrap_or(affordable(scene, TESTS).min(queries));
             self.check(scene, samples.max(queries), samples)
         })?;

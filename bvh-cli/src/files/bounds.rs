@@ -7,9 +7,9 @@ use super::Model;
 /// A closed box.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Bounds {
-    /// The least coordinates.
+    /// The minimum corner.
     pub min: DVec3,
-    /// The greatest.
+    /// The maximum corner.
     pub max: DVec3,
 }
 
@@ -17,12 +17,12 @@ impl Bounds {
     /// The box around no point.
     pub const EMPTY: Self = Self { min: DVec3::INFINITY, max: DVec3::NEG_INFINITY };
 
-    /// The least box that holds all of `points`.
+    /// The smallest box that holds all of `points`.
     pub fn around(points: impl IntoIterator<Item = DVec3>) -> Self {
         points.into_iter().fold(Self::EMPTY, |all, point| all.union(&Self { min: point, max: point }))
     }
 
-    /// The least box that holds both.
+    /// The smallest box that holds both.
     #[must_use]
     pub fn union(&self, other: &Self) -> Self {
         Self { min: self.min.min(other.min), max: self.max.max(other.max) }
@@ -39,7 +39,7 @@ impl Bounds {
     }
 
     /// The greatest magnitude of a coordinate.
-    pub fn reach(&self) -> f64 {
+    pub fn max_abs(&self) -> f64 {
         self.min.abs().max(self.max.abs()).max_element()
     }
 
@@ -48,7 +48,7 @@ impl Bounds {
         std::array::from_fn(|n| DVec3::select([1, 2, 4].map(|bit| n & bit != 0).into(), self.max, self.min))
     }
 
-    /// The box around this one once it is transformed. It holds every point in it as that is rounded.
+    /// The box around this one once it is transformed. It holds each transformed point even after rounding.
     #[must_use]
     pub fn transformed(&self, transform: &DAffine3) -> Self {
         let ends = |axis: usize| [self.min, self.max].map(|end| transform.matrix3.col(axis) * end[axis]);
@@ -61,7 +61,7 @@ impl Bounds {
 }
 
 impl Model {
-    /// The least box around all triangles. Vertices that none uses do not count.
+    /// The smallest box around all triangles. Vertices that none uses do not count.
     pub fn bounds(&self) -> Bounds {
         let mut clouds: Vec<Cloud> =
             self.meshes.iter().map(|mesh| Cloud::new(mesh.used_vertices().collect())).collect();
@@ -75,8 +75,8 @@ impl Model {
     }
 }
 
-/// A mesh's vertices. It is halved as far as is needed to pass over those that cannot widen a box, so that
-/// thousands of instances do not each cost all of them.
+/// A lazily built median-split tree over a mesh's vertices. Subtrees that cannot widen the bounds are skipped, so
+/// that thousands of instances do not each transform every vertex.
 struct Cloud {
     bounds: Bounds,
     points: Vec<DVec3>,

@@ -88,7 +88,7 @@ pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
     let (file, mut bytes) = (open(path)?, Vec::new());
     let size = limits::FILE_BYTES.check(file.metadata()?.len())?;
     bytes.try_reserve_exact(size).context("the file does not fit in memory")?;
-    file.take(limits::FILE_BYTES.most + 1).read_to_end(&mut bytes).context("cannot read the file")?;
+    file.take(limits::FILE_BYTES.max + 1).read_to_end(&mut bytes).context("cannot read the file")?;
     limits::FILE_BYTES.check(bytes.len() as u64)?;
     Ok(bytes)
 }

@@ -75,9 +75,9 @@ impl TriangleMesh<DVec3> {
     /// Counts coordinates from `origin`. Unused vertices are put on a used one, where they widen no range.
     pub fn set_origin(&mut self, origin: DVec3) {
         let Some(&[first, ..]) = self.triangles.first() else { return };
-        let (refuge, used) = (self.vertices[first as usize], self.used());
+        let (first_used, used) = (self.vertices[first as usize], self.used());
         for (vertex, is_used) in self.vertices.iter_mut().zip(used) {
-            *vertex = if is_used { *vertex } else { refuge } - origin;
+            *vertex = if is_used { *vertex } else { first_used } - origin;
         }
     }
 

@@ -47,14 +47,14 @@ fn read(lines: &mut Lines, form: Form) -> Result<Polygons> {
     let mut corners = Vec::new();
     for done in 0..faces {
         // With a value missing or to spare, a coordinate or an index would pass for a short face's count.
-        let least = match form {
+        let min_corners = match form {
             Form::Records => 0,
             Form::Free if words.is_in_line() => 3,
             Form::Free => 1,
         };
         ensure!(words.start_record(), "the file ends after {done} of {faces} faces");
         let count = text::count(&mut words, "the corner count")?;
-        ensure!(count >= least, "the vertices do not end where the faces start");
+        ensure!(count >= min_corners, "the vertices do not end where the faces start");
         corners.clear();
         for _ in 0..count {
             let index = text::count(&mut words, "a vertex index")?;

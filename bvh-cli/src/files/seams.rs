@@ -12,9 +12,9 @@ use super::{Bounds, Instance, Model, TriangleMesh};
 /// Edges meet within this many units in the last place of an `f32`, as in the library...
 const ULPS: f64 = 8.0;
 /// ...but not across more than this share of an instance's size.
-const MOST_SHARE: f64 = 1.0 / 16.0;
-/// So many different coordinates are unlikely to use all the bits of an `f32` by chance.
-const EVIDENCE: usize = 8;
+const MAX_SHARE: f64 = 1.0 / 16.0;
+/// Translations count as rounded to `f32` only if this many distinct ones fill its mantissa, as few do by chance.
+const MIN_FULL_PRECISION_VALUES: usize = 8;
 
 /// The widest gap between edges that were meant to meet, and were rounded to `f32` at this distance from zero.
 fn gap_at(distance: f64) -> f64 {
@@ -25,7 +25,8 @@ fn bits(point: DVec3) -> [u64; 3] {
     (point + 0.0).to_array().map(f64::to_bits)
 }
 
-/// The gaps that the instances' places allow for, if those were written as `f32`; else zero. They stay when the origin moves.
+/// The widest gap that the exporter can have left by rounding the instances' translations to `f32`; zero if they do not
+/// look rounded. Moving the origin does not narrow such a gap.
 pub(super) fn written_gap(instances: &[Instance]) -> f64 {
     let places = instances.iter().flat_map(|instance| instance.transform.translation.to_array());
     // JSON has either the exact value or the shortest decimal for it.
@@ -40,15 +41,19 @@ pub(super) fn written_gap(instances: &[Instance]) -> f64 {
     let mut full: Vec<u64> = places.clone().filter(is_full).map(f64::to_bits).collect();
     full.sort_unstable();
     full.dedup();
-    if full.len() >= EVIDENCE && places.clone().all(is_float) { gap_at(farthest) } else { 0.0 }
+    if full.len() >= MIN_FULL_PRECISION_VALUES && places.clone().all(is_float) {
+        gap_at(farthest)
+    } else {
+        0.0
+    }
 }
 
-/// The vertices on edges that only one triangle has. Those that lie at one point count as one.
+/// The boundary vertices: those on edges that only one triangle has. Vertices at the same position count as one.
 fn rim(mesh: &TriangleMesh<DVec3>) -> Vec<usize> {
     let point = |vertex: usize| bits(mesh.vertices[vertex]);
     let hashes: Vec<u64> =
         (0..mesh.vertices.len()).map(|vertex| FxBuildHasher.hash_one(point(vertex))).collect();
-    // A neighbour across a shared edge is counted twice, and cancels.
+    // XOR of the hashes of each vertex's neighbours. An edge that two triangles share adds its hash twice, and cancels.
     let mut neighbours = vec![0; hashes.len()];
     for &[a, b, c] in &mesh.triangles {
         for [own, next, last] in
@@ -76,15 +81,15 @@ impl Model {
             if !rims[instance.mesh].get_or_insert_with(|| rim(mesh)).is_empty() {
                 let bounds = Bounds::around(own.iter().copied());
                 let gap =
-                    gap_at(bounds.reach().max(bounds.size())).max(self.gap).min(bounds.size() * MOST_SHARE);
+                    gap_at(bounds.max_abs().max(bounds.size())).max(self.gap).min(bounds.size() * MAX_SHARE);
                 parts.push((instance.mesh, own, gap));
             }
         }
-        // One width serves all: that of the farther instances, but for a few such as a sky.
+        // One weld distance serves all. The upper quartile suits far instances, and ignores outliers such as a sky.
         let mut gaps: Vec<f64> = parts.iter().map(|part| part.2).collect();
         gaps.sort_by(f64::total_cmp);
         let Some(&gap) = gaps.get(gaps.len() * 3 / 4).filter(|&&gap| gap > 0.0) else { return };
-        // In most cells of this size, a point has no neighbouring cell within reach.
+        // A spatial hash whose cells are so much wider than the gap that most points need to search only their own.
         let cell = |point: DVec3| (point / (16.0 * gap) + 0.37).to_array().map(|x| x.floor() as i64);
         let mut known = FxHashMap::<[i64; 3], Vec<DVec3>>::default();
         for (mesh, own, _) in parts {

@@ -54,8 +54,8 @@ pub(crate) fn identity(path: &Path) -> Option<Handle> {
 
 /// Where `path` leads, whether or not a file is there yet; `None` if that is a descriptor.
 fn follow(mut path: PathBuf) -> Result<Option<PathBuf>> {
-    const MOST_LINKS: usize = 40;
-    for _ in 0..MOST_LINKS {
+    const MAX_LINKS: usize = 40;
+    for _ in 0..MAX_LINKS {
         if DESCRIPTORS.iter().any(|start| path.starts_with(start)) {
             return Ok(None);
         }

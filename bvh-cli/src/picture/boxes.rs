@@ -12,7 +12,7 @@ use crate::output;
 use crate::scene::{Tracer, Trees, corners};
 
 /// More boxes than this leave no pixel between them.
-const MOST_BOXES: usize = 50_000;
+const MAX_BOXES: usize = 50_000;
 const SCENE_GREY: Colour = [110; 3];
 
 /// A box of a tree, where an instance puts it.
@@ -44,9 +44,9 @@ fn outlines(trees: &Trees, wanted: impl Fn(usize) -> bool) -> Vec<Outline> {
     let mut all = [(&top, Affine3::IDENTITY)].into_iter().chain(placed).flat_map(|(boxes, transform)| {
         boxes.iter().map(move |&(bounds, depth)| Outline { bounds, transform, depth })
     });
-    let shown = all.by_ref().take(MOST_BOXES).collect();
+    let shown = all.by_ref().take(MAX_BOXES).collect();
     if all.next().is_some() {
-        output::tell(format_args!("only the first {MOST_BOXES} boxes are drawn; try a lower --level"));
+        output::tell(format_args!("only the first {MAX_BOXES} boxes are drawn; try a lower --level"));
     }
     shown
 }

@@ -7,7 +7,7 @@ use glam::Vec3;
 /// Red, green and blue in sRGB.
 pub(crate) type Colour = [u8; 3];
 
-/// Where a ray that carries a fact hits nothing.
+/// The colour of a miss in the views that are not lit.
 pub(super) const BACKGROUND: Colour = [28, 30, 36];
 
 /// The side of a letter at scale 1, in pixels.

@@ -99,7 +99,7 @@ impl SavedRun {
             for (column, (key, cell)) in
                 keys.iter().zip(&row).enumerate().filter(|(_, (_, cell))| !cell.is_empty())
             {
-                // The builders' benchmark has each row's own in the setting's column.
+                // In the builders' benchmark, the `builder` column holds each row's builder and not the run's setting.
                 let is_own = key == "builder" && row.get(split) == Some("build");
                 if column < split && !is_own { &mut run.environment } else { &mut result }
                     .insert(key.to_owned(), value(cell));

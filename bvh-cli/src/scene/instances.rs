@@ -18,7 +18,7 @@ pub(crate) struct Placement {
     pub transform: Affine3,
 }
 
-/// A run of the scene's triangles that is a run of one mesh's too.
+/// A range of the scene's triangle numbers that maps to a contiguous range in one mesh.
 #[derive(Clone, Copy)]
 pub(super) struct Span {
     /// Its first triangle's number in the scene.
@@ -28,11 +28,11 @@ pub(super) struct Span {
     pub offset: u32,
 }
 
-/// A model as meshes for trees.
+/// A model split into the meshes (BLAS) and placements (TLAS instances) of a two-level scene.
 pub(super) struct Arrangement<'a> {
     /// The copied mesh, if there is one, is the last.
     pub meshes: Vec<Cow<'a, TriangleMesh<DVec3>>>,
-    /// Likewise.
+    /// The copied mesh's placement is also the last.
     pub placements: Vec<Placement>,
     /// In the scene's order.
     pub spans: Vec<Span>,
@@ -105,14 +105,14 @@ fn centred(mesh: &TriangleMesh<DVec3>) -> (Cow<'_, TriangleMesh<DVec3>>, DVec3) 
     let count = mesh.triangles.len();
     let samples =
         (0..count).step_by(count / SAMPLES as usize + 1).flat_map(|triangle| mesh.corners(triangle));
-    let (centre, mut mesh) = (origin::amid(&samples.collect::<Vec<_>>()), Cow::Borrowed(mesh));
+    let (centre, mut mesh) = (origin::robust_centre(&samples.collect::<Vec<_>>()), Cow::Borrowed(mesh));
     if centre != DVec3::ZERO {
         mesh.to_mut().set_origin(centre);
     }
     (mesh, centre)
 }
 
-/// Whether a ray survives the way back through `transform` in `f32`. Files hide or flatten things with a zero scale.
+/// Whether `transform` is well enough conditioned to invert in `f32`. Files hide or flatten things with a zero scale.
 fn is_invertible(transform: &DAffine3) -> bool {
     let largest = |matrix: glam::DMat3| matrix.to_cols_array().into_iter().map(f64::abs).fold(0.0, f64::max);
     let (matrix, size) = (transform.matrix3, largest(transform.matrix3));

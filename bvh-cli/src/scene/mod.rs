@@ -6,7 +6,6 @@
 mod baked;
 mod build;
 mod coordinate;
-mod course;
 mod device;
 #[cfg(feature = "gpu")]
 mod gpu;
@@ -23,6 +22,7 @@ mod rounding;
 mod settings;
 mod source;
 mod staging;
+mod table_ray;
 mod tracer;
 
 use bvh_core::build::Layout;
@@ -31,7 +31,6 @@ use bvh_core::{Aabb, Flaw, Hierarchy, Number, SceneView};
 use glam::{BVec3, Vec3};
 
 pub(crate) use coordinate::Coordinate;
-pub(crate) use course::Course;
 pub(crate) use device::{Device, Gpu, GpuJob};
 pub(crate) use instances::Placement;
 pub(crate) use origin::show_point;
@@ -44,6 +43,7 @@ pub(crate) use settings::{
     Intent, Mode, ScalarOption, Settings, one_of, parse_count, parse_point, scalar_name,
 };
 pub(crate) use source::{Source, city_named};
+pub(crate) use table_ray::TableRay;
 pub(crate) use tracer::Tracer;
 
 /// The trees of a [`Source`], and the queries on them.
@@ -71,7 +71,7 @@ pub(crate) struct Trees<'a> {
     pub build_seconds: f64,
 }
 
-/// The tree over the placements.
+/// The top-level tree (TLAS), over the placements.
 #[derive(Clone, Copy)]
 pub(crate) struct TopTree<'a> {
     pub hierarchy: Hierarchy<'a>,

@@ -30,26 +30,26 @@ impl<T: Sync> Timed<Vec<T>> {
     }
 }
 
-/// Fills the answers to a run of queries, given scratch for a batch.
+/// Fills the answers to a chunk of queries, given scratch for a batch.
 type Work<'a, Q, A> = dyn Fn(&[Q], &mut [A], &mut [u8]) + Sync + 'a;
 
 /// Has `work` answer all `queries`. The buffers are allocated and touched before the clock starts.
 pub(super) fn answer<Q: Sync, A: Copy + Send>(queries: &[Q], blank: A, work: &Work<Q, A>) -> Timed<Vec<A>> {
-    // Runs start at multiples of a tile of rays, so that tiles stay whole.
-    const LEAST_RUN: usize = 256;
-    const LONGEST_RUN: usize = 1 << 14;
-    let threads = rayon::current_num_threads().min(queries.len().div_ceil(LEAST_RUN)).max(1);
-    let run = match threads {
+    // A multiple of the 8 by 8 tiles of camera rays, so that no tile is split between threads.
+    const MIN_CHUNK: usize = 256;
+    const MAX_CHUNK: usize = 1 << 14;
+    let threads = rayon::current_num_threads().min(queries.len().div_ceil(MIN_CHUNK)).max(1);
+    let chunk = match threads {
         1 => queries.len().max(1),
-        _ => (queries.len() / (16 * threads)).clamp(LEAST_RUN, LONGEST_RUN).next_multiple_of(LEAST_RUN),
+        _ => (queries.len() / (16 * threads)).clamp(MIN_CHUNK, MAX_CHUNK).next_multiple_of(MIN_CHUNK),
     };
     let mut answers = vec![std::hint::black_box(blank); queries.len()];
     std::hint::black_box(&mut answers).fill(blank);
     let mut scratches = vec![vec![1; BATCH_SCRATCH_BYTES]; threads];
-    let runs = Mutex::new(queries.chunks(run).zip(answers.chunks_mut(run)));
-    let next_run = || runs.lock().ok()?.next();
+    let chunks = Mutex::new(queries.chunks(chunk).zip(answers.chunks_mut(chunk)));
+    let next_chunk = || chunks.lock().ok()?.next();
     let drain = |scratch: &mut [u8]| {
-        while let Some((queries, answers)) = next_run() {
+        while let Some((queries, answers)) = next_chunk() {
             work(queries, answers, scratch);
         }
     };
@@ -72,7 +72,7 @@ pub(super) fn answer_each<Q: Sync, A: Copy + Send>(
     })
 }
 
-/// [`answer`], with one batch call for each run.
+/// [`answer`], with one batch call for each chunk.
 pub(crate) fn answer_batches<Q: Sync, A: Copy + Send>(
     queries: &[Q],
     blank: A,

@@ -1,4 +1,4 @@
-//! Scenes in which so much lies in one place that no tree can tell it apart, and each ray takes thousands of steps.
+//! Piles: scenes in which so many triangles overlap that no tree separates them, and each ray takes thousands of steps.
 
 use anyhow::{Context, Result};
 use bvh_core::Ray;
@@ -13,7 +13,7 @@ const PILE: u64 = 5000;
 
 impl Scene<'_> {
     /// The nodes and leaves that a ray visits, from a few that are aimed at triangles; at least one.
-    pub fn steps_a_ray(&self) -> u64 {
+    pub fn steps_per_ray(&self) -> u64 {
         const PROBES: u64 = 8;
         let mut random = Random::new(1);
         let toward = |[a, b, c]: [DVec3; 3]| {
@@ -26,13 +26,13 @@ impl Scene<'_> {
     }
 
     pub(super) fn is_pile(&self) -> bool {
-        self.steps_a_ray() > PILE
+        self.steps_per_ray() > PILE
     }
 
-    /// Refuses so many rays into a pile as would take many minutes. `fewer` is the option that helps.
-    pub fn afford(&self, rays: u64, fewer: &str) -> Result<()> {
-        let (name, steps) = (&self.source.name, self.steps_a_ray());
-        if steps > PILE && steps.saturating_mul(rays) > limits::PILE_STEPS.most {
+    /// Fails if tracing `rays` rays into a pile would take many minutes. `fewer` names the option to lower.
+    pub fn check_step_budget(&self, rays: u64, fewer: &str) -> Result<()> {
+        let (name, steps) = (&self.source.name, self.steps_per_ray());
+        if steps > PILE && steps.saturating_mul(rays) > limits::PILE_STEPS.max {
             let cause =
                 format!("{name}: so much lies in one place that a ray takes {steps} steps; lower {fewer}");
             return Err(limits::PILE_STEPS.exceeded()).context(cause);

@@ -15,9 +15,9 @@ use crate::output;
 /// What a scene is opened for.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Purpose {
-    /// An image that was baked far from its origin gets a tree nearer to it.
+    /// Query results. An image whose triangles are far from its origin is rebuilt about a nearer one.
     Answers,
-    /// An image is judged as it is.
+    /// Examining the trees. An image is used as it is.
     Trees,
 }
 
@@ -43,7 +43,7 @@ impl Source {
         let shift = source.best_shift(scalar);
         let source = source.shifted(shift, scalar);
         let rounding = Rounding::of(source.model(), scalar);
-        if !rounding.is_dust(source.triangle_count()) {
+        if !rounding.is_negligible(source.triangle_count()) {
             rounding.warn(&source, scalar);
         }
         Ok(source)
@@ -79,7 +79,7 @@ impl Source {
         let source = Self { origin: origin.unwrap_or(source.origin), ..source };
         let (rounding, count) = (Rounding::of(source.model(), scalar), source.triangle_count());
         let Rounding { distorted, collapsed, .. } = rounding;
-        if scalar == ScalarKind::Fixed || !rounding.is_dust(count) || collapsed > count / 20 {
+        if scalar == ScalarKind::Fixed || !rounding.is_negligible(count) || collapsed > count / 20 {
             rounding.warn(&source, scalar);
             if collapsed > 0 {
                 let name = &source.name;
@@ -100,7 +100,7 @@ impl Source {
         // No part of a scene that is near as a whole can be far.
         let is_near = |bounds: Aabb| {
             let bounds = Bounds::around([bounds.min, bounds.max].map(DVec3::from));
-            !origin::is_far(bounds.reach(), bounds.size().min(1.0))
+            !origin::is_far(bounds.max_abs(), bounds.size().min(1.0))
         };
         if view.hierarchy().bounds().is_none_or(is_near) {
             return Ok(None);
@@ -111,7 +111,7 @@ impl Source {
                 corners.extend(three.map(S::to_dvec3));
             }
         });
-        let shift = origin::amid(&corners);
+        let shift = origin::robust_centre(&corners);
         (shift != DVec3::ZERO).then(|| Ok(self.out_of_image()?.shifted(shift, S::KIND))).transpose()
     }
 
@@ -119,8 +119,8 @@ impl Source {
         let fitting =
             (scalar == ScalarKind::Fixed).then(|| origin::within_fixed_reach(&self.model().bounds()));
         fitting.flatten().unwrap_or_else(|| match self.region {
-            Some(region) => origin::amid(&region.corners()),
-            None => origin::amid(self.samples(SAMPLES.min(self.triangle_count())).as_flattened()),
+            Some(region) => origin::robust_centre(&region.corners()),
+            None => origin::robust_centre(self.samples(SAMPLES.min(self.triangle_count())).as_flattened()),
         })
     }
 

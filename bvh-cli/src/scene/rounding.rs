@@ -1,4 +1,4 @@
-//! What rounding to a scalar takes from a source's triangles.
+//! The precision that a source's triangles lose when they are rounded to a scalar.
 
 use bvh_core::I16F16;
 use bvh_core::image::ScalarKind;
@@ -35,7 +35,7 @@ impl Rounding {
         }
     }
 
-    /// It looks at about as many triangles as are stored.
+    /// Samples the instances, so that the cost follows the stored triangles and not the instanced ones.
     fn to<S: Coordinate>(model: &Model) -> Self {
         let stride = model.triangle_count().div_ceil(model.stored_triangles().max(1 << 16)) as usize;
         let of_instance = |instance: &Instance| {
@@ -49,7 +49,7 @@ impl Rounding {
                 let mut this = Self::default();
                 for group in run.chunks(stride) {
                     let [a, b, c] = [at(group[0][0]), at(group[0][1]), at(group[0][2])];
-                    // Nothing that is counted can happen to a triangle whose sides are all longer.
+                    // A triangle whose sides are all longer than `safe` cannot be distorted, blurred or collapsed.
                     let length = |vector: DVec3| vector.abs().element_sum();
                     let safe = 8192.0 * S::rounding_at(length(a));
                     if (length(a - b) < safe) | (length(b - c) < safe) | (length(c - a) < safe) {
@@ -78,8 +78,8 @@ impl Rounding {
     fn count<S: Coordinate>(&mut self, corners @ [a, b, c]: [DVec3; 3], weight: u64) {
         let ([d, e, f], bounds) = (corners.map(S::rounded), Bounds::around(corners));
         let moved = (a - d).abs().max((b - e).abs()).max((c - f).abs()).max_element();
-        let (size, blur) = (bounds.size(), S::rounding_at(bounds.reach()));
-        self.is_out_of_range |= bounds.reach() > S::LIMIT.to_f64() + 1.0;
+        let (size, blur) = (bounds.size(), S::rounding_at(bounds.max_abs()));
+        self.is_out_of_range |= bounds.max_abs() > S::LIMIT.to_f64() + 1.0;
         let is_distorted = moved > size / 16.0;
         self.collapsed += weight * u64::from((d == e || e == f || f == d) && a != b && b != c && c != a);
         if size > 0.0 && (is_distorted || blur > COARSE.max(size / 1024.0)) {
@@ -90,7 +90,7 @@ impl Rounding {
     }
 
     /// Whether all that is lost are a few specks, such as exporters leave in most meshes.
-    pub fn is_dust(&self, triangles: u64) -> bool {
+    pub fn is_negligible(&self, triangles: u64) -> bool {
         self.blur < 1e-4 && self.blurred <= triangles / 20
     }
 
@@ -115,5 +115,5 @@ impl Rounding {
 pub(super) fn largest_rounding(model: &Model, scalar: ScalarKind) -> f64 {
     let rounded = if scalar == ScalarKind::Fixed { I16F16::rounded } else { f32::rounded };
     let vertices = model.meshes.iter().flat_map(|mesh| mesh.used_vertices());
-    vertices.fold(DVec3::ZERO, |most, vertex| most.max((vertex - rounded(vertex)).abs())).max_element()
+    vertices.fold(DVec3::ZERO, |max, vertex| max.max((vertex - rounded(vertex)).abs())).max_element()
 }

@@ -182,7 +182,7 @@ impl Source {
         self.region = self.region.map(|Bounds { min, max }| Bounds { min: min - shift, max: max - shift });
     }
 
-    /// The least box around the triangles, in the file's coordinates.
+    /// The smallest box around the triangles, in the file's coordinates.
     pub fn bounds_in_file(&self) -> Result<Bounds> {
         let Bounds { min, max } = match &self.image {
             Some(image) => {

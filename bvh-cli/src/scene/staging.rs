@@ -7,11 +7,11 @@ use glam::{Vec3, vec3};
 
 use super::{Coordinate, Mode, Scene, SceneHit, corners};
 
-/// The triangles that stand for the scene.
+/// How many triangles are sampled.
 const SAMPLES: u64 = 2048;
-/// The pixels of a trial look.
-const GLANCE: (u32, u32) = (32, 24);
-/// Of the rays that leave an object's triangles, nearly half get away. In an interior, fewer than this share do.
+/// The resolution at which a candidate camera is tried.
+const PREVIEW: (u32, u32) = (32, 24);
+/// A scene is an interior if under this share of random rays from its triangles escape. From an object, nearly half do.
 const ENCLOSED: f32 = 0.2;
 const INTERIOR_FIELD_OF_VIEW: f32 = 60.0;
 
@@ -57,7 +57,7 @@ impl Scene<'_> {
     /// Where rays hit, ready to start others from.
     pub fn surface_point(&self, ray: &Ray, hit: &SceneHit) -> SurfacePoint {
         let point = SurfacePoint::new(ray, hit.t as f32, hit.normal);
-        // A rounded direction strays farther, the farther it goes.
+        // The error from rounding the direction grows with `t`.
         let error = self.trees.resolution() * (3.0 + hit.t as f32);
         SurfacePoint { position: point.position + point.normal * error, ..point }
     }
@@ -90,22 +90,22 @@ impl Scene<'_> {
         hits.iter().filter(|&&hit| hit).count() as f32 / rays.len().max(1) as f32
     }
 
-    fn glance(&self, camera: Camera) -> Vec<(Ray, SceneHit)> {
-        let rays: Vec<Ray> = camera.rays(GLANCE.0, GLANCE.1).collect();
+    fn preview(&self, camera: Camera) -> Vec<(Ray, SceneHit)> {
+        let rays: Vec<Ray> = camera.rays(PREVIEW.0, PREVIEW.1).collect();
         let hits = self.queries.closest_hits(&rays, Mode::Batch).value;
         rays.into_iter().zip(hits).filter_map(|(ray, hit)| Some((ray, hit?))).collect()
     }
 
     /// How many different triangles a camera sees. Those right before it count for less.
     fn detail(&self, camera: Camera) -> f64 {
-        let mut hits: Vec<SceneHit> = self.glance(camera).into_iter().map(|(_, hit)| hit).collect();
+        let mut hits: Vec<SceneHit> = self.preview(camera).into_iter().map(|(_, hit)| hit).collect();
         hits.sort_by_key(|hit| hit.triangle);
         hits.dedup_by_key(|hit| hit.triangle);
         let near = f64::from(camera.eye.distance(camera.target));
         hits.iter().map(|hit| (hit.t / near).min(1.0)).sum()
     }
 
-    /// Of level looks toward the middle from places around it, the one with the most detail.
+    /// Of nearly horizontal cameras on a grid inside `bounds` that face its middle, the one with the most detail.
     fn best_inside(&self, bounds: &Aabb) -> (Camera, f64) {
         let at = |x: f32, y: f32, z: f32| bounds.min + (bounds.max - bounds.min) * vec3(x, y, z);
         let steps = [0.08, 0.25, 0.5, 0.75, 0.92];
@@ -124,7 +124,7 @@ impl Scene<'_> {
 
     /// The stage's light, unless that reaches little of what the camera sees and one near the camera does better.
     fn light(&self, stage: &Stage) -> Vec3 {
-        let seen = self.glance(stage.camera);
+        let seen = self.preview(stage.camera);
         let points: Vec<_> = seen.iter().map(|(ray, hit)| self.surface_point(ray, hit)).collect();
         let shadowed = |light: Vec3| {
             let rays: Vec<Ray> =

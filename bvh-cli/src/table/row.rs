@@ -78,16 +78,16 @@ impl Row<'_> {
         Ok(number)
     }
 
-    /// The whole number from 0 to `most` in a cell. Spreadsheets may write it like `12.0`.
-    pub fn whole_number(&self, column: Column, most: u64) -> Result<u64> {
+    /// The whole number from 0 to `max` in a cell. Spreadsheets may write it like `12.0`.
+    pub fn whole_number(&self, column: Column, max: u64) -> Result<u64> {
         let plain = self.cell(column).and_then(|cell| cell.parse().ok());
-        if let Some(number) = plain.filter(|&number| number <= most) {
+        if let Some(number) = plain.filter(|&number| number <= max) {
             return Ok(number);
         }
         let number = self.number(column)?;
         ensure!(
-            number as u64 as f64 == number && number as u64 <= most,
-            "{} is {number}, but it must be a whole number from 0 to {most}",
+            number as u64 as f64 == number && number as u64 <= max,
+            "{} is {number}, but it must be a whole number from 0 to {max}",
             column.name
         );
         Ok(number as u64)

@@ -6,8 +6,8 @@ use glam::Vec3;
 use super::{Failure, Scale};
 use crate::{GeneratedMesh, MeshKind, Random, Stage, SurfacePoint, Workload, WorkloadKind};
 
-/// Rays of each kind, and a square of camera rays.
-const RAYS_A_KIND: u32 = 64;
+/// A perfect square, since the camera rays form a square picture.
+const RAYS_PER_KIND: u32 = 64;
 
 /// `point` on the nearest multiples of 2⁻¹⁶.
 fn snapped<S: Number>(point: Vec3) -> [S; 3] {
@@ -18,7 +18,7 @@ pub(super) fn scalar<S: Number>(value: f32) -> S {
     S::from_f32(libm::roundf(value * 65536.0) / 65536.0).unwrap_or(S::MAX)
 }
 
-/// The generated terrain, in lent memory.
+/// The generated terrain, in the caller's memory.
 pub struct Terrain<'a, S: Number> {
     /// Its vertices.
     pub vertices: &'a [[S; 3]],
@@ -55,12 +55,12 @@ impl<'a, S: Number> Terrain<'a, S> {
     /// Equal shares of camera rays, bounce rays, random rays and probes straight down.
     pub fn rays(&self) -> impl Iterator<Item = Ray<S>> {
         let mut random = Random::new(self.seed);
-        let others = (0..3 * RAYS_A_KIND).map(move |number| match number % 3 {
+        let others = (0..3 * RAYS_PER_KIND).map(move |number| match number % 3 {
             0 => self.stage.bounce_ray(&self.surface_point(&mut random), &mut random),
             1 => Ray::new(random.point(self.stage.bounds.min, self.stage.bounds.max), random.direction()),
             _ => Ray::new(self.surface_point(&mut random).position + Vec3::Y, Vec3::NEG_Y),
         });
-        let side = RAYS_A_KIND.isqrt();
+        let side = RAYS_PER_KIND.isqrt();
         let rays = self.stage.camera.rays(side, side).chain(others);
         rays.map(|ray| Ray::new(snapped(ray.origin), snapped(ray.direction)))
     }
@@ -68,7 +68,7 @@ impl<'a, S: Number> Terrain<'a, S> {
     /// Points up to two metres above the ground, each with a step of one metre.
     pub(super) fn walkers(&self) -> impl Iterator<Item = ([S; 3], [S; 3])> {
         let mut random = Random::new(self.seed);
-        (0..RAYS_A_KIND).map(move |_| {
+        (0..RAYS_PER_KIND).map(move |_| {
             let place = self.surface_point(&mut random).position + Vec3::Y * random.between(0.5, 2.0);
             (snapped(place), snapped(random.direction()))
         })
@@ -81,7 +81,7 @@ impl<'a, S: Number> Terrain<'a, S> {
     }
 }
 
-/// The boxes of the *swarm* workload, one frame at a time, in lent memory.
+/// The boxes of the *swarm* workload, one frame at a time, in the caller's memory.
 pub struct Swarm<'a, S: Number> {
     workload: Workload,
     corners: &'a mut [[[S; 3]; 2]],

@@ -17,9 +17,9 @@ pub(super) fn run<S: Scalar>(
 ) -> Result<(), Failure> {
     let mut memory = aligned(memory);
     let mut swarm = Swarm::<S>::new(scale, &mut memory)?;
-    let (bodies, room) = (scale.bodies.into(), 5 * usize::from(scale.bodies));
+    let (bodies, pair_capacity) = (scale.bodies.into(), 5 * usize::from(scale.bodies));
     let handles: &mut [Handle] = take_mut(&mut memory, bodies).ok_or(Failure::TooLittleMemory)?;
-    let mut phase = BroadPhase::lent(memory, bodies, room)?;
+    let mut phase = BroadPhase::lent(memory, bodies, pair_capacity)?;
     for ((id, bounds), handle) in swarm.boxes().zip(&mut *handles) {
         *handle = phase.insert(&Body::new(bounds, id))?;
     }
@@ -43,6 +43,6 @@ pub(super) fn run<S: Scalar>(
         row.found(pairs);
         row.answer(&[pairs, sum]);
     }
-    row.finish("pairs", format_args!("{label}"), bvh_physics::bytes(bodies, room), 0);
+    row.finish("pairs", format_args!("{label}"), bvh_physics::bytes(bodies, pair_capacity), 0);
     Ok(())
 }

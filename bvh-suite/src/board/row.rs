@@ -12,7 +12,7 @@ use super::Board;
 /// One line of the report, while it is measured.
 pub struct Row<'a> {
     board: &'a mut dyn Board,
-    /// The count and the stack of measuring nothing.
+    /// The counter ticks and stack bytes that an empty measurement takes, which are subtracted from each one.
     overhead: (u32, u32),
     operations: u32,
     total: u64,

@@ -147,7 +147,7 @@ fn read(header: &Header, roles: &[Vec<Role>], source: &mut impl Source) -> Resul
     let vertex_count = limits::VERTICES.check(declared("vertex"))?;
     limits::TRIANGLES.check(declared("face"))?;
     let mut reader = Reader { polygons: Polygons::default(), corners: Vec::new(), vertex_count };
-    reader.polygons.skipped.lines = declared("edge").min(limits::FILE_BYTES.most);
+    reader.polygons.skipped.lines = declared("edge").min(limits::FILE_BYTES.max);
     for (element, roles) in header.elements.iter().zip(roles) {
         // Records with no properties take no room, however many there are.
         for record in 0..if roles.is_empty() { 0 } else { element.count } {

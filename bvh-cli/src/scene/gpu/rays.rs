@@ -14,7 +14,7 @@ use crate::scene::queries::Stopwatch;
 use crate::scene::{CountedQuery, Mode, Queries, RayQuery, Scene, SceneHit, SceneNearest, Timed, TopTree};
 
 /// The most rays in a submission: short enough for a watchdog, and small enough for any device's buffers.
-const MOST_RAYS: usize = 1 << 21;
+const MAX_RAYS: usize = 1 << 21;
 
 /// A scene and its copy on the device. Visits are counted in the original, which has the same trees.
 pub(super) struct Uploaded<'a> {
@@ -73,7 +73,7 @@ impl<'a> Uploaded<'a> {
         convert: impl Fn(&A) -> Option<B> + Sync,
     ) -> Timed<Vec<B>> {
         let (context, mut all) = (&self.adapter.context, Timed { value: Vec::new(), seconds: 0.0 });
-        let traced = rays.chunks(MOST_RAYS).try_for_each(|rays| {
+        let traced = rays.chunks(MAX_RAYS).try_for_each(|rays| {
             let part = self.part(rays, query)?;
             all.seconds += self.time(&part)?;
             let answers = context.gpu.read_buffer::<A>(&part.answers, part.len)?;
@@ -118,7 +118,7 @@ impl Queries<f32> for Uploaded<'_> {
     fn stopwatch<'s>(&'s self, rays: &'s [Ray], query: RayQuery, _: Mode) -> Result<Stopwatch<'s>> {
         let query = if query == RayQuery::Any { Query::Any } else { Query::Closest };
         let name = || self.original.source.name.clone();
-        let parts: Result<Vec<_>, _> = rays.chunks(MOST_RAYS).map(|rays| self.part(rays, query)).collect();
+        let parts: Result<Vec<_>, _> = rays.chunks(MAX_RAYS).map(|rays| self.part(rays, query)).collect();
         let parts = parts.with_context(name)?;
         Ok(Box::new(move || parts.iter().map(|part| self.time(part).with_context(name)).sum()))
     }

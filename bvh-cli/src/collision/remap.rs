@@ -2,9 +2,9 @@
 //!
 //! Whether boxes overlap depends only on the order of their faces along each axis. So where a scalar cannot span a
 //! table, as with survey coordinates or sites far apart, the stretches of an axis that hold no face are left out. The
-//! order is never reversed, so no pair is missed. Faces that round to one value are the [`Referee`]'s to tell apart.
+//! order is never reversed, so no pair is missed. The [`NarrowPhase`] tells apart faces that round to one value.
 //!
-//! [`Referee`]: super::exact::Referee
+//! [`NarrowPhase`]: super::exact::Referee
 
 use bvh_core::image::ScalarKind;
 use bvh_core::{Aabb, I16F16};
@@ -15,15 +15,15 @@ use super::Script;
 use crate::files::Bounds;
 use crate::scene::Coordinate;
 
-/// By default it changes nothing.
+/// An order-preserving map of each axis. The default is the identity.
 #[derive(Default)]
-pub(super) struct Chart {
+pub(super) struct Remap {
     axes: [Option<Axis>; 3],
     /// Whether different faces may get the same coordinate.
     pub merges_faces: bool,
 }
 
-/// An axis cut into cells, of which those that hold a face are set side by side about zero.
+/// An axis divided into cells. The cells that hold a box face are packed side by side around zero.
 struct Axis {
     /// A power of two, so that moving by cells rounds nothing.
     cell: f64,
@@ -33,8 +33,8 @@ struct Axis {
     scale: f64,
 }
 
-impl Chart {
-    /// A chart for the boxes of `script`.
+impl Remap {
+    /// The map for the boxes of `script`.
     pub fn new(script: &Script) -> Self {
         match script.scalar {
             ScalarKind::Float => Self::fitting::<f32>(script),
@@ -48,7 +48,7 @@ impl Chart {
             || script.frames().flat_map(|frame| frame.boxes().map(|(_, bounds)| *bounds).collect::<Vec<_>>());
         let (count, whole) =
             boxes().fold((0, Bounds::EMPTY), |(count, all), one| (count + 1, all.union(&one)));
-        if S::KIND == ScalarKind::Fixed && whole.reach() <= S::MAX.to_f64() {
+        if S::KIND == ScalarKind::Fixed && whole.max_abs() <= S::MAX.to_f64() {
             return Self::default();
         }
         let mut sizes: Vec<f64> = boxes().step_by(count / SAMPLES + 1).map(|bounds| bounds.size()).collect();
@@ -61,17 +61,17 @@ impl Chart {
             let faces = boxes().flat_map(|bounds| [bounds.min[axis], bounds.max[axis]]);
             (reach > S::MAX.to_f64() || is_too_coarse).then(|| Axis::new(faces, typical, S::MAX.to_f64()))
         });
-        let chart = Self { axes, merges_faces: false };
-        let is_kept = |corner| S::rounded(chart.point(corner)) == chart.point(corner);
-        // Moving a cell can round away what is far finer than any `f32` there, but not a 65536th.
-        let may_lose = S::KIND == ScalarKind::Float && chart.axes.iter().any(Option::is_some);
+        let remap = Self { axes, merges_faces: false };
+        let is_kept = |corner| S::rounded(remap.point(corner)) == remap.point(corner);
+        // Moving a cell rounds in `f64`. That can merge two of the table's numbers, but never two Q16.16 values.
+        let may_lose = S::KIND == ScalarKind::Float && remap.axes.iter().any(Option::is_some);
         Self {
             merges_faces: may_lose || !boxes().all(|bounds| is_kept(bounds.min) && is_kept(bounds.max)),
-            ..chart
+            ..remap
         }
     }
 
-    /// The library's box for one of the frames that the chart was made for.
+    /// The library's box for one of the frames that the map was made for.
     pub fn place<S: Coordinate>(&self, bounds: &Bounds) -> Aabb<S> {
         let [min, max] = [bounds.min, bounds.max].map(|corner| self.point(corner).to_array().map(S::nearest));
         Aabb::new(min, max)
