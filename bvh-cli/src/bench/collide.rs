@@ -1,11 +1,11 @@
 //! The time that the broad phase takes for a frame.
 
 use anyhow::{Context, Result};
+use bvh_suite::Random;
 
 use super::{Plan, Row, Timing};
 use crate::collision::{Ledger, Script};
 use crate::report::{Figure, Stats, Unit};
-use crate::suite::Random;
 
 /// The box tests that brute force gets for each script.
 const CHECK_TESTS: usize = 10_000_000;
@@ -45,7 +45,7 @@ pub(crate) fn collide(script: &Script, plan: &Plan, stats: &mut Stats) -> Result
     let worst = frames[later.clone()].iter().copied().fold(0.0, f64::max);
     Ok(vec![
         Figure::label("workload", &script.name),
-        Figure::new("bodies", "bodies", Unit::Count, script.most_bodies),
+        Figure::new("bodies", "bodies", Unit::Count, script.max_bodies),
         Figure::new("frame_seconds", "frame", Unit::Seconds, each(timing.median)),
         timing.spread(),
         Figure::new("worst_frame_seconds", "worst", Unit::Seconds, worst),

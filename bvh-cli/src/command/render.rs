@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use bvh_core::Ray;
 use bvh_core::image::ScalarKind;
+use bvh_suite::Camera;
 use glam::{DVec3, Vec3};
 
 use super::access::{Access, Kind};
@@ -14,7 +15,6 @@ use crate::output;
 use crate::picture::{Bodies, Canvas, Film, View};
 use crate::report::Stats;
 use crate::scene::{Device, Purpose, Scene, Settings, Tracer, parse_count, parse_point};
-use crate::suite::Camera;
 
 #[derive(clap::Args)]
 #[command(
@@ -117,7 +117,7 @@ impl Shot {
     fn film(&self, scene: Scene, view: View) -> Result<Film> {
         let (width, height) = self.size;
         let rays_a_pixel = if matches!(view, View::Shaded | View::Ao) { 4 * self.samples } else { 1 };
-        scene.afford(u64::from(width) * u64::from(height) * u64::from(rays_a_pixel), "--size")?;
+        scene.check_step_budget(u64::from(width) * u64::from(height) * u64::from(rays_a_pixel), "--size")?;
         let local = |point: Option<DVec3>| point.map(|point| (point - scene.source.origin).as_vec3());
         let mut stage = scene.stage(width as f32 / height as f32, |camera| Camera {
             eye: local(self.eye).unwrap_or(camera.eye),

@@ -6,13 +6,13 @@ use std::sync::OnceLock;
 use anyhow::{Context, Result, bail};
 use bvh_core::build::BuildOptions;
 use bvh_core::image::{self, Info, ScalarKind};
+use bvh_suite::{City, CityPart, GeneratedMesh, MeshKind, Stage};
 use glam::{Affine3, DAffine3, DVec3, Vec3};
 
 use super::baked::Image;
 use super::{Purpose, Settings, parse_count};
 use crate::files::{self, Bounds, Instance, Model, Reach, TriangleMesh, limits};
 use crate::output;
-use crate::suite::{City, CityPart, GeneratedMesh, MeshKind, Stage};
 
 const BUILT_IN_TRIANGLES: u64 = 100_000;
 const CITY: &str = "city";
@@ -182,7 +182,7 @@ impl Source {
         self.region = self.region.map(|Bounds { min, max }| Bounds { min: min - shift, max: max - shift });
     }
 
-    /// The least box around the triangles, in the file's coordinates.
+    /// The smallest box around the triangles, in the file's coordinates.
     pub fn bounds_in_file(&self) -> Result<Bounds> {
         let Bounds { min, max } = match &self.image {
             Some(image) => {
@@ -240,7 +240,7 @@ pub(crate) fn city_named(name: &str) -> Result<Option<City>> {
 
 /// The city in one of its frames.
 fn city_model(city: City) -> Result<Model> {
-    let mesh = |part| stored(city.mesh(part), |number, rest| city.posed(part, number, rest, STILL_FRAME));
+    let mesh = |part| stored(city.mesh(part), city.pose(part, STILL_FRAME));
     let instance = |(part, transform): (CityPart, Affine3)| Instance {
         mesh: part as usize,
         transform: DAffine3::from_cols_array(&transform.to_cols_array().map(f64::from)),

@@ -13,7 +13,7 @@ use super::{Camera, GeneratedMesh, Random, Stage};
 /// Buildings on each side of the square grid, and the distance between them.
 const BLOCKS: u32 = 10;
 const PITCH: f32 = 40.0;
-const LAMPS_A_STREET: u32 = 100;
+const LAMPS_PER_STREET: u32 = 100;
 /// Where the character's right arm turns, and how far out its elbow is.
 const SHOULDER: Vec3 = vec3(0.25, 1.45, 0.0);
 const ELBOW: f32 = 0.6;
@@ -93,7 +93,7 @@ fn building(triangles: u32, number: u32) -> Option<Patch> {
     Some(Patch { form, centre: site + centre, half_size })
 }
 
-/// The city, with so many static triangles. The other meshes are in proportion.
+/// The city. Its field is the rough number of triangles in the streets, and the other meshes are in proportion.
 #[derive(Clone, Copy, Debug)]
 pub struct City(pub u32);
 
@@ -101,7 +101,7 @@ impl City {
     /// The size that figures are given for.
     pub const STANDARD: Self = Self(3_000_000);
 
-    /// A mesh, before it is [posed](Self::posed).
+    /// A mesh at rest, before its [pose](Self::pose) is applied.
     pub fn mesh(self, part: CityPart) -> GeneratedMesh {
         let share = match part {
             CityPart::Streets => 1,
@@ -114,9 +114,9 @@ impl City {
 
     /// Where each mesh stands: the lamp a thousand times, and the others once.
     pub fn instances(self) -> impl Iterator<Item = (CityPart, Affine3)> {
-        let lamps = (0..BLOCKS * LAMPS_A_STREET).map(|number| {
-            let along = ((number % LAMPS_A_STREET) as f32 + 0.5) / LAMPS_A_STREET as f32 - 0.5;
-            let street = (number / LAMPS_A_STREET) as f32 - BLOCKS as f32 / 2.0;
+        let lamps = (0..BLOCKS * LAMPS_PER_STREET).map(|number| {
+            let along = ((number % LAMPS_PER_STREET) as f32 + 0.5) / LAMPS_PER_STREET as f32 - 0.5;
+            let street = (number / LAMPS_PER_STREET) as f32 - BLOCKS as f32 / 2.0;
             let foot = vec3(along * BLOCKS as f32 * PITCH, 0.0, street * PITCH + 3.0);
             (CityPart::Lamp, Affine3::from_translation(foot))
         });
@@ -124,10 +124,11 @@ impl City {
         others.into_iter().map(|part| (part, Affine3::IDENTITY)).chain(lamps)
     }
 
-    /// Where vertex `number` of `part`, which is at `rest` in its mesh, is in `frame`.
-    pub fn posed(self, part: CityPart, number: u32, rest: Vec3, frame: u32) -> Vec3 {
+    /// The function from the index and rest position of a vertex of `part` to its position in `frame`.
+    pub fn pose(self, part: CityPart, frame: u32) -> impl Fn(u32, Vec3) -> Vec3 + Copy {
         let time = frame as f32 / 30.0;
-        match part {
+        let character_vertices = self.mesh(CityPart::Character).vertex_count() as u32;
+        move |number, rest| match part {
             CityPart::Streets | CityPart::Lamp => rest,
             // Each shard has three vertices of its own, which move as one.
             CityPart::Debris => {
@@ -137,7 +138,7 @@ impl City {
             }
             CityPart::Character if rest.y > HEAD_TOP => {
                 // The confetti comes last, so counted from the end its shards' vertices are in threes.
-                let shard = (self.mesh(part).vertex_count() as u32 - 1 - number) / 3;
+                let shard = (character_vertices - 1 - number) / 3;
                 rest + Random::keyed(5, shard.into()).direction() * time
             }
             CityPart::Character => waving(rest, time),
