@@ -9,7 +9,7 @@ use core::hint::black_box;
 
 use fixed::types::I16F16;
 
-use crate::{mesh::MeshView, probe::Scalar, scene::SceneView};
+use crate::{mesh::MeshView, probe::Scalar, scene::SceneView, tree::TreeView};
 
 /// Never called.
 pub fn entry_points() {
@@ -22,6 +22,8 @@ pub fn entry_points() {
 }
 
 fn for_scalar<S: Scalar>() {
+    keep(TreeView::<S>::closest_hit as fn(_, _) -> _);
+    keep(TreeView::<S>::any_hit as fn(_, _) -> _);
     keep(MeshView::<S>::closest_hit as fn(_, _) -> _);
     keep(MeshView::<S>::any_hit as fn(_, _) -> _);
     keep(MeshView::<S>::closest_hits as fn(_, _, _, _) -> _);

@@ -3,7 +3,7 @@
 use core::marker::PhantomData;
 
 use bvh_core::{
-    Aabb, Error, Flaw, Point, Scalar,
+    Aabb, Error, Flaw, Scalar,
     storage::{ALIGN, Inline, Lent, Storage, aligned},
 };
 use bytemuck::must_cast;
@@ -158,7 +158,7 @@ impl<M: Storage, S: Scalar> BroadPhase<M, S> {
         &mut self,
         handle: Handle,
         bounds: &Aabb<S>,
-        displacement: impl Point<Scalar = S>,
+        displacement: impl Into<[S; 3]>,
     ) -> Result<(), Error> {
         let (start, by) = (Bounds::of(bounds), Xyz::new(displacement.into()));
         let end = Bounds { min: start.min.plus(by), max: start.max.plus(by) }.to_aabb();
@@ -187,7 +187,7 @@ impl<M: Storage, S: Scalar> BroadPhase<M, S> {
     ///
     /// # Errors
     /// [`Error::InvalidBox`] naming a body that would leave the scalar's range.
-    pub fn shift_origin(&mut self, origin: impl Point<Scalar = S>) -> Result<(), Error> {
+    pub fn shift_origin(&mut self, origin: impl Into<[S; 3]>) -> Result<(), Error> {
         self.bodies()?.shift_origin(origin.into())
     }
 

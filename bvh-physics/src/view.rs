@@ -2,7 +2,7 @@
 
 use core::ops::ControlFlow;
 
-use bvh_core::{Aabb, Error, Meter, Point, Ray, Scalar, StepCounter, TreeView, query::Volume};
+use bvh_core::{Aabb, Error, Meter, Ray, Scalar, StepCounter, TreeView, query::Volume};
 
 use crate::{
     arena::Contents,
@@ -149,7 +149,7 @@ impl<'a, S: Scalar, C: StepCounter> View<'a, S, C> {
     pub fn sweep(
         &self,
         moving: &Aabb<S>,
-        direction: impl Point<Scalar = S>,
+        direction: impl Into<[S; 3]>,
         tmax: S,
     ) -> Result<Option<(Found<S>, S)>, Error> {
         self.sweep_with(moving, direction, tmax, |_, entry| Some(entry))
@@ -162,10 +162,11 @@ impl<'a, S: Scalar, C: StepCounter> View<'a, S, C> {
     pub fn sweep_with(
         &self,
         moving: &Aabb<S>,
-        direction: impl Point<Scalar = S>,
+        direction: impl Into<[S; 3]>,
         tmax: S,
         hit: impl FnMut(&Found<S>, S) -> Option<S>,
     ) -> Result<Option<(Found<S>, S)>, Error> {
+        let direction = direction.into();
         // Invalid input enters no box, and the tree's sweep then names the fault.
         let entry = |bounds: &Aabb<S>, tmax| moving.sweep(direction, tmax, bounds).unwrap_or(None);
         let mut first = First { best: None, tmax, entry, hit };

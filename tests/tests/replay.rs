@@ -19,7 +19,7 @@ fn hard_rays_on_random_scenes_agree_with_brute_force() {
     for round in [float_round, fixed_round, instanced_round] {
         let mut tally = Tally::default();
         (0..40).for_each(|seed| round(seed, 8, &mut tally));
-        let least_ties = tally.rays / if HAS_VECTORS { 40 } else { 50 };
+        let least_ties = tally.rays / if HAS_SIMD { 40 } else { 50 };
         assert!(tally.near_ties > least_ties && tally.hits > tally.near_ties, "{tally:?}");
     }
 }

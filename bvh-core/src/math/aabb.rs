@@ -2,7 +2,7 @@
 
 use core::array::from_fn;
 
-use super::number::{Number, Point};
+use super::number::Number;
 
 /// An axis-aligned box. It is closed: boxes that touch overlap.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -17,7 +17,7 @@ pub struct Aabb<S: Number = f32> {
 impl<S: Number> Aabb<S> {
     /// The box from `min` to `max`.
     #[inline(always)]
-    pub fn new<P: Point<Scalar = S>>(min: P, max: P) -> Self {
+    pub fn new<P: Into<[S; 3]>>(min: P, max: P) -> Self {
         Self { min: min.into().into(), max: max.into().into() }
     }
 
@@ -29,8 +29,11 @@ impl<S: Number> Aabb<S> {
 
     /// The least box that holds all `points`.
     #[inline(always)]
-    pub fn around<P: Point<Scalar = S>>(points: impl IntoIterator<Item = P>) -> Self {
-        points.into_iter().fold(Self::empty(), |bounds, point| bounds.union(&Self::new(point, point)))
+    pub fn around<P: Into<[S; 3]>>(points: impl IntoIterator<Item = P>) -> Self {
+        points
+            .into_iter()
+            .map(P::into)
+            .fold(Self::empty(), |bounds, point| bounds.union(&Self::new(point, point)))
     }
 
     /// The least and the greatest corner, as arrays.

@@ -8,7 +8,7 @@ use super::{
     aabb::Aabb,
     contact::{Contact, centre_ray},
     float::Shear,
-    number::{Number, Point},
+    number::Number,
     ray::{Hit, Ray},
     shape::Sphere,
     triangle::{Corners, Crossing, Incidence},
@@ -116,8 +116,9 @@ impl<S: Geometry> Hit<S> {
 impl<S: Geometry> Aabb<S> {
     /// How far `point` is from the box; zero inside it.
     #[inline]
-    pub fn distance(&self, point: impl Point<Scalar = S>) -> S {
-        S::from_squared(S::squared_distance(point.into(), self.clamp(point.into())))
+    pub fn distance(&self, point: impl Into<[S; 3]>) -> S {
+        let point = point.into();
+        S::from_squared(S::squared_distance(point, self.clamp(point)))
     }
 
     /// The least `t` at which `ray` is in the box.
@@ -131,12 +132,7 @@ impl<S: Geometry> Aabb<S> {
     /// # Errors
     /// [`Error::InvalidShape`] or [`Error::InvalidMotion`]. `target` may be endless.
     #[inline]
-    pub fn sweep(
-        &self,
-        direction: impl Point<Scalar = S>,
-        tmax: S,
-        target: &Self,
-    ) -> Result<Option<S>, Error> {
+    pub fn sweep(&self, direction: impl Into<[S; 3]>, tmax: S, target: &Self) -> Result<Option<S>, Error> {
         (self.is_valid() && target.overlaps(target)).then_some(()).ok_or(Error::InvalidShape)?;
         Ok(S::box_entry(self, &centre_ray([S::ZERO; 3], direction.into(), tmax)?, target))
     }

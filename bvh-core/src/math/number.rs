@@ -10,6 +10,8 @@ pub trait Number: Cells + Pod + PartialOrd + Default + Debug + Send + Sync {
     /// Three coordinates: [`Vec3`](crate::Vec3) for `f32`, an array for fixed point.
     type Vector: Point<Scalar = Self> + From<[Self; 3]> + PartialEq + Default + Debug + Send + Sync;
 
+    /// Whether this is `f32`. Generic code hands its bits to `f32` kernels behind an `if const` on this.
+    const IS_FLOAT: bool;
     /// Zero.
     const ZERO: Self;
     /// One.
@@ -56,8 +58,6 @@ pub trait Number: Cells + Pod + PartialOrd + Default + Debug + Send + Sync {
 
 /// Exact conversion between coordinates and cells whose side is `2^exponent`. It seals [`Number`].
 pub trait Cells: Sized {
-    /// Whether this is `f32`, which has vector kernels. They take its bits, behind an `if const` on this.
-    const IS_FLOAT: bool;
     /// The exponents that a grid may have.
     const EXPONENTS: core::ops::RangeInclusive<i32>;
 

@@ -1,6 +1,6 @@
 //! Rays and what they hit.
 
-use super::number::{Number, Point};
+use super::number::Number;
 
 /// The points `origin + t * direction` for `t` from `tmin` to `tmax`, both included.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -20,7 +20,7 @@ pub struct Ray<S: Number = f32, V = <S as Number>::Vector> {
 impl<S: Number> Ray<S> {
     /// A ray from `t` = 0 with no far limit.
     #[inline]
-    pub fn new<P: Point<Scalar = S>>(origin: P, direction: P) -> Self {
+    pub fn new(origin: impl Into<[S; 3]>, direction: impl Into<[S; 3]>) -> Self {
         let (origin, direction) = (origin.into().into(), direction.into().into());
         Self { origin, tmin: S::ZERO, direction, tmax: S::UNLIMITED }
     }

@@ -10,6 +10,7 @@ const FARTHEST_CELL: i32 = 1 << 30;
 impl Number for I16F16 {
     type Vector = [Self; 3];
 
+    const IS_FLOAT: bool = false;
     const ZERO: Self = Self::ZERO;
     const ONE: Self = Self::ONE;
     const MIN: Self = Self::MIN;
@@ -47,7 +48,6 @@ fn cell_below(bits: i32, exponent: i32) -> i32 {
 }
 
 impl Cells for I16F16 {
-    const IS_FLOAT: bool = false;
     const EXPONENTS: core::ops::RangeInclusive<i32> = -FRACTION_BITS..=1;
 
     fn magnitude(self) -> i32 {

@@ -18,6 +18,7 @@ pub(crate) const fn power_of_two(exponent: i32) -> f32 {
 impl Number for f32 {
     type Vector = glam::Vec3;
 
+    const IS_FLOAT: bool = true;
     const ZERO: Self = 0.0;
     const ONE: Self = 1.0;
     const MIN: Self = Self::MIN;
@@ -63,7 +64,6 @@ pub(crate) fn float_cells_below<I: Simd>(values: f32x4<I>, exponents: [i32; 4]) 
 }
 
 impl Cells for f32 {
-    const IS_FLOAT: bool = true;
     const EXPONENTS: core::ops::RangeInclusive<i32> = -90..=66;
 
     #[inline]

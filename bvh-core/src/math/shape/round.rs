@@ -3,10 +3,7 @@
 use glam::Vec3;
 
 use super::is_finite;
-use crate::math::{
-    aabb::Aabb,
-    number::{Number, Point},
-};
+use crate::math::{aabb::Aabb, number::Number};
 
 /// The points within `radius` of `centre`.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -20,7 +17,7 @@ pub struct Sphere<S: Number = f32> {
 impl<S: Number> Sphere<S> {
     /// The sphere of `radius` around `centre`.
     #[inline]
-    pub fn new<P: Point<Scalar = S>>(centre: P, radius: S) -> Self {
+    pub fn new<P: Into<[S; 3]>>(centre: P, radius: S) -> Self {
         Self { centre: centre.into().into(), radius }
     }
 

@@ -4,7 +4,7 @@ use heapless::VecView;
 
 use super::{float::Measure, surface::Surface};
 use crate::{
-    math::{Corners, Point},
+    math::Corners,
     mesh::view::MeshView,
     probe::Scalar,
     tree::{keep, squared_limit},
@@ -36,7 +36,7 @@ impl<S: Scalar, C: StepCounter> MeshView<'_, S, C> {
     /// The mesh's closest point to `point`, if one is within `limit`, which may be
     /// [`UNLIMITED`](crate::Number::UNLIMITED). Of equally near triangles it names the lowest-numbered.
     #[inline]
-    pub fn nearest(&self, point: impl Point<Scalar = S>, limit: S) -> Option<Nearest<S>> {
+    pub fn nearest(&self, point: impl Into<[S; 3]>, limit: S) -> Option<Nearest<S>> {
         self.nearest_where(point, limit, |_| true)
     }
 
@@ -44,7 +44,7 @@ impl<S: Scalar, C: StepCounter> MeshView<'_, S, C> {
     #[inline]
     pub fn nearest_where(
         &self,
-        point: impl Point<Scalar = S>,
+        point: impl Into<[S; 3]>,
         limit: S,
         mut accept: impl FnMut(u32) -> bool,
     ) -> Option<Nearest<S>> {
@@ -55,7 +55,7 @@ impl<S: Scalar, C: StepCounter> MeshView<'_, S, C> {
     /// first. Only those within `limit` whose numbers pass `accept` count.
     pub fn k_nearest(
         &self,
-        point: impl Point<Scalar = S>,
+        point: impl Into<[S; 3]>,
         limit: S,
         found: &mut VecView<Nearest<S>>,
         mut accept: impl FnMut(u32) -> bool,

@@ -12,7 +12,7 @@ use super::{
 use crate::{
     config::{SMALL_CODE, SMALL_STACK, out_of_line},
     error::Error,
-    math::{Aabb, Body, Contact, Corners, Number, Path, Point, Sweep, centre_ray},
+    math::{Aabb, Body, Contact, Corners, Number, Path, Sweep, centre_ray},
     mesh::view::MeshView,
     probe::Scalar,
     walk::StepCounter,
@@ -30,7 +30,7 @@ impl<S: Scalar, C: StepCounter> MeshView<'_, S, C> {
     pub fn sweep(
         &self,
         shape: &impl Sweep<S>,
-        direction: impl Point<Scalar = S>,
+        direction: impl Into<[S; 3]>,
         tmax: S,
     ) -> Result<Option<Contact<S>>, Error> {
         sweep(self, shape, direction.into(), tmax, None::<fn(&_) -> _>)
@@ -45,7 +45,7 @@ impl<S: Scalar, C: StepCounter> MeshView<'_, S, C> {
     pub fn sweep_where(
         &self,
         shape: &impl Sweep<S>,
-        direction: impl Point<Scalar = S>,
+        direction: impl Into<[S; 3]>,
         tmax: S,
         accept: impl FnMut(&Contact<S>) -> bool,
     ) -> Result<Option<Contact<S>>, Error> {

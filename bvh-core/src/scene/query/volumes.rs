@@ -8,7 +8,7 @@ use heapless::VecView;
 
 use crate::{
     error::Error,
-    math::{Aabb, Contact, Corners, Path, Point, Sweep, Triangle, Volume},
+    math::{Aabb, Contact, Corners, Path, Sweep, Triangle, Volume},
     mesh::{
         Measure, MeshView, Nearest, Surface, against_mesh, k_nearest, nearest, search_along, search_near,
         sweep,
@@ -67,14 +67,14 @@ impl<C: StepCounter> SceneView<'_, C> {
     }
 
     /// As [`MeshView::nearest`]. Distances are the world's, whatever the instances' scales.
-    pub fn nearest(&self, point: impl Point<Scalar = f32>, limit: f32) -> Option<Placed<Nearest>> {
+    pub fn nearest(&self, point: impl Into<[f32; 3]>, limit: f32) -> Option<Placed<Nearest>> {
         self.nearest_where(point, limit, |_| true)
     }
 
     /// As [`MeshView::nearest_where`].
     pub fn nearest_where(
         &self,
-        point: impl Point<Scalar = f32>,
+        point: impl Into<[f32; 3]>,
         limit: f32,
         mut accept: impl FnMut(Placed<u32>) -> bool,
     ) -> Option<Placed<Nearest>> {
@@ -84,7 +84,7 @@ impl<C: StepCounter> SceneView<'_, C> {
     /// As [`MeshView::k_nearest`].
     pub fn k_nearest(
         &self,
-        point: impl Point<Scalar = f32>,
+        point: impl Into<[f32; 3]>,
         limit: f32,
         found: &mut VecView<Placed<Nearest>>,
         mut accept: impl FnMut(Placed<u32>) -> bool,
@@ -100,7 +100,7 @@ impl<C: StepCounter> SceneView<'_, C> {
     pub fn sweep(
         &self,
         shape: &impl Sweep,
-        direction: impl Point<Scalar = f32>,
+        direction: impl Into<[f32; 3]>,
         tmax: f32,
     ) -> Result<Option<Placed<Contact>>, Error> {
         sweep(self, shape, direction.into(), tmax, None::<fn(&_) -> _>)
@@ -113,7 +113,7 @@ impl<C: StepCounter> SceneView<'_, C> {
     pub fn sweep_where(
         &self,
         shape: &impl Sweep,
-        direction: impl Point<Scalar = f32>,
+        direction: impl Into<[f32; 3]>,
         tmax: f32,
         accept: impl FnMut(&Placed<Contact>) -> bool,
     ) -> Result<Option<Placed<Contact>>, Error> {

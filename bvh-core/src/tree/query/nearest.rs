@@ -3,7 +3,7 @@
 use heapless::VecView;
 
 use crate::{
-    math::{Point, is_finite},
+    math::is_finite,
     probe::{DistanceProbe, GO_ON, Scalar},
     tree::view::{Item, TreeView},
     walk::StepCounter,
@@ -13,8 +13,34 @@ impl<S: Scalar, C: StepCounter> TreeView<'_, S, C> {
     /// The item whose box is nearest to `point`, if one is within `limit`, and its distance. Ties go to the lowest
     /// index.
     #[inline]
-    pub fn nearest(&self, point: impl Point<Scalar = S>, limit: S) -> Option<(Item<S>, S)> {
-        self.nearest_with(point, limit, |item| Some(item.bounds.distance(point)))
+    pub fn nearest(&self, point: impl Into<[S; 3]>, limit: S) -> Option<(Item<S>, S)> {
+        self.nearest_where(point, limit, |_| true)
+    }
+
+    /// [`Self::nearest`] among the items that pass `accept`.
+    #[inline]
+    pub fn nearest_where(
+        &self,
+        point: impl Into<[S; 3]>,
+        limit: S,
+        mut accept: impl FnMut(&Item<S>) -> bool,
+    ) -> Option<(Item<S>, S)> {
+        let point = point.into();
+        self.nearest_with(point, limit, |item| accept(item).then(|| item.bounds.distance(point)))
+    }
+
+    /// Refills `found` with as many of the nearest items as it has room for, nearest first. Only those within `limit` that
+    /// pass `accept` count.
+    #[inline]
+    pub fn k_nearest(
+        &self,
+        point: impl Into<[S; 3]>,
+        limit: S,
+        found: &mut VecView<(Item<S>, S)>,
+        mut accept: impl FnMut(&Item<S>) -> bool,
+    ) {
+        let point = point.into();
+        self.k_nearest_with(point, limit, found, |item| accept(item).then(|| item.bounds.distance(point)));
     }
 
     /// [`Self::nearest`] among the caller's own primitives. `distance` measures what an item stands for, which lies
@@ -22,7 +48,7 @@ impl<S: Scalar, C: StepCounter> TreeView<'_, S, C> {
     #[inline]
     pub fn nearest_with(
         &self,
-        point: impl Point<Scalar = S>,
+        point: impl Into<[S; 3]>,
         limit: S,
         distance: impl FnMut(&Item<S>) -> Option<S>,
     ) -> Option<(Item<S>, S)> {
@@ -31,24 +57,24 @@ impl<S: Scalar, C: StepCounter> TreeView<'_, S, C> {
         found.pop()
     }
 
-    /// Refills `found` with as many of the nearest items as it has room for, nearest first, as measured for
-    /// [`Self::nearest_with`].
+    /// [`Self::k_nearest`], with distances as for [`Self::nearest_with`].
     #[inline]
     pub fn k_nearest_with(
         &self,
-        point: impl Point<Scalar = S>,
+        point: impl Into<[S; 3]>,
         limit: S,
         found: &mut VecView<(Item<S>, S)>,
         mut distance: impl FnMut(&Item<S>) -> Option<S>,
     ) {
+        let point = point.into();
         found.clear();
-        let Some(squared) = squared_limit(point.into(), limit) else { return };
+        let Some(squared) = squared_limit(point, limit) else { return };
         let rank = |&(item, distance): &(Item<S>, S)| {
             // Distances that are too great for the scalar are all held to its greatest value.
-            let beyond = || S::squared_distance(point.into(), item.bounds.clamp(point.into()));
+            let beyond = || S::squared_distance(point, item.bounds.clamp(point));
             (distance, (distance == S::MAX).then(beyond), item.handle)
         };
-        self.search(&mut S::DistanceProbe::new(point.into(), squared), |probe, item, _| {
+        self.search(&mut S::DistanceProbe::new(point, squared), |probe, item, _| {
             if let Some(distance) = distance(item).filter(|&distance| distance <= limit)
                 && let Some(last) = keep(found, (*item, distance), rank)
             {

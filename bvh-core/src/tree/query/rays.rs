@@ -4,15 +4,32 @@ use core::ops::ControlFlow;
 
 use crate::{
     error::Error,
-    math::{Aabb, Point, Ray},
-    probe::{GO_ON, RayProbe, Scalar},
+    math::{Aabb, Ray},
+    probe::{GO_ON, RayProbe, Scalar, flow},
     tree::view::{Item, TreeView},
     walk::StepCounter,
 };
 
 impl<S: Scalar, C: StepCounter> TreeView<'_, S, C> {
-    /// The first item whose box `ray` is in, among those that pass `accept`, and its [`entry`](Aabb::entry). Ties
-    /// go to the lowest index.
+    /// The first item whose box `ray` is in, and its [`entry`](Aabb::entry). Ties go to the lowest index.
+    #[cfg_attr(precompiled, inline(never))]
+    pub fn closest_hit(&self, ray: &Ray<S>) -> Option<(Item<S>, S)> {
+        self.closest_hit_where(ray, |_| true)
+    }
+
+    /// Whether `ray` is in any item's box.
+    #[cfg_attr(precompiled, inline(never))]
+    pub fn any_hit(&self, ray: &Ray<S>) -> bool {
+        self.any_hit_where(ray, |_| true)
+    }
+
+    /// Whether [`Self::closest_hit_where`] would find an item. It stops at the first that passes.
+    #[inline]
+    pub fn any_hit_where(&self, ray: &Ray<S>, mut accept: impl FnMut(&Item<S>) -> bool) -> bool {
+        self.all_hits(ray, |item, _| flow(accept(item).then_some(()))).is_some()
+    }
+
+    /// [`Self::closest_hit`] among the items that pass `accept`.
     #[inline]
     pub fn closest_hit_where(
         &self,
@@ -41,16 +58,30 @@ impl<S: Scalar, C: StepCounter> TreeView<'_, S, C> {
             .then(|| self.all_along(&Aabb::new(ray.origin, ray.origin), ray, [S::ZERO; 3], visit))?
     }
 
-    /// The first item that passes `accept` and whose box `moving` touches as it [sweeps](Aabb::sweep), and the `t`
-    /// of that. Ties go to the lowest index.
+    /// The first item whose box `moving` touches as it [sweeps](Aabb::sweep), and the `t` of that. Ties go to the lowest
+    /// index.
     ///
     /// # Errors
     /// [`Error::InvalidShape`] or [`Error::InvalidMotion`].
     #[inline]
+    pub fn sweep(
+        &self,
+        moving: &Aabb<S>,
+        direction: impl Into<[S; 3]>,
+        tmax: S,
+    ) -> Result<Option<(Item<S>, S)>, Error> {
+        self.sweep_where(moving, direction, tmax, |_| true)
+    }
+
+    /// [`Self::sweep`] among the items that pass `accept`.
+    ///
+    /// # Errors
+    /// As [`Self::sweep`].
+    #[inline]
     pub fn sweep_where(
         &self,
         moving: &Aabb<S>,
-        direction: impl Point<Scalar = S>,
+        direction: impl Into<[S; 3]>,
         tmax: S,
         mut accept: impl FnMut(&Item<S>) -> bool,
     ) -> Result<Option<(Item<S>, S)>, Error> {
@@ -64,12 +95,12 @@ impl<S: Scalar, C: StepCounter> TreeView<'_, S, C> {
     /// what is in `moving` touches what an item stands for. It may be asked about near misses too.
     ///
     /// # Errors
-    /// As [`Self::sweep_where`].
+    /// As [`Self::sweep`].
     #[inline]
     pub fn sweep_with(
         &self,
         moving: &Aabb<S>,
-        direction: impl Point<Scalar = S>,
+        direction: impl Into<[S; 3]>,
         tmax: S,
         mut hit: impl FnMut(&Item<S>, S) -> Option<S>,
     ) -> Result<Option<(Item<S>, S)>, Error> {
@@ -80,12 +111,12 @@ impl<S: Scalar, C: StepCounter> TreeView<'_, S, C> {
     /// Hands `visit` each item that [`Self::sweep_where`] might give, with its `t`, until it breaks.
     ///
     /// # Errors
-    /// As [`Self::sweep_where`].
+    /// As [`Self::sweep`].
     #[inline]
     pub fn sweep_all<B>(
         &self,
         moving: &Aabb<S>,
-        direction: impl Point<Scalar = S>,
+        direction: impl Into<[S; 3]>,
         tmax: S,
         visit: impl FnMut(&Item<S>, S) -> ControlFlow<B>,
     ) -> Result<Option<B>, Error> {
