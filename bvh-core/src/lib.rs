@@ -15,6 +15,7 @@
 //! - `rayon`: also runs builds and ray batches on rayon's threads.
 //! - `defmt`: `defmt::Format` for errors and results.
 #![no_std]
+#![warn(missing_debug_implementations)]
 
 #[cfg(feature = "alloc")]
 extern crate alloc;
@@ -27,6 +28,8 @@ pub mod config;
 mod error;
 
 mod invariant;
+
+mod debug;
 
 pub mod storage;
 
@@ -50,6 +53,9 @@ pub mod image;
 
 pub mod scene;
 
+#[cfg(feature = "alloc")]
+mod owned;
+
 pub mod query;
 
 #[cfg(feature = "rayon")]
@@ -63,8 +69,10 @@ pub use error::{Error, Flaw};
 pub use fixed::types::I16F16;
 pub use glam::{self, Vec3};
 pub use heapless;
-pub use math::{Aabb, Hit, Number, Passage, Point, Ray, shape};
+pub use math::{Aabb, Hit, Number, Passage, Point, Ray, Transform, shape};
 pub use mesh::{Mesh, MeshTree, MeshView};
+#[cfg(feature = "alloc")]
+pub use owned::*;
 pub use probe::Scalar;
 pub use scene::{Scene, SceneView};
 pub use simd::VectorLevel;

@@ -9,25 +9,34 @@ use core::hint::black_box;
 
 use fixed::types::I16F16;
 
-use crate::{mesh::MeshView, probe::Scalar, scene::SceneView, tree::TreeView};
+use crate::{
+    mesh::{MeshView, NearestSearch, lanes_in_box, lanes_in_swept_ball, pack_floats},
+    probe::Scalar,
+    scene::SceneView,
+    tree::TreeView,
+};
 
 /// Never called.
 pub fn entry_points() {
     for_scalar::<f32>();
     for_scalar::<I16F16>();
-    keep(SceneView::<()>::closest_hit as fn(_, _) -> _);
-    keep(SceneView::<()>::any_hit as fn(_, _) -> _);
-    keep(SceneView::closest_hits as fn(_, _, _, _) -> _);
-    keep(SceneView::any_hits as fn(_, _, _, _) -> _);
+    keep(lanes_in_box::<f32>);
+    keep(lanes_in_swept_ball::<f32>);
+    keep(NearestSearch::run::<f32>);
+    keep(pack_floats::<f32>);
+    keep(SceneView::<()>::closest_hit);
+    keep(SceneView::<()>::any_hit);
+    keep(SceneView::closest_hits);
+    keep(SceneView::any_hits);
 }
 
 fn for_scalar<S: Scalar>() {
-    keep(TreeView::<S>::closest_hit as fn(_, _) -> _);
-    keep(TreeView::<S>::any_hit as fn(_, _) -> _);
-    keep(MeshView::<S>::closest_hit as fn(_, _) -> _);
-    keep(MeshView::<S>::any_hit as fn(_, _) -> _);
-    keep(MeshView::<S>::closest_hits as fn(_, _, _, _) -> _);
-    keep(MeshView::<S>::any_hits as fn(_, _, _, _) -> _);
+    keep(TreeView::<S>::closest_hit);
+    keep(TreeView::<S>::any_hit);
+    keep(MeshView::<S>::closest_hit);
+    keep(MeshView::<S>::any_hit);
+    keep(MeshView::<S>::closest_hits);
+    keep(MeshView::<S>::any_hits);
 }
 
 fn keep<F>(function: F) {

@@ -1,5 +1,7 @@
 //! Sharing a build or a refit among threads that the caller owns.
 
+use crate::debug::summary;
+
 /// The most jobs handed over at once.
 const MAX_JOBS: usize = 40;
 /// The jobs that work is cut into.
@@ -137,3 +139,5 @@ impl Executor for &dyn Workers {
         Some(())
     }
 }
+
+summary!([] Job<'_>, self =>);

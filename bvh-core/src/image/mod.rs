@@ -32,6 +32,7 @@ pub use header::{ByteOrder, Info, MAGIC, ScalarKind, VERSION};
 pub use origin::origin;
 #[cfg(feature = "alloc")]
 pub use origin::set_origin;
+pub(crate) use read::borrow;
 pub use read::load;
 #[cfg(feature = "alloc")]
 pub use write::to_vec;
@@ -47,6 +48,7 @@ pub const HEAVY_QUERY_STACK_BYTES: usize = 3072;
 /// Bytes that are aligned for [`load`], and to a cache line on chips that have a cache.
 #[cfg_attr(all(target_os = "none", target_pointer_width = "32"), repr(C, align(4)))]
 #[cfg_attr(not(all(target_os = "none", target_pointer_width = "32")), repr(C, align(64)))]
+#[derive(Debug)]
 pub struct Aligned<B: ?Sized>(pub B);
 
 /// Like [`include_bytes!`], giving a `&'static [u8]` that is aligned for [`image::load`](crate::image::load).

@@ -7,7 +7,7 @@ use super::{
 use crate::{
     build::Layout,
     math::Number,
-    mesh::{Buffers, MeshView, Triangles},
+    mesh::{Buffers, Lookup, MeshView, Triangles},
     node::Link,
     storage::take,
     walk::Hierarchy,
@@ -29,26 +29,36 @@ pub fn load<S: Number>(image: &[u8]) -> Result<MeshView<'_, S>, ImageError> {
     if !image.as_ptr().cast::<u32>().is_aligned() {
         return Err(ImageError::Misaligned);
     }
-    let view = borrow(image, &info).ok_or(ImageError::Corrupt)?;
+    let view = borrow(image, &info, || u32::MAX).ok_or(ImageError::Corrupt)?;
+    if let Triangles::Indexed(_, mesh) = view.triangles
+        && !mesh.cast::<S>().coordinates.iter().all(|value| value.is_within_limit())
+    {
+        return Err(ImageError::Corrupt);
+    }
     view.validate().map_err(ImageError::Tree)?;
     Ok(view)
 }
 
-fn borrow<'a, S: Number>(image: &'a [u8], info: &Info) -> Option<MeshView<'a, S>> {
+/// The parts of an image. It takes constant time if `max_index` says that the indices need no check.
+#[inline(always)]
+pub(crate) fn borrow<'a, S: Number>(
+    image: &'a [u8],
+    info: &Info,
+    max_index: impl FnOnce() -> u32,
+) -> Option<MeshView<'a, S>> {
     let rest = &mut image.get(HEADER_BYTES..)?;
     let grid = take(rest, 1)?.first()?;
     let hierarchy = Hierarchy { grid, nodes: take(rest, info.slots as usize)?, root: Link(info.root) };
     let words = take::<u32>(rest, info.words as usize)?;
     let coordinates = take::<[S; 3]>(rest, info.vertices as usize)?.as_flattened();
     let triangles = match info.layout {
-        Layout::Fast if coordinates.is_empty() => Triangles::Packed(words),
+        Layout::Fast if coordinates.is_empty() => Triangles::Packed(words, Lookup::Scan),
         Layout::Fast => return None,
         Layout::Compact => {
-            coordinates.iter().all(|value| value.is_within_limit()).then_some(())?;
             let mesh = if info.has_short_indices() {
-                Buffers::new((coordinates, 3), (take::<u16>(rest, info.indices() as usize)?, 3), || u32::MAX)
+                Buffers::new((coordinates, 3), (take::<u16>(rest, info.indices() as usize)?, 3), max_index)
             } else {
-                Buffers::new((coordinates, 3), (take::<u32>(rest, info.indices() as usize)?, 3), || u32::MAX)
+                Buffers::new((coordinates, 3), (take::<u32>(rest, info.indices() as usize)?, 3), max_index)
             };
             Triangles::Indexed(bytemuck::must_cast_slice(words), mesh.ok()?.cast())
         }

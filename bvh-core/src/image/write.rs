@@ -63,7 +63,7 @@ pub fn seal(image: &mut [u8]) -> Result<(), ImageError> {
 /// The leaves' words, and the mesh if they need one.
 fn parts<'a, S: Number>(view: &MeshView<'a, S>) -> (&'a [u32], Option<Buffers<'a, S>>) {
     match view.triangles {
-        Triangles::Packed(words) => (words, None),
+        Triangles::Packed(words, _) => (words, None),
         Triangles::Indexed(tags, mesh) => (bytemuck::must_cast_slice(tags), Some(mesh.cast())),
     }
 }
@@ -78,7 +78,7 @@ fn describe<S: Number>(view: &MeshView<'_, S>) -> Info {
         root: view.hierarchy.root.0,
         slots: view.hierarchy.nodes.len() as u32,
         words: words.len() as u32,
-        vertices: mesh.map_or(0, |mesh| mesh.coordinates.len().div_ceil(mesh.vertex_start(1).max(1)) as u32),
+        vertices: mesh.map_or(0, |mesh| mesh.vertices() as u32),
         has_origin: false,
     }
 }

@@ -12,6 +12,7 @@ mod number;
 mod ray;
 pub mod shape;
 mod sweep;
+mod transform;
 mod triangle;
 mod volume;
 
@@ -26,6 +27,8 @@ pub use ray::{Hit, Passage, Ray};
 pub(crate) use shape::{Plane, is_finite};
 pub use sweep::Sweep;
 pub(crate) use sweep::{Body, height};
+pub use transform::Transform;
+pub(crate) use transform::affine;
 pub(crate) use triangle::{Corners, Crossing};
 pub use triangle::{Faces, Triangle};
 pub use volume::Volume;

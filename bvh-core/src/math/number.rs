@@ -78,7 +78,8 @@ pub trait Cells: Sized {
     fn from_cell(cell: i32, exponent: i32) -> Self;
 }
 
-/// Three coordinates in a row: [`Vec3`](crate::Vec3) or an array.
+/// A vertex that a [`Mesh`](crate::Mesh) can borrow, since it starts with its three coordinates: an array,
+/// [`Vec3`](crate::Vec3) or `Vec3A`. Single points need only convert into an array, as those of any maths library do.
 pub trait Point: Pod + Into<[Self::Scalar; 3]> {
     /// The type of each coordinate.
     type Scalar: Number;
@@ -86,6 +87,10 @@ pub trait Point: Pod + Into<[Self::Scalar; 3]> {
 
 impl<S: Number> Point for [S; 3] {
     type Scalar = S;
+}
+
+impl Point for glam::Vec3A {
+    type Scalar = f32;
 }
 
 impl Point for glam::Vec3 {

@@ -36,7 +36,7 @@ pub trait Volume<S: Number = f32>: Region<S> {
 impl<S: Number, R: Region<S> + ?Sized> Volume<S> for R {}
 
 /// What planes do for a region.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum PlaneCulling {
     /// It has none, and code for them is left out.
     Absent,
@@ -121,6 +121,11 @@ macro_rules! point_region {
 
 point_region!([S: Geometry] S, [S; 3]);
 point_region!([] f32, Vec3);
+point_region!([] f32, glam::Vec3A);
+#[cfg(feature = "mint")]
+point_region!([S: Geometry] S, mint::Point3<S>);
+#[cfg(feature = "mint")]
+point_region!([S: Geometry] S, mint::Vector3<S>);
 
 impl<S: Geometry> Region<S> for Sphere<S> {
     #[inline]

@@ -12,7 +12,7 @@ pub trait Index: Pod + Ord + Into<u32> {
     fn erase(indices: &[Self]) -> Indices<'_>;
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub enum Indices<'a> {
     Short(&'a [u16]),
     Long(&'a [u32]),
@@ -42,6 +42,26 @@ pub(crate) struct Buffers<'a, S = f32> {
 }
 
 impl<'a, S: Pod> Buffers<'a, S> {
+    pub(crate) const EMPTY: Self = Self {
+        coordinates: &[],
+        vertex_stride: 3,
+        indices: Indices::Short(&[]),
+        triangle_stride: 3,
+        triangles: 0,
+    };
+
+    /// For `indices` that are known to name `vertices`.
+    #[cfg(feature = "alloc")]
+    #[inline(always)]
+    pub(crate) fn packed(vertices: &'a [[S; 3]], indices: &'a [[u32; 3]]) -> Self {
+        Self {
+            coordinates: vertices.as_flattened(),
+            indices: Indices::Long(indices.as_flattened()),
+            triangles: indices.len(),
+            ..Self::EMPTY
+        }
+    }
+
     /// Checks the strides and the count, then the indices, of which none is above what `greatest` gives. It does not
     /// look at the coordinates.
     #[inline]
@@ -75,6 +95,11 @@ impl<'a, S: Pod> Buffers<'a, S> {
             }
             Indices::Long(indices) => *triple(indices, start)?,
         })
+    }
+
+    /// The number of vertices.
+    pub(crate) fn vertices(&self) -> usize {
+        self.coordinates.len().div_ceil(self.vertex_start(1).max(1))
     }
 
     #[inline(always)]

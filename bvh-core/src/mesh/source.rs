@@ -6,6 +6,7 @@ use super::{
 };
 use crate::{
     config::HAS_SIMD,
+    debug::summary,
     error::Error,
     math::{Aabb, Number, Point},
     simd::dispatch,
@@ -32,7 +33,7 @@ impl<'a, S: Number> Mesh<'a, S> {
         triangles: &'a [[I; 3]],
     ) -> Result<Self, Error> {
         let coordinates = bytemuck::try_cast_slice(vertices).map_err(|_| Error::InvalidStride)?;
-        Self::strided(coordinates, 3, triangles.as_flattened(), 3)
+        Self::strided(coordinates, size_of::<P>() / size_of::<S>(), triangles.as_flattened(), 3)
     }
 
     /// Like [`Self::new`], for interleaved data: a vertex starts every `vertex_stride` coordinates, and a
@@ -141,3 +142,5 @@ fn survey<S: Number>(coordinates: &[S], stride: usize) -> Result<(Aabb<S>, u32),
     }
     Ok((bounds, hash.finish()))
 }
+
+summary!([S: Number] Mesh<'_, S>, self => len = self.len(), bounds = self.bounds);

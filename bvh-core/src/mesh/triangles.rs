@@ -5,7 +5,7 @@ use bytemuck::{Pod, Zeroable};
 use super::buffers::Buffers;
 use crate::{
     math::{Corners, Number},
-    node::{Leaf, MAX_LEAF},
+    node::{Leaf, Link, MAX_LEAF},
     simd::each,
 };
 
@@ -45,16 +45,28 @@ impl Tag {
 pub(crate) enum Triangles<'a> {
     /// A leaf of `n` triangles starts at word `10 * first` and has ten rows of `n` words: x of the three corners,
     /// then y, then z, then the tags. No lane is padded: vectors read on into the next row and mask it off.
-    Packed(&'a [u32]),
+    Packed(&'a [u32], Lookup<'a>),
     /// A tag for each position. With no tags, the mesh itself is in the tree's order.
     Indexed(&'a [Tag], Buffers<'a, u32>),
+}
+
+/// How packed triangles are found by their numbers.
+#[derive(Clone, Copy)]
+pub(crate) enum Lookup<'a> {
+    /// By going through the leaves.
+    Scan,
+    /// In the mesh that they were copied from.
+    Mesh(Buffers<'a, u32>),
+    /// In the leaf at that position.
+    #[cfg(feature = "alloc")]
+    Leaves(&'a [Link]),
 }
 
 impl Triangles<'_> {
     /// The positions that leaves may name.
     pub(crate) fn len(&self) -> usize {
         match self {
-            Self::Packed(words) => words.len().saturating_sub(PACKED_PADDING) / PACKED_WORDS,
+            Self::Packed(words, _) => words.len().saturating_sub(PACKED_PADDING) / PACKED_WORDS,
             Self::Indexed([], mesh) => mesh.triangles,
             Self::Indexed(tags, _) => tags.len(),
         }
@@ -63,7 +75,7 @@ impl Triangles<'_> {
     #[inline(always)]
     pub(crate) fn tag(&self, leaf: Leaf, lane: usize) -> Option<Tag> {
         match self {
-            Self::Packed(words) => {
+            Self::Packed(words, _) => {
                 Some(Tag(*packed_rows(words, leaf)?.get(9 * leaf.count.min(MAX_LEAF) + lane % MAX_LEAF)?))
             }
             Self::Indexed(tags, _) => tag_at(tags, leaf.first + lane),
@@ -74,7 +86,7 @@ impl Triangles<'_> {
     #[inline(always)]
     pub(crate) fn get<S: Number>(&self, leaf: Leaf, lane: usize) -> Option<(Tag, Corners<S>)> {
         match self {
-            Self::Packed(words) => {
+            Self::Packed(words, _) => {
                 let rows = packed_rows(words, leaf)?;
                 let (width, lane) = (leaf.count.min(MAX_LEAF), lane % MAX_LEAF);
                 let corners = each!(row in [0, 3, 6, 1, 4, 7, 2, 5, 8] => *rows.get(row * width + lane)?);

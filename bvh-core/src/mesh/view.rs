@@ -4,11 +4,15 @@ use core::{marker::PhantomData, ops::Range};
 
 use glam::Affine3;
 
-use super::triangles::Triangles;
+use super::{
+    buffers::Buffers,
+    triangles::{Lookup, Triangles},
+};
 use crate::{
     build::Layout,
+    debug::summary,
     error::{Error, Flaw},
-    math::{Aabb, Number, float::Placement, scramble},
+    math::{Aabb, Number, Triangle, float::Placement, scramble},
     node::{Grid, INDEX_LIMIT, LANES, Leaf, Link, MAX_LEAF},
     walk::{Hierarchy, Meter, StepCounter},
 };
@@ -29,6 +33,13 @@ impl<'a, S: Number> MeshView<'a, S> {
     #[inline(always)]
     pub(crate) const fn new(hierarchy: Hierarchy<'a>, triangles: Triangles<'a>, len: usize) -> Self {
         Self { hierarchy, triangles, len, counter: (), scalar: PhantomData }
+    }
+}
+
+impl<S: Number> Default for MeshView<'_, S> {
+    /// A mesh with no triangles.
+    fn default() -> Self {
+        Self::new(Hierarchy::EMPTY, Triangles::Indexed(&[], Buffers::EMPTY), 0)
     }
 }
 
@@ -55,7 +66,7 @@ impl<'a, S: Number, C: StepCounter> MeshView<'a, S, C> {
     /// How the triangles are stored.
     pub fn layout(&self) -> Layout {
         match self.triangles {
-            Triangles::Packed(_) => Layout::Fast,
+            Triangles::Packed(..) => Layout::Fast,
             Triangles::Indexed(..) => Layout::Compact,
         }
     }
@@ -72,22 +83,47 @@ impl<'a, S: Number, C: StepCounter> MeshView<'a, S, C> {
         triangles.map(|(tag, corners)| (tag.triangle(), corners.map(Into::into)))
     }
 
+    /// The triangle with this `number`; `None` past the last. It takes constant time, except in a loaded image of
+    /// [`Layout::Fast`], which has no index of its triangles and is searched.
+    pub fn triangle(&self, number: u32) -> Option<Triangle<S>> {
+        let in_leaf = |leaf: Leaf| {
+            let lane = (0..leaf.count)
+                .find(|&lane| self.triangles.tag(leaf, lane).is_some_and(|tag| tag.triangle() == number))?;
+            Some(self.triangles.get(leaf, lane)?.1)
+        };
+        let corners = match self.triangles {
+            _ if number as usize >= self.len => None,
+            Triangles::Indexed(_, mesh) | Triangles::Packed(_, Lookup::Mesh(mesh)) => {
+                mesh.cast().corners(number)
+            }
+            #[cfg(feature = "alloc")]
+            Triangles::Packed(_, Lookup::Leaves(leaves)) => in_leaf(leaves.get(number as usize)?.as_leaf()?),
+            Triangles::Packed(_, Lookup::Scan) => {
+                let mut found = None;
+                self.for_each_leaf(|leaf| found = found.or_else(|| in_leaf(leaf)));
+                found
+            }
+        };
+        corners.map(|corners| Triangle::new(number, &corners))
+    }
+
     /// Hands `visit` each triangle's number and corners, in no set order: the way to get a mesh back out of an
     /// image. A triangle that spatial splits put in several leaves comes once for each.
     pub fn for_each_triangle(&self, mut visit: impl FnMut(u32, [S::Vector; 3])) {
-        self.hierarchy.for_each_node(|info| {
-            for leaf in info.node.links.into_iter().filter_map(Link::as_leaf) {
-                for (tag, corners) in (0..leaf.count).filter_map(|lane| self.triangles.get::<S>(leaf, lane)) {
-                    visit(tag.triangle(), corners.map(Into::into));
-                }
-            }
+        self.for_each_leaf(|leaf| {
+            self.leaf(leaf.positions()).for_each(|(number, corners)| visit(number, corners))
         });
+    }
+
+    pub(crate) fn for_each_leaf(&self, mut visit: impl FnMut(Leaf)) {
+        self.hierarchy
+            .for_each_node(|info| info.node.links.into_iter().filter_map(Link::as_leaf).for_each(&mut visit));
     }
 
     /// The bytes that queries need besides the caller's vertices and indices.
     pub fn bytes(&self) -> usize {
         let triangles = match self.triangles {
-            Triangles::Packed(words) => size_of_val(words),
+            Triangles::Packed(words, _) => size_of_val(words),
             Triangles::Indexed(tags, _) => size_of_val(tags),
         };
         size_of::<Grid>() + size_of_val(self.hierarchy.nodes) + triangles
@@ -141,3 +177,5 @@ impl<'a, S: Number, C: StepCounter> MeshView<'a, S, C> {
         if each_once && next == self.triangles.len() { Ok(()) } else { Err(Flaw::ItemsDiffer) }
     }
 }
+
+summary!([S: Number, C: StepCounter] MeshView<'_, S, C>, self => len = self.len, layout = self.layout());

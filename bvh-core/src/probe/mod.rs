@@ -24,7 +24,7 @@ pub(crate) use volume::VolumeProbe;
 pub(crate) type Key = i32;
 
 /// The children that a probe wants to visit.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct Lanes {
     /// Bit `i` is set to visit lane `i`.
     pub(crate) mask: u32,

@@ -5,7 +5,7 @@ use core::ops::Deref;
 use glam::{Affine3, Mat3};
 
 use crate::{
-    math::Aabb,
+    math::{Aabb, Transform, affine},
     tree::{Handle, Item},
 };
 
@@ -24,8 +24,8 @@ pub struct Instance {
 
 impl Instance {
     /// An instance that every mask sees, with the value zero.
-    pub fn new(mesh: u32, transform: impl Into<Affine3>) -> Self {
-        Self { mesh, transform: transform.into(), mask: u32::MAX, value: 0 }
+    pub fn new<V>(mesh: u32, transform: impl Transform<V>) -> Self {
+        Self { mesh, transform: affine(transform), mask: u32::MAX, value: 0 }
     }
 
     /// The same with another mask.

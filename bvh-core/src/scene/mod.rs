@@ -26,16 +26,17 @@ mod query;
 mod record;
 mod view;
 
-use self::record::{AfterRecords, Instances, Record};
+use self::record::{AfterRecords, Record};
 #[cfg(feature = "alloc")]
 use crate::storage::Heap;
 use crate::{
+    debug::summary,
     error::{Error, Flaw},
+    math::{Transform, affine},
     mesh::MeshView,
     storage::{Growth, Inline, Lent, Storage},
     tree::{Handle, MAX_ITEMS, Tree},
 };
-use glam::Affine3;
 pub use instance::{Instance, InstanceInfo, Placed};
 pub use query::BATCH_SCRATCH_BYTES;
 pub use record::bytes;
@@ -141,16 +142,15 @@ impl<M: Storage> Scene<M> {
     /// # Errors
     /// [`Error::WrongMesh`] if an instance's mesh is missing, or has changed shape and needs a [`Self::refit`].
     pub fn view<'a>(&'a self, meshes: &'a [MeshView<'a>]) -> Result<SceneView<'a>, Error> {
-        let (tree, records) = (self.tree.view(), self.tree.storage().records());
-        let fits = |index| records.get(index).is_some_and(|record: &Record| record.fits(meshes));
-        let all_fit = tree.items().all(|item| fits(item.handle.index()));
-        let is_on_grid = tree.hierarchy.root_node().is_some_and(|root| root.union().is_bounded());
-        all_fit
-            .then_some(SceneView {
-                tree,
-                instances: Instances { records, meshes, mask: u32::MAX, is_on_grid },
-            })
-            .ok_or(Error::WrongMesh)
+        let view = self.view_unchecked(meshes);
+        let fits =
+            |index| view.instances.records.get(index).is_some_and(|record: &Record| record.fits(meshes));
+        view.tree.items().all(|item| fits(item.handle.index())).then_some(view).ok_or(Error::WrongMesh)
+    }
+
+    #[inline]
+    pub(crate) fn view_unchecked<'a>(&'a self, meshes: &'a [MeshView<'a>]) -> SceneView<'a> {
+        SceneView::new(self.tree.view(), self.tree.storage().records(), meshes)
     }
 
     /// The instance that `handle` names.
@@ -187,14 +187,13 @@ impl<M: Storage> Scene<M> {
     ///
     /// # Errors
     /// [`Error::StaleHandle`], [`Error::WrongMesh`] or [`Error::InvalidTransform`].
-    pub fn set_transform(
+    pub fn set_transform<V>(
         &mut self,
         meshes: &[MeshView<'_>],
         handle: Handle,
-        transform: Affine3,
+        transform: impl Transform<V>,
     ) -> Result<(), Error> {
-        let gap = self.record(handle)?.gap;
-        self.replace(meshes, handle, &Instance { transform, ..self.get(handle)? }, gap)
+        self.set(meshes, handle, &Instance { transform: affine(transform), ..self.get(handle)? })
     }
 
     /// Has rays take gaps of up to `width` between an instance and others for seams, but none over half its size. It is for
@@ -205,6 +204,17 @@ impl<M: Storage> Scene<M> {
     pub fn close_gaps(&mut self, meshes: &[MeshView<'_>], handle: Handle, width: f32) -> Result<(), Error> {
         (width >= 0.0).then_some(()).ok_or(Error::InvalidShape)?;
         self.replace(meshes, handle, &self.get(handle)?, width)
+    }
+
+    /// Gives an instance another transform, mesh or mask.
+    pub(crate) fn set(
+        &mut self,
+        meshes: &[MeshView<'_>],
+        handle: Handle,
+        instance: &Instance,
+    ) -> Result<(), Error> {
+        let gap = self.record(handle)?.gap;
+        self.replace(meshes, handle, instance, gap)
     }
 
     fn replace(
@@ -273,3 +283,5 @@ impl<M: Storage> Scene<M> {
         self.tree.storage_mut().records_mut().get_mut(handle.index()).ok_or(Error::StaleHandle)
     }
 }
+
+summary!([M: Storage] Scene<M>, self => len = self.len(), capacity = self.capacity());

@@ -1,13 +1,14 @@
 //! A scene and its meshes, ready for queries.
 
 use super::{
-    instance::InstanceInfo,
+    instance::{InstanceInfo, Placed},
     record::{Instances, Record},
 };
 use crate::{
-    math::float::Placement,
+    debug::summary,
+    math::{Triangle, float::Placement},
     mesh::MeshView,
-    tree::TreeView,
+    tree::{Handle, TreeView},
     walk::{Hierarchy, Meter, StepCounter},
 };
 
@@ -20,6 +21,22 @@ use crate::{
 pub struct SceneView<'a, C = ()> {
     pub(super) tree: TreeView<'a, f32, C>,
     pub(super) instances: Instances<'a>,
+}
+
+impl<'a> SceneView<'a> {
+    /// Each instance's box is right for its mesh.
+    #[inline]
+    pub(super) fn new(tree: TreeView<'a>, records: &'a [Record], meshes: &'a [MeshView<'a>]) -> Self {
+        let is_on_grid = tree.hierarchy.root_node().is_some_and(|root| root.union().is_bounded());
+        Self { tree, instances: Instances { records, meshes, mask: u32::MAX, is_on_grid } }
+    }
+}
+
+impl Default for SceneView<'_> {
+    /// A scene with no instances.
+    fn default() -> Self {
+        Self::new(TreeView::default(), &[], &[])
+    }
 }
 
 impl<'a, C: StepCounter> SceneView<'a, C> {
@@ -58,6 +75,14 @@ impl<'a, C: StepCounter> SceneView<'a, C> {
         })
     }
 
+    /// The triangle with this `number` in an instance's mesh, where the instance puts it; `None` if there is no such
+    /// triangle, or if the handle is stale or the mask hides its instance.
+    pub fn triangle(&self, instance: Handle, number: u32) -> Option<Placed<Triangle>> {
+        let (item, (mesh, placement)) =
+            (self.tree.get(instance).ok()?, self.instances.open(instance.index())?);
+        Some(Placed::new(&item, placement.triangle_to_world(&mesh.triangle(number)?)))
+    }
+
     /// The bytes that queries range over, besides those of the meshes.
     pub fn bytes(&self) -> usize {
         self.tree.bytes() + self.len() * size_of::<Record>()
@@ -80,3 +105,5 @@ impl<'a, C: StepCounter> SceneView<'a, C> {
         self.instances.open(index).map(|(mesh, placement)| (mesh.counted_by(self.tree.counter), placement))
     }
 }
+
+summary!([C: StepCounter] SceneView<'_, C>, self => len = self.len(), mask = self.instances.mask);

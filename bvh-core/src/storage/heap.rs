@@ -1,6 +1,7 @@
 //! Storage on the heap.
 
 use super::{ALIGN, Growth, Storage, misalignment};
+use crate::debug::summary;
 
 /// Storage that owns one heap allocation.
 pub struct Heap {
@@ -80,3 +81,5 @@ impl Storage for Heap {
         self.memory.get_mut(self.start..).unwrap_or_default()
     }
 }
+
+summary!([] Heap, self => capacity = self.capacity, bytes = self.bytes().len(), grows = self.grows);

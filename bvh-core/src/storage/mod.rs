@@ -9,7 +9,7 @@ mod slots;
 
 use bytemuck::Pod;
 
-use crate::error::Error;
+use crate::{debug::summary, error::Error};
 #[cfg(feature = "alloc")]
 pub use heap::Heap;
 pub use slots::SlotMap;
@@ -149,3 +149,6 @@ pub fn take<'a, T: Pod>(bytes: &mut &'a [u8], count: usize) -> Option<&'a [T]> {
 pub fn take_mut<'a, T: Pod>(bytes: &mut &'a mut [u8], count: usize) -> Option<&'a mut [T]> {
     bytemuck::try_cast_slice_mut(bytes.split_off_mut(..count.checked_mul(size_of::<T>())?)?).ok()
 }
+
+summary!([const ITEMS: usize, const BYTES: usize] Inline<ITEMS, BYTES>, self => capacity = ITEMS, bytes = BYTES);
+summary!([] Lent<'_>, self => capacity = self.capacity, bytes = self.bytes.len());

@@ -33,6 +33,7 @@ use self::{
 #[cfg(feature = "alloc")]
 use crate::storage::Heap;
 use crate::{
+    debug::summary,
     error::{Error, Flaw},
     math::{Aabb, Number},
     storage::{Growth, Inline, Lent, Storage, next_capacity},
@@ -326,3 +327,5 @@ impl<M: Storage, S: Number> Tree<M, S> {
 fn box_at<S: Number>(boxes: &[Aabb<S>], index: usize) -> Aabb<S> {
     boxes.get(index).copied().unwrap_or(Aabb::empty())
 }
+
+summary!([M: Storage, S: Number] Tree<M, S>, self => len = self.len(), capacity = self.capacity());

@@ -7,6 +7,7 @@ use super::{
     validate::links_for_edits,
 };
 use crate::{
+    debug::summary,
     error::{Error, Flaw},
     math::{Aabb, Number},
     node::{Grid, Node},
@@ -53,11 +54,15 @@ impl<'a, S: Number> TreeView<'a, S> {
     /// may give wrong answers or never return.
     #[inline]
     pub fn over_trusted(bytes: &'a [u8], capacity: usize) -> Self {
-        arena::view(bytes, capacity).unwrap_or(Self::EMPTY)
+        arena::view(bytes, capacity).unwrap_or_default()
     }
+}
 
-    pub(crate) const EMPTY: Self =
-        Self { hierarchy: Hierarchy::EMPTY, boxes: &[], slots: &[], len: 0, counter: () };
+impl<S: Number> Default for TreeView<'_, S> {
+    /// A tree with no items.
+    fn default() -> Self {
+        Self { hierarchy: Hierarchy::EMPTY, boxes: &[], slots: &[], len: 0, counter: () }
+    }
 }
 
 impl<'a, S: Number, C: StepCounter> TreeView<'a, S, C> {
@@ -134,3 +139,5 @@ impl<'a, S: Number, C: StepCounter> TreeView<'a, S, C> {
         )
     }
 }
+
+summary!([S: Number, C] TreeView<'_, S, C>, self => len = self.len);

@@ -10,6 +10,7 @@ use crate::{
 };
 
 /// A node, as [`Hierarchy::for_each_node`] shows it.
+#[derive(Debug)]
 pub struct NodeInfo<'a> {
     /// Its place in memory, in nodes.
     pub index: usize,

@@ -58,6 +58,7 @@ impl fmt::Display for RanOut {
 impl core::error::Error for RanOut {}
 
 /// Counts or limits the work of the queries on any view that is `metered` with it.
+#[derive(Debug)]
 pub struct Meter {
     visits: Cell<Visits>,
     budget: u64,

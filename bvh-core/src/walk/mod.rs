@@ -15,6 +15,7 @@ use waiting::{Entry, Waiting};
 
 use crate::{
     config::SMALL_STACK,
+    debug::summary,
     node::{Grid, Leaf, Link, Node, Subgrid, Target},
     probe::{Key, Probe},
     simd::each,
@@ -101,3 +102,5 @@ impl<'a> Hierarchy<'a> {
         }
     }
 }
+
+summary!([] Hierarchy<'_>, self => slots = self.nodes.len());

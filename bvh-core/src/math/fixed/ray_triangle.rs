@@ -19,6 +19,7 @@ use crate::math::{
 const NEAR: i32 = 1 << 27;
 
 /// A ray made ready for triangles.
+#[derive(Debug)]
 pub struct Line {
     /// The origin is the sum of these two. Each volume is linear in it, and the second is nearly always zero.
     near: [I16F16; 3],

@@ -51,7 +51,7 @@ fn rounded<T>(value: T) -> T {
 }
 
 /// A ray along its own axes: x, y, then the one along which it runs fastest.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct ShearedRay<T> {
     pub(crate) origin: [T; 3],
     /// Steps in x and y for each step in z.
@@ -274,7 +274,7 @@ impl Weights<f64> {
 }
 
 /// A world axis. As an enum, it indexes three coordinates with no check.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Axis {
     X,
     Y,
@@ -282,7 +282,7 @@ pub(crate) enum Axis {
 }
 
 /// A ray made ready for triangles.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct Shear {
     /// The world axes that are the ray's x, y and z: a rotation of the three.
     pub(crate) axes: [Axis; 3],

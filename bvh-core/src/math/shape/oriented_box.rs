@@ -17,9 +17,17 @@ pub struct OrientedBox {
 }
 
 impl OrientedBox {
-    /// The box that reaches `half_size` from `centre`, turned by `rotation`.
-    pub fn new(centre: impl Into<Vec3>, half_size: impl Into<Vec3>, rotation: Quat) -> Self {
-        Self { centre: centre.into(), half_size: half_size.into(), rotation }
+    /// The box that reaches `half_size` from `centre`, turned by the quaternion `rotation`: x, y, z, w.
+    pub fn new(
+        centre: impl Into<[f32; 3]>,
+        half_size: impl Into<[f32; 3]>,
+        rotation: impl Into<[f32; 4]>,
+    ) -> Self {
+        Self {
+            centre: centre.into().into(),
+            half_size: half_size.into().into(),
+            rotation: Quat::from_array(rotation.into()),
+        }
     }
 
     /// Whether the centre and sizes are finite, no size is negative, and

@@ -2,6 +2,8 @@
 
 use glam::{Mat4, Vec3, Vec4, vec3};
 
+use crate::math::transform::Transform;
+
 /// A half-space: the points `p` with `normal · p + offset >= 0`. A slice of them is the shape inside them all.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Plane {
@@ -13,8 +15,8 @@ pub struct Plane {
 
 impl Plane {
     /// The points `p` with `normal · p + offset >= 0`.
-    pub fn new(normal: impl Into<Vec3>, offset: f32) -> Self {
-        Self { normal: normal.into(), offset }
+    pub fn new(normal: impl Into<[f32; 3]>, offset: f32) -> Self {
+        Self { normal: normal.into().into(), offset }
     }
 
     /// Whether it is finite.
@@ -48,8 +50,8 @@ pub struct Frustum {
 impl Frustum {
     /// The points that a projection times a view matrix takes into clip space (Gribb and Hartmann). Depth may be
     /// reversed, and the far plane may be at infinity.
-    pub fn from_matrix(clip_from_world: &Mat4, depth: ClipDepth) -> Self {
-        let Mat4 { x_axis: x, y_axis: y, z_axis: z, w_axis: w } = clip_from_world.transpose();
+    pub fn from_matrix<V>(clip_from_world: &(impl Transform<V> + Copy), depth: ClipDepth) -> Self {
+        let Mat4 { x_axis: x, y_axis: y, z_axis: z, w_axis: w } = clip_from_world.into_matrix().transpose();
         let least_depth = if depth == ClipDepth::ZeroToOne { z } else { w + z };
         let plane = |row: Vec4| Plane::new(row.truncate(), row.w);
         Self { planes: [w + x, w - x, w + y, w - y, least_depth, w - z].map(plane) }
@@ -64,14 +66,16 @@ pub struct Dop<const AXES: usize> {
 
 impl<const AXES: usize> Dop<AXES> {
     /// The points `p` for which each `axis · p` is from the first to the second of its `intervals`.
-    pub fn new(axes: &[Vec3; AXES], intervals: &[[f32; 2]; AXES]) -> Self {
-        Self::between(axes, |at| intervals[at].map(f64::from))
+    pub fn new(axes: &[impl Into<[f32; 3]> + Copy; AXES], intervals: &[[f32; 2]; AXES]) -> Self {
+        Self::between(&axes.map(|axis| axis.into().into()), |at| intervals[at].map(f64::from))
     }
 
     /// The least one that holds all `points`. With no points it is not valid.
-    pub fn around(axes: &[Vec3; AXES], points: &[Vec3]) -> Self {
+    pub fn around(axes: &[impl Into<[f32; 3]> + Copy; AXES], points: &[impl Into<[f32; 3]> + Copy]) -> Self {
+        let axes = &axes.map(|axis| Vec3::from(axis.into()));
         Self::between(axes, |at| {
-            let heights = points.iter().map(|point| axes[at].as_dvec3().dot(point.as_dvec3()));
+            let heights =
+                points.iter().map(|&point| axes[at].as_dvec3().dot(Vec3::from(point.into()).as_dvec3()));
             heights.fold([f64::INFINITY, f64::NEG_INFINITY], |[least, most], height| {
                 [least.min(height), most.max(height)]
             })

@@ -45,8 +45,8 @@ pub struct Capsule {
 
 impl Capsule {
     /// The capsule of `radius` around the segment from `a` to `b`.
-    pub fn new(a: impl Into<Vec3>, b: impl Into<Vec3>, radius: f32) -> Self {
-        Self { ends: [a.into(), b.into()], radius }
+    pub fn new(a: impl Into<[f32; 3]>, b: impl Into<[f32; 3]>, radius: f32) -> Self {
+        Self { ends: [a.into().into(), b.into().into()], radius }
     }
 
     /// Whether both caps are [valid](Sphere::is_valid).

@@ -1,4 +1,6 @@
 //! `f32` queries against all the triangles of a leaf at once.
+//!
+//! `S` is always `f32` here. It makes the kernels generic, so that only a program that calls one compiles it.
 
 use fearless_simd::{f32x8, prelude::*};
 
@@ -31,7 +33,7 @@ pub(crate) enum Measure {
 
 /// A mesh's triangles, where they are in the world.
 #[derive(Clone, Copy)]
-struct InWorld<'a> {
+pub(crate) struct InWorld<'a> {
     triangles: &'a Triangles<'a>,
     placement: Option<&'a Placement>,
 }
@@ -58,7 +60,10 @@ impl InWorld<'_> {
 }
 
 /// The lanes that touch a box.
-pub(super) fn lanes_in_box(bounds: &Aabb, triangles: &Triangles<'_>, leaf: Leaf) -> u32 {
+#[cfg_attr(precompiled, inline(never))]
+pub(crate) fn lanes_in_box<S: Number>(bounds: &Aabb<S>, triangles: &Triangles<'_>, leaf: Leaf) -> u32 {
+    let [min, max]: [[f32; 3]; 2] = bytemuck::must_cast(bounds.corners());
+    let bounds = &Aabb::new(min, max);
     dispatch!(
         simd => box_lanes(simd, bounds, triangles, leaf).unwrap_or(0),
         plain => lanes_where(triangles, leaf, |corners| box_touches(bounds, corners))
@@ -80,8 +85,8 @@ fn box_lanes<I: Simd>(simd: I, bounds: &Aabb, triangles: &Triangles<'_>, leaf: L
 
 /// [`Surface::search_along`](super::Surface::search_along), for a mesh that may be placed.
 #[inline]
-pub(crate) fn search_along(
-    view: &MeshView<'_, impl Number, impl StepCounter>,
+pub(crate) fn search_along<S: Number>(
+    view: &MeshView<'_, S, impl StepCounter>,
     placement: Option<&Placement>,
     path: &Path<f32>,
     mut offer: impl FnMut(u32, &Corners<f32>) -> f32,
@@ -95,7 +100,7 @@ pub(crate) fn search_along(
     };
     let (mesh, mut swept_ball) = (InWorld { triangles: &view.triangles, placement }, SweptBall::new(path));
     view.hierarchy.walk(&mut <f32 as Probes>::MeshProbe::new(&ray, reach), view.counter, |probe, leaf, _| {
-        let mut lanes = lanes_in_swept_ball(&swept_ball, &mesh, leaf);
+        let mut lanes = lanes_in_swept_ball::<S>(&swept_ball, &mesh, leaf);
         while let Some(lane) = set_bits(lanes).next() {
             lanes &= lanes - 1;
             if let Some((triangle, corners)) = mesh.get(leaf, lane) {
@@ -103,7 +108,7 @@ pub(crate) fn search_along(
                 probe.shorten(tmax);
                 // Sieving the leaf again costs less than one exact test.
                 if swept_ball.shorten(tmax) && HAS_SIMD && lanes != 0 {
-                    lanes &= lanes_in_swept_ball(&swept_ball, &mesh, leaf);
+                    lanes &= lanes_in_swept_ball::<S>(&swept_ball, &mesh, leaf);
                 }
             }
         }
@@ -111,7 +116,8 @@ pub(crate) fn search_along(
     });
 }
 
-fn lanes_in_swept_ball(swept_ball: &SweptBall, mesh: &InWorld<'_>, leaf: Leaf) -> u32 {
+#[cfg_attr(precompiled, inline(never))]
+pub(crate) fn lanes_in_swept_ball<S>(swept_ball: &SweptBall, mesh: &InWorld<'_>, leaf: Leaf) -> u32 {
     let misses =
         |lane| mesh.get(leaf, lane).is_none_or(|(_, corners)| swept_ball.misses(&corners.map(Triple)));
     dispatch!(
@@ -127,8 +133,8 @@ type Offer<'a> = &'a mut dyn FnMut(f64, u32, &Corners<f32>) -> f64;
 
 /// [`Surface::search_near`](super::Surface::search_near), for a mesh that may be placed.
 #[inline]
-pub(crate) fn search_near(
-    view: &MeshView<'_, impl Number, impl StepCounter>,
+pub(crate) fn search_near<S: Number>(
+    view: &MeshView<'_, S, impl StepCounter>,
     placement: Option<&Placement>,
     point: [f32; 3],
     limit: f64,
@@ -136,10 +142,10 @@ pub(crate) fn search_near(
     offer: Offer<'_>,
 ) {
     let mesh = InWorld { triangles: &view.triangles, placement };
-    Search { mesh, point, limit, measure, offer }.run(&view.hierarchy, view.counter.meter());
+    NearestSearch { mesh, point, limit, measure, offer }.run::<S>(&view.hierarchy, view.counter.meter());
 }
 
-struct Search<'a, 'o> {
+pub(crate) struct NearestSearch<'a, 'o> {
     mesh: InWorld<'a>,
     point: [f32; 3],
     limit: f64,
@@ -147,8 +153,9 @@ struct Search<'a, 'o> {
     offer: Offer<'o>,
 }
 
-impl Search<'_, '_> {
-    fn run(&mut self, hierarchy: &Hierarchy<'_>, meter: Option<&Meter>) {
+impl NearestSearch<'_, '_> {
+    #[cfg_attr(precompiled, inline(never))]
+    pub(crate) fn run<S>(&mut self, hierarchy: &Hierarchy<'_>, meter: Option<&Meter>) {
         dispatch!(
             simd => self.walk(simd, hierarchy, meter, #[inline(always)] |search, leaf, squared_limit| {
                 search.all_lanes(simd, leaf, squared_limit);

@@ -29,8 +29,7 @@ impl<S: Number, C: StepCounter> MeshView<'_, S, C> {
                 if self.is_accepted(&probe, leaf, key) {
                     leaf.lanes()
                 } else if const { V::IS_BOX && S::IS_FLOAT } {
-                    let [min, max]: [[f32; 3]; 2] = bytemuck::must_cast(volume.outer_box().corners());
-                    lanes_in_box(&Aabb::new(min, max), &self.triangles, leaf)
+                    lanes_in_box(&volume.outer_box(), &self.triangles, leaf)
                 } else {
                     lanes_where(&self.triangles, leaf, |corners| volume.meets_triangle(corners))
                 }

@@ -9,7 +9,7 @@ use glam::Affine3;
 
 use crate::{
     error::Error,
-    math::{Aabb, Facet, Triangle},
+    math::{Aabb, Facet, Transform, Triangle, affine},
     mesh::view::MeshView,
     probe::flow,
     walk::StepCounter,
@@ -21,15 +21,15 @@ impl<C: StepCounter> MeshView<'_, f32, C> {
     ///
     /// # Errors
     /// [`Error::InvalidTransform`].
-    pub fn overlapping_mesh<B>(
+    pub fn overlapping_mesh<B, V>(
         &self,
         other: &MeshView<'_>,
-        transform: &Affine3,
+        transform: &(impl Transform<V> + Copy),
         mut visit: impl FnMut(&Triangle, &Triangle) -> ControlFlow<B>,
     ) -> Result<Option<B>, Error> {
         against_mesh(
             &other.counted_by(self.counter),
-            transform,
+            &affine(*transform),
             |bounds| self.overlapping(bounds, |_| ControlFlow::Break(())).is_some(),
             |facet, theirs| self.overlapping(facet, |ours| visit(ours, theirs)),
         )

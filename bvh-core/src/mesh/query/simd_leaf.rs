@@ -169,7 +169,7 @@ pub(crate) fn load<I: Simd>(
 ) -> Option<Corners<f32x8<I>>> {
     let gathered;
     let (rows, stride): (&[f32; PACKED_PADDING], usize) = match triangles {
-        Triangles::Packed(words) => {
+        Triangles::Packed(words, _) => {
             (bytemuck::must_cast_ref(packed_rows(words, leaf)?), leaf.count.min(MAX_LEAF))
         }
         Triangles::Indexed(tags, mesh) => {

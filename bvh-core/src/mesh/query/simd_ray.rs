@@ -13,7 +13,10 @@ use crate::{
         Crossing, Number, Ray,
         float::{MissRecorder, NearMisses},
     },
-    mesh::{triangles::Triangles, view::MeshView},
+    mesh::{
+        triangles::{Lookup, Triangles},
+        view::MeshView,
+    },
     probe::{Scalar, Slab, is_ordinary},
     simd::{each, vectorize},
     walk::{Hierarchy, StepCounter},
@@ -53,7 +56,9 @@ pub(super) fn trace_ray<I: Simd, S: Scalar, A: Answer>(
     // Matched once, so that the walk is compiled for each layout.
     match view.triangles {
         _ if !is_ordinary(simd, ray) => trace_far(view, given, recorder),
-        Triangles::Packed(words) => trace_in(simd, &view.hierarchy, &Triangles::Packed(words), ray, recorder),
+        Triangles::Packed(words, _) => {
+            trace_in(simd, &view.hierarchy, &Triangles::Packed(words, Lookup::Scan), ray, recorder)
+        }
         Triangles::Indexed(tags, mesh) => {
             vectorize!(simd, trace_in(simd, &view.hierarchy, &Triangles::Indexed(tags, mesh), ray, recorder))
         }

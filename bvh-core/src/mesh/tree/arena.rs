@@ -9,11 +9,13 @@ use super::{leaves::Words, upkeep::Wear};
 use crate::{
     build::{BuildOptions, Layout, Top, Treelet, worst_case_nodes},
     error::Error,
+    invariant::Invariant,
     math::Number,
     mesh::{
+        buffers::Buffers,
         fingerprint::Fingerprint,
         source::Mesh,
-        triangles::{PACKED_PADDING, PACKED_WORDS, Triangles},
+        triangles::{Lookup, PACKED_PADDING, PACKED_WORDS, Triangles},
         view::MeshView,
     },
     node::{Grid, Link, Node},
@@ -203,27 +205,34 @@ pub(super) fn header(mut bytes: &[u8]) -> Option<&Header> {
 }
 
 #[inline]
-pub(super) fn view<'a, S: Number>(mut bytes: &'a [u8], mesh: &Mesh<'a, S>) -> Result<MeshView<'a, S>, Error> {
+pub(super) fn view<'a, S: Number>(bytes: &'a [u8], mesh: &Mesh<'a, S>) -> Result<MeshView<'a, S>, Error> {
+    let view = view_unchecked(bytes, mesh.buffers);
+    let is_same = |header: &Header| {
+        header.fingerprint.vertices == mesh.fingerprint.vertices && header.has_triangles_of(mesh)
+    };
+    let fits = view.len == mesh.len() && (view.len == 0 || header(bytes).is_some_and(is_same));
+    if fits { Ok(view) } else { Err(Error::WrongMesh) }
+}
+
+/// The view of the tree in `bytes`, which was last fitted to `mesh`. Too few bytes for a header are an empty tree.
+#[inline(always)]
+pub(super) fn view_unchecked<'a, S: Number>(mut bytes: &'a [u8], mesh: Buffers<'a, S>) -> MeshView<'a, S> {
+    let Some([header]) = take::<Header>(&mut bytes, 1) else { return MeshView::default() };
     let mut parts = || {
-        let header = take::<Header>(&mut bytes, 1)?.first()?;
-        take::<Treelet>(&mut bytes, header.treelet_slots as usize)?;
+        take::<Treelet>(&mut bytes, header.treelet_slots as usize).map(drop)?;
         let used = words(header.positions as usize, header.words_each as usize);
         let words = take::<u32>(&mut bytes, header.word_slots as usize * SLOT_WORDS)?.get(..used)?;
         let nodes = take(&mut bytes, header.nodes as usize)?;
         let triangles = match header.words_each as usize {
-            PACKED_WORDS => Triangles::Packed(words),
-            _ => Triangles::Indexed(bytemuck::must_cast_slice(words), mesh.buffers.cast()),
+            PACKED_WORDS => Triangles::Packed(words, Lookup::Mesh(mesh.cast())),
+            _ => Triangles::Indexed(bytemuck::must_cast_slice(words), mesh.cast()),
         };
-        let is_same =
-            header.fingerprint.vertices == mesh.fingerprint.vertices && header.has_triangles_of(mesh);
         let root = if nodes.is_empty() { Link::EMPTY } else { Link::node(0) };
-        Some((Hierarchy { nodes, grid: &header.grid, root }, triangles, header.triangles as usize, is_same))
+        Some(MeshView::new(
+            Hierarchy { nodes, grid: &header.grid, root },
+            triangles,
+            header.triangles as usize,
+        ))
     };
-    let (hierarchy, triangles, len, is_same) =
-        parts().unwrap_or((Hierarchy::EMPTY, Triangles::Packed(&[]), 0, true));
-    if len == mesh.len() && (is_same || len == 0) {
-        Ok(MeshView::new(hierarchy, triangles, len))
-    } else {
-        Err(Error::WrongMesh)
-    }
+    parts().asserted().unwrap_or_default()
 }

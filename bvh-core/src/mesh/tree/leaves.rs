@@ -163,20 +163,22 @@ impl Words<'_> {
     ) -> Option<GridBox> {
         let words = self.words.get_mut((leaf.first - self.first) * PACKED_WORDS..)?;
         match mesh.for_vectors().filter(|_| words.len() >= PACKED_WORDS * leaf.count + MAX_LEAF) {
-            Some(mesh) => pack_floats(words, leaf.count, &mesh, tags, grid),
+            Some(_) => pack_floats(words, leaf.count, mesh, tags, grid),
             None => pack_by_lane(words, leaf.count, mesh, tags, grid),
         }
     }
 }
 
-fn pack_floats(
+/// `S` is `f32`.
+#[cfg_attr(precompiled, inline(never))]
+pub(crate) fn pack_floats<S: Number>(
     words: &mut [u32],
     count: usize,
-    mesh: &Buffers<'_>,
+    mesh: &Buffers<'_, S>,
     tags: &[u32; MAX_LEAF],
     grid: Option<&Grid>,
 ) -> Option<GridBox> {
-    dispatch!(simd => pack_rows(simd, words, count, mesh, tags, grid), plain => pack_by_lane(words, count, mesh, tags, grid))
+    dispatch!(simd => pack_rows(simd, words, count, &mesh.cast(), tags, grid), plain => pack_by_lane(words, count, mesh, tags, grid))
 }
 
 #[inline(always)]

@@ -14,13 +14,15 @@ use super::{source::Mesh, view::MeshView};
 #[cfg(feature = "alloc")]
 use crate::storage::Heap;
 use crate::{
-    build::{BuildOptions, Layout, Serial, Workers},
+    build::{BuildOptions, Executor, Layout, Serial, Workers},
+    debug::summary,
     error::Error,
     math::Number,
-    storage::{Inline, Lent, Storage},
+    storage::{Growth, Inline, Lent, Storage, copy, next_capacity},
 };
 pub use arena::bytes;
 pub use build::scratch_bytes;
+pub(crate) use leaves::pack_floats;
 pub use upkeep::{Policy, Upkeep};
 
 /// The type of a [`MeshTree`] with inline storage for a number of triangles, and optionally a constant
@@ -64,7 +66,8 @@ impl<'a, S> MeshTree<Lent<'a>, S> {
 
 #[cfg(feature = "alloc")]
 impl<S: Number> MeshTree<Heap, S> {
-    /// An empty tree on the heap, with room for `triangles`.
+    /// An empty tree on the heap, with room for `triangles`. It grows only by [`Self::reserve`], whereas the
+    /// [default](Self::default) one grows by itself.
     pub fn with_capacity(triangles: usize, options: &BuildOptions) -> Self {
         let triangles = triangles.min(Mesh::<S>::MAX_TRIANGLES);
         Self { storage: Heap::new(bytes(triangles, options), triangles), scalar: PhantomData }
@@ -75,9 +78,7 @@ impl<S: Number> MeshTree<Heap, S> {
     /// # Errors
     /// [`Error::InvalidOptions`].
     pub fn from_mesh(mesh: &Mesh<'_, S>, options: &BuildOptions) -> Result<Self, Error> {
-        options.check(mesh.len())?;
-        let mut tree = Self::with_capacity(mesh.len(), options);
-        tree.build(mesh, options, Heap::new(scratch_bytes(mesh.len(), options), 0).bytes_mut()).map(|()| tree)
+        Self::built(mesh, options, Serial)
     }
 
     /// [`Self::from_mesh`], with the work shared among `workers`.
@@ -89,10 +90,40 @@ impl<S: Number> MeshTree<Heap, S> {
         options: &BuildOptions,
         workers: &dyn Workers,
     ) -> Result<Self, Error> {
+        Self::built(mesh, options, workers)
+    }
+
+    pub(crate) fn growing(self) -> Self {
+        Self { storage: self.storage.growing(), ..self }
+    }
+
+    fn built(mesh: &Mesh<'_, S>, options: &BuildOptions, executor: impl Executor) -> Result<Self, Error> {
         options.check(mesh.len())?;
-        let mut tree = Self::with_capacity(mesh.len(), options);
-        tree.build_on(mesh, options, Heap::new(scratch_bytes(mesh.len(), options), 0).bytes_mut(), workers)
-            .map(|()| tree)
+        let (mut tree, mut scratch) =
+            (Self::with_capacity(mesh.len(), options), Heap::new(scratch_bytes(mesh.len(), options), 0));
+        build::build(tree.storage.bytes_mut(), mesh, options, scratch.bytes_mut(), executor).map(|()| tree)
+    }
+
+    /// Makes room to build up to `triangles` in all with `options`. The tree stays as it is.
+    ///
+    /// # Errors
+    /// [`Error::InvalidOptions`], or [`Error::Full`] beyond [`Mesh::MAX_TRIANGLES`].
+    pub fn reserve(&mut self, triangles: usize, options: &BuildOptions) -> Result<(), Error> {
+        self.grow(triangles, options, Growth::Requested)
+    }
+}
+
+#[cfg(feature = "alloc")]
+impl<S> Default for MeshTree<Heap, S> {
+    /// An empty tree that grows by itself.
+    fn default() -> Self {
+        Self { storage: Heap::new(0, 0).growing(), scalar: PhantomData }
+    }
+}
+
+impl<const ITEMS: usize, const BYTES: usize, S> Default for MeshTree<Inline<ITEMS, BYTES>, S> {
+    fn default() -> Self {
+        Self::new()
     }
 }
 
@@ -107,7 +138,7 @@ impl<M: Storage, S: Number> MeshTree<M, S> {
         options: &BuildOptions,
         scratch: &mut [u8],
     ) -> Result<(), Error> {
-        build::build(self.room_for(mesh)?, mesh, options, scratch, Serial)
+        build::build(self.room_for(mesh, options)?, mesh, options, scratch, Serial)
     }
 
     /// [`Self::build`], with the work shared among `workers`.
@@ -121,7 +152,7 @@ impl<M: Storage, S: Number> MeshTree<M, S> {
         scratch: &mut [u8],
         workers: &dyn Workers,
     ) -> Result<(), Error> {
-        build::build(self.room_for(mesh)?, mesh, options, scratch, workers)
+        build::build(self.room_for(mesh, options)?, mesh, options, scratch, workers)
     }
 
     /// Improves the tree as it stands, however it was built or refitted, by the passes of
@@ -137,6 +168,7 @@ impl<M: Storage, S: Number> MeshTree<M, S> {
         scratch: &mut [u8],
     ) -> Result<(), Error> {
         let options = options.with_reinsertion(options.reinsertion().max(1));
+        self.grow(mesh.len(), &options, Growth::Automatic)?;
         build::optimize(self.storage.bytes_mut(), mesh, &options, scratch)
     }
 
@@ -149,8 +181,38 @@ impl<M: Storage, S: Number> MeshTree<M, S> {
         arena::view(self.storage.bytes(), mesh)
     }
 
-    fn room_for(&mut self, mesh: &Mesh<'_, S>) -> Result<&mut [u8], Error> {
+    /// [`Self::view`], for an owner that knows `mesh` to be the right one.
+    #[cfg(feature = "alloc")]
+    #[inline(always)]
+    pub(crate) fn view_unchecked<'a>(&'a self, mesh: super::Buffers<'a, S>) -> MeshView<'a, S> {
+        arena::view_unchecked(self.storage.bytes(), mesh)
+    }
+
+    fn room_for(&mut self, mesh: &Mesh<'_, S>, options: &BuildOptions) -> Result<&mut [u8], Error> {
+        self.grow(mesh.len(), options, Growth::Automatic)?;
         let capacity = self.storage.capacity();
         if mesh.len() > capacity { Err(Error::Full { capacity }) } else { Ok(self.storage.bytes_mut()) }
     }
+
+    /// Moves to larger storage if `triangles` do not fit, and if `growth` and the storage allow. The header says where
+    /// each part lies, so the bytes stay as they are.
+    #[inline(always)]
+    fn grow(&mut self, triangles: usize, options: &BuildOptions, growth: Growth) -> Result<(), Error> {
+        if !self.storage.may_grow(growth) {
+            return Ok(());
+        }
+        options.check(0)?;
+        let (mut capacity, len) = (self.storage.capacity(), self.storage.bytes().len());
+        if triangles > capacity {
+            capacity = next_capacity(capacity, triangles, Mesh::<S>::MAX_TRIANGLES)?;
+        } else if bytes(triangles, options) <= len {
+            return Ok(());
+        }
+        if let Some(old) = self.storage.enlarge(bytes(capacity, options).max(len), capacity) {
+            copy(old.bytes(), self.storage.bytes_mut());
+        }
+        Ok(())
+    }
 }
+
+summary!([M: Storage, S] MeshTree<M, S>, self => bytes = self.storage.bytes().len());

@@ -15,7 +15,7 @@ use crate::{
     math::Number,
     mesh::{source::Mesh, triangles::Tag},
     node::GridBox,
-    storage::Storage,
+    storage::{Growth, Storage},
 };
 
 /// One, as a [`ratio`].
@@ -126,6 +126,7 @@ impl<M: Storage, S: Number> MeshTree<M, S> {
         policy: &Policy,
         scratch: &mut [u8],
     ) -> Result<Upkeep, Error> {
+        self.grow(mesh.len(), options, Growth::Automatic)?;
         update(self.storage.bytes_mut(), mesh, options, policy, scratch, Serial)
     }
 
@@ -141,6 +142,7 @@ impl<M: Storage, S: Number> MeshTree<M, S> {
         scratch: &mut [u8],
         workers: &dyn Workers,
     ) -> Result<Upkeep, Error> {
+        self.grow(mesh.len(), options, Growth::Automatic)?;
         update(self.storage.bytes_mut(), mesh, options, policy, scratch, workers)
     }
 }

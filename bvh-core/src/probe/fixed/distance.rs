@@ -12,6 +12,7 @@ use crate::{
 };
 
 /// Wants the children within a distance of a point, by their exact squared distances.
+#[derive(Debug)]
 pub struct FixedPointProbe {
     centre: [i32; 3],
     limit: u64,

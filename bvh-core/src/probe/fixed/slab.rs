@@ -25,7 +25,7 @@ const FLATTEST: u32 = 15;
 const HALF_GRID: i32 = 1 << 15;
 
 /// One axis, mirrored if need be so that the ray runs up it.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 struct Axis {
     /// The half of the node's row that the ray meets first.
     near_half: bool,
@@ -38,7 +38,7 @@ struct Axis {
 }
 
 /// A ray as a probe. `OPEN` is for trees with items off the grid.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct FixedSlab<const OPEN: bool> {
     axes: [Axis; 3],
     origin: [i32; 3],

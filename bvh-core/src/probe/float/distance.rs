@@ -17,7 +17,7 @@ const PAD: f32 = power_of_two(-21);
 const LENIENCY: f32 = 1.0 + power_of_two(-19);
 
 /// `OPEN` is for trees with items off the grid.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct PointProbe<I: Simd, const OPEN: bool> {
     simd: I,
     point: [f32; 3],

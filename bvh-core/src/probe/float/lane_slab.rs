@@ -8,7 +8,7 @@ use crate::{
 };
 
 /// A ray as a probe. `OPEN` is for trees with items off the grid.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct LaneSlab<const OPEN: bool> {
     origin: [f32; 3],
     reach: [f32; 3],

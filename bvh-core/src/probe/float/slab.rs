@@ -58,7 +58,7 @@ pub(crate) fn runs<I: Simd, V: SimdFloat<I, Element = f32>>(speed: V, direction:
 /// A ray as a probe. `OPEN` is for trees with items off the grid.
 ///
 /// Wide vectors have the four children's entries in their first halves, and their negated exits in the second.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct Slab<I: Simd, const OPEN: bool> {
     origin: f32x4<I>,
     reach: Option<f32x4<I>>,

@@ -195,7 +195,7 @@ impl SceneView<'_> {
     fn is_crowded<A: SceneAnswer>(&self, rays: &[Ray]) -> bool {
         const STEP: usize = CHUNK / 16 + 1;
         let mut routes = [Route::zeroed(); 16];
-        self.plan(rays, STEP, &mut routes);
+        self.plan::<A>(rays, STEP, &mut routes);
         routes.iter().map(|route| route.len).sum::<u32>() > rays.len().div_ceil(STEP) as u32 * A::MAX_LISTED
     }
 
@@ -207,7 +207,7 @@ impl SceneView<'_> {
         scratch: &mut [u8],
     ) -> Option<()> {
         let mut open = 0;
-        self.plan(rays, 1, &mut room.routes);
+        self.plan::<A>(rays, 1, &mut room.routes);
         for (at, route) in room.routes.iter().take(rays.len()).enumerate() {
             (room.open[open % CHUNK], room.doubts[at % CHUNK]) = (at as u16, Doubt::NONE);
             open += usize::from(route.len != 0);
@@ -258,7 +258,7 @@ impl SceneView<'_> {
     }
 
     /// Lists the `routes` of every so many `rays`.
-    fn plan(&self, rays: &[Ray], step: usize, routes: &mut [Route]) {
+    fn plan<A>(&self, rays: &[Ray], step: usize, routes: &mut [Route]) {
         let all = rays.iter().step_by(step.max(1)).zip(routes);
         dispatch!(
             simd => for (ray, route) in all {

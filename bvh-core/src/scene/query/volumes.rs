@@ -3,12 +3,11 @@
 
 use core::ops::ControlFlow;
 
-use glam::Affine3;
 use heapless::VecView;
 
 use crate::{
     error::Error,
-    math::{Aabb, Contact, Corners, Path, Sweep, Triangle, Volume},
+    math::{Aabb, Contact, Corners, Path, Sweep, Transform, Triangle, Volume, affine},
     mesh::{
         Measure, MeshView, Nearest, Surface, against_mesh, k_nearest, nearest, search_along, search_near,
         sweep,
@@ -52,15 +51,15 @@ impl<C: StepCounter> SceneView<'_, C> {
     ///
     /// # Errors
     /// [`Error::InvalidTransform`].
-    pub fn overlapping_mesh<B>(
+    pub fn overlapping_mesh<B, V>(
         &self,
         other: &MeshView<'_>,
-        transform: &Affine3,
+        transform: &(impl Transform<V> + Copy),
         mut visit: impl FnMut(&Placed<Triangle>, &Triangle) -> ControlFlow<B>,
     ) -> Result<Option<B>, Error> {
         against_mesh(
             &other.counted_by(self.tree.counter),
-            transform,
+            &affine(*transform),
             |bounds| self.overlapping(bounds, |_| ControlFlow::Break(())).is_some(),
             |facet, theirs| self.overlapping(facet, |ours| visit(ours, theirs)),
         )

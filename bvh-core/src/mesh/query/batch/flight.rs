@@ -209,7 +209,7 @@ impl<'a, I: Simd, const NOTES: bool> Flight<'a, I, NOTES> {
             for &link in at_node.links.get(old_nodes..at_node.len)? {
                 prefetch(self.view.hierarchy.nodes.as_ptr().wrapping_add(Link(link).index()));
             }
-            if let Triangles::Packed(words) = self.view.triangles {
+            if let Triangles::Packed(words, _) = self.view.triangles {
                 for &link in at_leaf.links.get(old_leaves..at_leaf.len)? {
                     for line in 0..6 {
                         prefetch(words.as_ptr().wrapping_add(Link(link).index() * PACKED_WORDS + 16 * line));

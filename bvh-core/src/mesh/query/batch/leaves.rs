@@ -19,7 +19,7 @@ use crate::{
             answer::Answer,
             simd_leaf::{LaneHits, load, splat_shear},
         },
-        triangles::Triangles,
+        triangles::{Lookup, Triangles},
     },
     node::{Link, MAX_LEAF},
     simd::{each, vectorize},
@@ -54,8 +54,8 @@ impl<I: Simd, const NOTES: bool> Flight<'_, I, NOTES> {
     pub(super) fn step_leaves<A: Answer>(&mut self, answers: &mut [A]) -> Option<()> {
         // Matched once, so that each loop is compiled for one layout.
         match self.view.triangles {
-            Triangles::Packed(words) => {
-                vectorize!(self.simd, self.step_leaves_in(&Triangles::Packed(words), answers))
+            Triangles::Packed(words, _) => {
+                vectorize!(self.simd, self.step_leaves_in(&Triangles::Packed(words, Lookup::Scan), answers))
             }
             Triangles::Indexed(tags, mesh) => {
                 vectorize!(self.simd, self.step_leaves_in(&Triangles::Indexed(tags, mesh), answers))
