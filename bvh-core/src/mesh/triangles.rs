@@ -4,8 +4,9 @@ use bytemuck::{Pod, Zeroable};
 
 use super::buffers::Buffers;
 use crate::{
+    invariant::{Checked, Invariant},
     math::{Corners, Number},
-    node::{Leaf, Link, MAX_LEAF},
+    node::{Leaf, MAX_LEAF},
     simd::each,
 };
 
@@ -59,7 +60,7 @@ pub(crate) enum Lookup<'a> {
     Mesh(Buffers<'a, u32>),
     /// In the leaf at that position.
     #[cfg(feature = "alloc")]
-    Leaves(&'a [Link]),
+    Leaves(&'a [crate::node::Link]),
 }
 
 impl Triangles<'_> {
@@ -73,18 +74,25 @@ impl Triangles<'_> {
     }
 
     #[inline(always)]
-    pub(crate) fn tag(&self, leaf: Leaf, lane: usize) -> Option<Tag> {
+    pub(crate) fn tag(&self, leaf: Leaf, lane: usize) -> Checked<Tag> {
         match self {
-            Self::Packed(words, _) => {
-                Some(Tag(*packed_rows(words, leaf)?.get(9 * leaf.count.min(MAX_LEAF) + lane % MAX_LEAF)?))
-            }
-            Self::Indexed(tags, _) => tag_at(tags, leaf.first + lane),
+            Self::Packed(words, _) => packed_rows(words, leaf)
+                .asserted()?
+                .get(9 * leaf.count.min(MAX_LEAF) + lane % MAX_LEAF)
+                .map(|&word| Tag(word)),
+            Self::Indexed(tags, _) => tag_at(tags, leaf.first + lane).asserted(),
         }
     }
 
     /// The triangle in `leaf`'s `lane`.
     #[inline(always)]
-    pub(crate) fn get<S: Number>(&self, leaf: Leaf, lane: usize) -> Option<(Tag, Corners<S>)> {
+    pub(crate) fn get<S: Number>(&self, leaf: Leaf, lane: usize) -> Checked<(Tag, Corners<S>)> {
+        self.try_get(leaf, lane).asserted()
+    }
+
+    /// [`Self::get`], for a leaf that may not be one of this tree's.
+    #[inline(always)]
+    pub(super) fn try_get<S: Number>(&self, leaf: Leaf, lane: usize) -> Option<(Tag, Corners<S>)> {
         match self {
             Self::Packed(words, _) => {
                 let rows = packed_rows(words, leaf)?;

@@ -79,7 +79,7 @@ impl<'a, S: Number, C: StepCounter> MeshView<'a, S, C> {
     /// The numbers and corners of the triangles of a [`Content::Leaf`](crate::Content::Leaf) of this tree.
     pub fn leaf(&self, positions: Range<usize>) -> impl Iterator<Item = (u32, [S::Vector; 3])> {
         let leaf = Leaf { first: positions.start.min(INDEX_LIMIT), count: positions.len().min(MAX_LEAF) };
-        let triangles = (0..leaf.count).filter_map(move |lane| self.triangles.get::<S>(leaf, lane));
+        let triangles = (0..leaf.count).filter_map(move |lane| self.triangles.try_get::<S>(leaf, lane));
         triangles.map(|(tag, corners)| (tag.triangle(), corners.map(Into::into)))
     }
 
@@ -159,7 +159,7 @@ impl<'a, S: Number, C: StepCounter> MeshView<'a, S, C> {
             }
             next += leaf.count;
             for lane in 0..leaf.count {
-                let (tag, corners) = self.triangles.get::<S>(leaf, lane).ok_or(Flaw::BadLink)?;
+                let (tag, corners) = self.triangles.try_get::<S>(leaf, lane).ok_or(Flaw::BadLink)?;
                 if tag.triangle() as usize >= self.len {
                     return Err(Flaw::ItemsDiffer);
                 }

@@ -14,7 +14,7 @@ use crate::{
 };
 pub(crate) use custom::CustomProbe;
 pub(crate) use float::{
-    LONGEST_RUN, PAD_PER_CELL, PAD_PER_DISTANCE, PointProbe, RayOnGrid, Slab, is_ordinary, runs, widen,
+    MAX_INVERSE_SLOPE, PointProbe, RayOnGrid, Slab, inverse_slopes, is_ordinary, padding, widen,
 };
 pub(crate) use overlap::{BoxProbe, overlapping_lanes, overlapping_pairs};
 pub(crate) use volume::VolumeProbe;

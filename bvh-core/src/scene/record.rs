@@ -5,6 +5,7 @@ use bytemuck::{Pod, Zeroable};
 use super::instance::Instance;
 use crate::{
     error::Error,
+    invariant::Invariant,
     math::{Aabb, float::Placement},
     mesh::MeshView,
     storage::{Growth, Storage, copy, take, take_mut},
@@ -72,13 +73,13 @@ pub(super) struct AfterRecords<M>(pub(super) M);
 impl<M: Storage> AfterRecords<M> {
     #[inline]
     pub(super) fn records(&self) -> &[Record] {
-        take(&mut self.0.bytes(), self.capacity()).unwrap_or_default()
+        take(&mut self.0.bytes(), self.capacity()).asserted().unwrap_or_default()
     }
 
     #[inline]
     pub(super) fn records_mut(&mut self) -> &mut [Record] {
         let capacity = self.capacity();
-        take_mut(&mut self.0.bytes_mut(), capacity).unwrap_or_default()
+        take_mut(&mut self.0.bytes_mut(), capacity).asserted().unwrap_or_default()
     }
 }
 
@@ -102,13 +103,13 @@ impl<M: Storage> Storage for AfterRecords<M> {
 
     #[inline]
     fn bytes(&self) -> &[u8] {
-        self.0.bytes().get(size_of_val(self.records())..).unwrap_or_default()
+        self.0.bytes().get(size_of_val(self.records())..).asserted().unwrap_or_default()
     }
 
     #[inline]
     fn bytes_mut(&mut self) -> &mut [u8] {
         let start = size_of_val(self.records());
-        self.0.bytes_mut().get_mut(start..).unwrap_or_default()
+        self.0.bytes_mut().get_mut(start..).asserted().unwrap_or_default()
     }
 }
 
@@ -126,7 +127,7 @@ impl<'a> Instances<'a> {
     /// The mesh of the instance at `index` and where it is, unless the mask hides it.
     #[inline(always)]
     pub(super) fn open(&self, index: usize) -> Option<(&'a MeshView<'a>, &'a Placement)> {
-        let record = self.records.get(index).filter(|record| record.mask & self.mask != 0)?;
-        Some((self.meshes.get(record.mesh as usize)?, &record.placement))
+        let record = self.records.get(index).asserted().filter(|record| record.mask & self.mask != 0)?;
+        Some((self.meshes.get(record.mesh as usize).asserted()?, &record.placement))
     }
 }

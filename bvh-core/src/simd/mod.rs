@@ -9,8 +9,8 @@ mod quads;
 pub(crate) use level::has_byte_shuffle;
 pub use level::{Baseline, VectorLevel, baseline, is_plain, level};
 pub(crate) use quads::{
-    MAX_QUADS, columns, compress, deal, greatest_of_three, join, lanes_where, pick_quads, quad, quads,
-    repeat, shuffle, shuffle_bytes, spread, widening,
+    MAX_QUADS, columns, compress, join, lanes_where, max_of_three, pick_quads, quad, quads, repeat, shuffle,
+    shuffle_bytes, spread, transpose_lines, widening,
 };
 
 /// Compiles `$body` once for each level and runs the one in use. All that it calls with `$simd` must be

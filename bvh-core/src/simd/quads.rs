@@ -57,7 +57,7 @@ pub(crate) const fn widening(half: u32) -> [u32; 4] {
 
 /// The greatest of each quad's first three lanes, four times.
 #[inline(always)]
-pub(crate) fn greatest_of_three<I: Simd, V: SimdFloat<I>>(vector: V) -> V {
+pub(crate) fn max_of_three<I: Simd, V: SimdFloat<I>>(vector: V) -> V {
     spread(vector, 0).max(spread(vector, 1)).max(spread(vector, 2))
 }
 
@@ -88,7 +88,7 @@ pub(crate) fn join<I: Simd>(simd: I, parts: [[f32; 4]; MAX_QUADS]) -> I::f32s {
 
 /// Quad `q` of vector `k` is quad `k` of `lines[q]`, for the first [`quads`] of the lines.
 #[inline(always)]
-pub(crate) fn deal<I: Simd>(simd: I, lines: [&[[f32; 4]; 4]; MAX_QUADS]) -> [I::f32s; 4] {
+pub(crate) fn transpose_lines<I: Simd>(simd: I, lines: [&[[f32; 4]; 4]; MAX_QUADS]) -> [I::f32s; 4] {
     let [a, b, c, d] = lines;
     if const { quads::<I>() < MAX_QUADS } {
         return each!(k in [0, 1, 2, 3] => join(simd, [a[k], b[k], c[k], d[k]]));
@@ -98,7 +98,7 @@ pub(crate) fn deal<I: Simd>(simd: I, lines: [&[[f32; 4]; 4]; MAX_QUADS]) -> [I::
     let [cd_low, cd_high] = [pick_quads(c, d, [0, 1, 4, 5]), pick_quads(c, d, [2, 3, 6, 7])];
     let [a, b] = [pick_quads(ab_low, cd_low, [0, 2, 4, 6]), pick_quads(ab_low, cd_low, [1, 3, 5, 7])];
     let [c, d] = [pick_quads(ab_high, cd_high, [0, 2, 4, 6]), pick_quads(ab_high, cd_high, [1, 3, 5, 7])];
-    each!(dealt in [a, b, c, d] => I::f32s::from_slice(simd, dealt.as_slice()))
+    each!(quad in [a, b, c, d] => I::f32s::from_slice(simd, quad.as_slice()))
 }
 
 /// Quad `i` is quad `sources[i]` of `a` followed by `b`.

@@ -5,6 +5,7 @@ use fearless_simd::{f32x8, prelude::*};
 
 use super::answer::Answer;
 use crate::{
+    invariant::{Checked, Invariant},
     math::{
         Corners, Crossing, Hit, Ray,
         float::{Axis, MissRecorder, Real, Shear, ShearedRay, Weights},
@@ -70,7 +71,7 @@ impl<V: Real> LaneHits<V> {
 /// The best hit so far.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub(crate) struct Nearest {
+pub(crate) struct BestHit {
     pub(super) t: f32,
     tag: Tag,
     weights: [f32; 2],
@@ -78,7 +79,7 @@ pub(crate) struct Nearest {
     lane: u32,
 }
 
-impl Nearest {
+impl BestHit {
     #[inline(always)]
     pub(super) fn within(tmax: f32) -> Self {
         Self { t: tmax, tag: Tag::NONE, ..Self::zeroed() }
@@ -121,7 +122,7 @@ impl Nearest {
 
     /// Tests the `doubtful` lanes of `leaf` one at a time, and offers their hits.
     #[cold]
-    pub(super) fn settle(mut self, triangles: &Triangles<'_>, leaf: Leaf, doubtful: u32, ray: &Ray) -> Self {
+    pub(super) fn retest(mut self, triangles: &Triangles<'_>, leaf: Leaf, doubtful: u32, ray: &Ray) -> Self {
         let shear = Shear::new(ray);
         for lane in set_bits(doubtful) {
             if let Some((_, corners)) = triangles.get(leaf, lane)
@@ -166,11 +167,11 @@ pub(crate) fn load<I: Simd>(
     triangles: &Triangles<'_>,
     leaf: Leaf,
     axes: [Axis; 3],
-) -> Option<Corners<f32x8<I>>> {
+) -> Checked<Corners<f32x8<I>>> {
     let gathered;
     let (rows, stride): (&[f32; PACKED_PADDING], usize) = match triangles {
         Triangles::Packed(words, _) => {
-            (bytemuck::must_cast_ref(packed_rows(words, leaf)?), leaf.count.min(MAX_LEAF))
+            (bytemuck::must_cast_ref(packed_rows(words, leaf).asserted()?), leaf.count.min(MAX_LEAF))
         }
         Triangles::Indexed(tags, mesh) => {
             let rows = mesh
@@ -180,7 +181,8 @@ pub(crate) fn load<I: Simd>(
                     leaf.count,
                     #[inline(always)]
                     |lane| tag_at(tags, leaf.first + lane),
-                )?
+                )
+                .asserted()?
                 .rows();
             gathered = each!(row in [0, 1, 2, 3, 4, 5, 6, 7, 8, 8] => rows[row].to_array());
             (bytemuck::must_cast_ref(&gathered), MAX_LEAF)
@@ -194,7 +196,7 @@ pub(crate) fn load<I: Simd>(
 }
 
 /// The lanes that `line` may come within `width` of. Not in line, where a caller that is not optimised would give each of its vectors a stack slot.
-pub(super) fn lanes_within(line: &Shear, width: f32, triangles: &Triangles<'_>, leaf: Leaf) -> Option<u32> {
+pub(super) fn lanes_within(line: &Shear, width: f32, triangles: &Triangles<'_>, leaf: Leaf) -> Checked<u32> {
     let simd = baseline();
     let projected =
         line.sheared.splat::<_, f32x8<_>>(simd).project_triangle(load(simd, triangles, leaf, line.axes)?);

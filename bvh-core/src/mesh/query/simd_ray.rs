@@ -6,7 +6,7 @@ use fearless_simd::{f32x4, f32x8, prelude::*};
 
 use super::{
     answer::Answer,
-    simd_leaf::{LaneHits, Nearest, load, note_near_misses, shear_quads, splat_shear},
+    simd_leaf::{BestHit, LaneHits, load, note_near_misses, shear_quads, splat_shear},
 };
 use crate::{
     math::{
@@ -28,9 +28,9 @@ pub(crate) fn trace_recording<I: Simd, A: Answer>(
     simd: I,
     view: &MeshView<'_>,
     ray: &Ray,
-    notes: &mut NearMisses,
+    near_misses: &mut NearMisses,
 ) -> A {
-    vectorize!(simd, trace_ray(simd, view, ray, notes))
+    vectorize!(simd, trace_ray(simd, view, ray, near_misses))
 }
 
 /// For a ray that is not [ordinary](is_ordinary).
@@ -73,7 +73,7 @@ fn trace_in<I: Simd, A: Answer, L: MissRecorder<f32>>(
     ray: &Ray,
     mut recorder: L,
 ) -> A {
-    let (mut nearest, probe) = (Nearest::within(ray.tmax), Slab::<I, false>::on(simd, ray));
+    let (mut nearest, probe) = (BestHit::within(ray.tmax), Slab::<I, false>::on(simd, ray));
     let [origin, direction] = each!(half in [0, 1] => f32x4::load_array_ref(simd, &ray.quads()[half]));
     let sheared = shear_quads(origin, direction);
     let quads = each!(half in [0, 1] => sheared[half].to_array());
@@ -112,7 +112,7 @@ fn trace_in<I: Simd, A: Answer, L: MissRecorder<f32>>(
             }
             nearest.take(triangles, leaf, hits, Crossing { t: &t, u: &u, v: &v });
             if doubtful != 0 {
-                nearest = nearest.settle(&{ *triangles }, leaf, doubtful, ray);
+                nearest = nearest.retest(&{ *triangles }, leaf, doubtful, ray);
             }
             probe.set_tmax(nearest.t);
             if A::ANY && nearest.is_found() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }

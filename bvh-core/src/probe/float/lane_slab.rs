@@ -1,6 +1,9 @@
 //! The test of [`slab`](super::slab) for chips with no vectors: a child at a time, leaving at the first axis that fails.
 
-use super::slab::{LONGEST_RUN, PAD_ACROSS, PAD_PER_CELL, PAD_PER_DISTANCE, STRETCH, within_limit};
+use super::{
+    padding::{PAD_PER_DISTANCE, across, padding},
+    slab::{MAX_INVERSE_SLOPE, STRETCH, within_limit},
+};
 use crate::{
     math::{Number, Ray, each_axis, float::power_of_two},
     node::{Grid, LANES, Node, UNBOUNDED},
@@ -12,13 +15,13 @@ use crate::{
 pub struct LaneSlab<const OPEN: bool> {
     origin: [f32; 3],
     reach: [f32; 3],
-    /// Depth for each unit of `t`.
+    /// The z for each unit of `t`.
     speed: f32,
-    /// Depth for each unit of distance along an axis, signed.
-    run: [f32; 3],
+    /// The z for each unit of distance along an axis, signed.
+    inverse: [f32; 3],
     /// The half of each row that the ray meets first.
     near_half: [bool; 3],
-    /// A code times `step`, plus an offset, is the depth of entry or the negated depth of exit.
+    /// A code times `step`, plus an offset, is the z of entry or the negated z of exit.
     step: [f32; 3],
     entry_offset: [f32; 3],
     exit_offset: [f32; 3],
@@ -32,12 +35,13 @@ impl<const OPEN: bool> RayProbe<f32> for LaneSlab<OPEN> {
         let (ray, reach) = within_limit(ray, reach);
         let direction = ray.direction.to_array();
         let speed = direction[0].abs().greater(direction[1].abs()).greater(direction[2].abs());
-        let run = each_axis(|axis| (speed / direction[axis]).lesser(LONGEST_RUN).greater(-LONGEST_RUN));
+        let inverse =
+            each_axis(|axis| (speed / direction[axis]).lesser(MAX_INVERSE_SLOPE).greater(-MAX_INVERSE_SLOPE));
         Self {
             origin: ray.origin.to_array(),
             reach,
             speed,
-            run,
+            inverse,
             near_half: each_axis(|axis| direction[axis].is_sign_negative()),
             step: [0.0; 3],
             entry_offset: [0.0; 3],
@@ -62,16 +66,16 @@ impl<const OPEN: bool> LaneSlab<OPEN> {
 
     #[inline(always)]
     fn stretch(&self, axis: usize) -> f32 {
-        if self.run[axis].abs() == LONGEST_RUN { STRETCH } else { 1.0 }
+        if self.inverse[axis].abs() == MAX_INVERSE_SLOPE { STRETCH } else { 1.0 }
     }
 
     #[inline(always)]
-    fn depth(&self, code: i16, axis: usize, offset: f32) -> f32 {
-        let depth = f32::from(code) * self.step[axis] + offset;
+    fn z(&self, code: i16, axis: usize, offset: f32) -> f32 {
+        let z = f32::from(code) * self.step[axis] + offset;
         match OPEN {
-            false => depth,
+            false => z,
             true if code <= UNBOUNDED => f32::NEG_INFINITY,
-            true => depth.lesser(depth * self.stretch(axis)),
+            true => z.lesser(z * self.stretch(axis)),
         }
     }
 }
@@ -85,16 +89,16 @@ impl<const OPEN: bool> Probe for LaneSlab<OPEN> {
         let to_centre = each_axis(|axis| grid.base[axis] as f32 * cell[axis] - self.origin[axis]);
         let distance = to_centre[0].abs().greater(to_centre[1].abs()).greater(to_centre[2].abs());
         let longest = power_of_two(grid.coarsest_exponent());
-        let pad = distance * PAD_PER_DISTANCE + longest * PAD_PER_CELL;
         for axis in 0..3 {
-            let pad = if OPEN { pad - (longest - cell[axis]) * (PAD_PER_CELL - PAD_ACROSS) } else { pad };
-            let run = self.run[axis];
+            let pad = padding(distance, longest, if OPEN { across(cell[axis], longest) } else { -0.0 });
+            let inverse = self.inverse[axis];
             // Held finite, so that no sum below is NaN.
-            let reach = (self.reach[axis] * (1.0 + PAD_PER_DISTANCE) * run.abs()).lesser(f32::MAX);
-            let slack = if self.reach[axis] == 0.0 { pad * run.abs() } else { pad * run.abs() + reach };
-            self.step[axis] = cell[axis] * run.abs();
-            self.entry_offset[axis] = to_centre[axis] * run - slack;
-            self.exit_offset[axis] = -(to_centre[axis] * run) - slack;
+            let reach = (self.reach[axis] * (1.0 + PAD_PER_DISTANCE) * inverse.abs()).lesser(f32::MAX);
+            let slack =
+                if self.reach[axis] == 0.0 { pad * inverse.abs() } else { pad * inverse.abs() + reach };
+            self.step[axis] = cell[axis] * inverse.abs();
+            self.entry_offset[axis] = to_centre[axis] * inverse - slack;
+            self.exit_offset[axis] = -(to_centre[axis] * inverse) - slack;
         }
     }
 
@@ -105,16 +109,9 @@ impl<const OPEN: bool> Probe for LaneSlab<OPEN> {
             let (mut entry, mut exit) = (self.start, self.end);
             // Levels are wide and flat more often than not, so y is the least likely to decide.
             for axis in [0, 2, 1] {
-                entry = entry.greater(self.depth(
-                    self.codes(node, axis, false)[lane],
-                    axis,
-                    self.entry_offset[axis],
-                ));
-                exit = exit.lesser(-self.depth(
-                    self.codes(node, axis, true)[lane],
-                    axis,
-                    self.exit_offset[axis],
-                ));
+                entry =
+                    entry.greater(self.z(self.codes(node, axis, false)[lane], axis, self.entry_offset[axis]));
+                exit = exit.lesser(-self.z(self.codes(node, axis, true)[lane], axis, self.exit_offset[axis]));
                 if entry > exit {
                     continue 'lanes;
                 }

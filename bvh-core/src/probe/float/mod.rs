@@ -2,16 +2,16 @@
 
 mod distance;
 mod lane_slab;
+mod padding;
 mod planes;
 mod slab;
 
 use super::Probes;
 use crate::simd::Baseline;
 pub(crate) use distance::PointProbe;
+pub(crate) use padding::padding;
 pub(crate) use planes::{cull, inside_all};
-pub(crate) use slab::{
-    LONGEST_RUN, PAD_PER_CELL, PAD_PER_DISTANCE, RayOnGrid, Slab, is_ordinary, runs, widen,
-};
+pub(crate) use slab::{MAX_INVERSE_SLOPE, RayOnGrid, Slab, inverse_slopes, is_ordinary, widen};
 
 cfg_select! {
     all(

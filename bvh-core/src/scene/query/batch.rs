@@ -13,6 +13,7 @@ use super::{
 use crate::{
     config::{HAS_SIMD, TARGET_HAS_SIMD},
     error::Error,
+    invariant::{Checked, Invariant},
     math::{Faces, Hit, Ray, float::NearMisses},
     mesh::{self, Answer, MeshView, checked, trace_batch},
     probe::{Key, Probe, Probes, RayProbe},
@@ -23,7 +24,7 @@ use crate::{
 
 /// The scratch that a batch call on a scene needs, however many rays it has. It is enough for a mesh's too.
 pub const BATCH_SCRATCH_BYTES: usize =
-    mesh::BATCH_SCRATCH_BYTES + if TARGET_HAS_SIMD { size_of::<Room>() + ALIGN } else { 0 };
+    mesh::BATCH_SCRATCH_BYTES + if TARGET_HAS_SIMD { size_of::<Scratch>() + ALIGN } else { 0 };
 
 /// The rays that go through the rounds together.
 const CHUNK: usize = 1024;
@@ -37,7 +38,7 @@ const END: u16 = u16::MAX;
 /// The first instances on a ray's way, about nearest first.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-struct Route {
+struct InstanceList {
     instances: [u32; ROUNDS],
     keys: [Key; ROUNDS],
     /// More than [`ROUNDS`] if there are others.
@@ -48,12 +49,12 @@ struct Route {
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-struct Room {
-    routes: [Route; CHUNK],
+struct Scratch {
+    lists: [InstanceList; CHUNK],
     doubts: [Doubt; CHUNK],
     /// One mesh's rays in a round, and their positions in the chunk.
     local: [Ray; CHUNK],
-    notes: [NearMisses; CHUNK],
+    near_misses: [NearMisses; CHUNK],
     members: [u16; CHUNK],
     /// The rays that are still open.
     open: [u16; CHUNK],
@@ -175,11 +176,12 @@ impl SceneView<'_> {
         let answers = checked(rays.len(), answers, scratch, BATCH_SCRATCH_BYTES)?;
         answers.fill(A::MISS);
         let mut scratch = aligned(scratch);
-        let mut room = take_mut::<Room>(&mut scratch, 1).and_then(<[Room]>::first_mut).filter(|_| HAS_SIMD);
+        let mut work =
+            take_mut::<Scratch>(&mut scratch, 1).and_then(<[Scratch]>::first_mut).filter(|_| HAS_SIMD);
         for (rays, answers) in rays.chunks(CHUNK).zip(answers.chunks_mut(CHUNK)) {
-            match room.as_deref_mut() {
-                Some(room) if !self.is_crowded::<A>(rays) => {
-                    _ = self.trace_chunk(rays, answers, room, scratch)
+            match work.as_deref_mut() {
+                Some(work) if !self.enters_too_many::<A>(rays) => {
+                    self.trace_chunk(rays, answers, work, scratch).assert()
                 }
                 _ => rays.iter().zip(answers).for_each(|(ray, answer)| {
                     let mut doubt = Doubt::NONE;
@@ -192,62 +194,62 @@ impl SceneView<'_> {
     }
 
     /// Whether a sample of `rays` enter so many instances that listing them would cost more than batches save.
-    fn is_crowded<A: SceneAnswer>(&self, rays: &[Ray]) -> bool {
+    fn enters_too_many<A: SceneAnswer>(&self, rays: &[Ray]) -> bool {
         const STEP: usize = CHUNK / 16 + 1;
-        let mut routes = [Route::zeroed(); 16];
-        self.plan::<A>(rays, STEP, &mut routes);
-        routes.iter().map(|route| route.len).sum::<u32>() > rays.len().div_ceil(STEP) as u32 * A::MAX_LISTED
+        let mut lists = [InstanceList::zeroed(); 16];
+        self.list_instances::<A>(rays, STEP, &mut lists);
+        lists.iter().map(|list| list.len).sum::<u32>() > rays.len().div_ceil(STEP) as u32 * A::MAX_LISTED
     }
 
     fn trace_chunk<A: SceneAnswer>(
         &self,
         rays: &[Ray],
         answers: &mut [A],
-        room: &mut Room,
+        work: &mut Scratch,
         scratch: &mut [u8],
-    ) -> Option<()> {
+    ) -> Checked {
         let mut open = 0;
-        self.plan::<A>(rays, 1, &mut room.routes);
-        for (at, route) in room.routes.iter().take(rays.len()).enumerate() {
-            (room.open[open % CHUNK], room.doubts[at % CHUNK]) = (at as u16, Doubt::NONE);
-            open += usize::from(route.len != 0);
+        self.list_instances::<A>(rays, 1, &mut work.lists);
+        for (at, list) in work.lists.iter().take(rays.len()).enumerate() {
+            (work.open[open % CHUNK], work.doubts[at % CHUNK]) = (at as u16, Doubt::NONE);
+            open += usize::from(list.len != 0);
         }
         let mut found = [<A::Local as Answer>::MISS; CHUNK];
         while open > 0 {
             // Filed from the back, so that each chain keeps the caller's order.
             let mut buckets = [END; BUCKETS];
-            for &at in room.open.get(..open)?.iter().rev() {
-                let mesh = self.instances.records.get(room.routes[usize::from(at) % CHUNK].instance())?.mesh;
+            for &at in work.open.get(..open)?.iter().rev() {
+                let mesh = self.instances.records.get(work.lists[usize::from(at) % CHUNK].instance())?.mesh;
                 let first = &mut buckets[mesh as usize % BUCKETS];
-                room.chain[usize::from(at) % CHUNK] = core::mem::replace(first, at);
+                work.chain[usize::from(at) % CHUNK] = core::mem::replace(first, at);
             }
             open = 0;
             for mut first in buckets {
                 while first != END {
-                    let (mesh, count) = self.gather(&mut first, rays, answers, room)?;
-                    let (local, notes) = (room.local.get(..count)?, room.notes.get_mut(..count)?);
-                    if !trace_batch::<_, true>(mesh, local, found.get_mut(..count)?, notes, scratch) {
-                        for ((ray, found), notes) in local.iter().zip(&mut found).zip(notes) {
-                            *found = trace_instance(mesh, ray, notes);
+                    let (mesh, count) = self.gather(&mut first, rays, answers, work)?;
+                    let (local, near_misses) = (work.local.get(..count)?, work.near_misses.get_mut(..count)?);
+                    if !trace_batch::<_, true>(mesh, local, found.get_mut(..count)?, near_misses, scratch) {
+                        for ((ray, found), near_misses) in local.iter().zip(&mut found).zip(near_misses) {
+                            *found = trace_instance(mesh, ray, near_misses);
                         }
                     }
-                    for ((&member, local), notes) in
-                        room.members.iter().zip(&found).zip(&room.notes).take(count)
+                    for ((&member, local), near_misses) in
+                        work.members.iter().zip(&found).zip(&work.near_misses).take(count)
                     {
                         let at = usize::from(member) % CHUNK;
-                        let (route, answer) = (&mut room.routes[at], answers.get_mut(at)?);
-                        answer.offer(self, route.instance(), local);
-                        let (ray, doubt) = (rays.get(at)?, &mut room.doubts[at]);
-                        doubt.add(notes, local.t());
+                        let (list, answer) = (&mut work.lists[at], answers.get_mut(at)?);
+                        answer.offer(self, list.instance(), local);
+                        let (ray, doubt) = (rays.get(at)?, &mut work.doubts[at]);
+                        doubt.add(near_misses, local.t());
                         let Some(rest) = answer.rest(ray) else { continue };
                         let limit = || <f32 as Probes>::OpenProbe::new(&rest, [0.0; 3]).limit();
-                        if route.advance(if A::Local::ANY { Key::MAX } else { limit() }) {
-                            room.open[open % CHUNK] = member;
+                        if list.advance(if A::Local::ANY { Key::MAX } else { limit() }) {
+                            work.open[open % CHUNK] = member;
                             open += 1;
                             continue;
                         }
-                        if route.len as usize > ROUNDS {
-                            answer.finish(self, &rest, &route.instances, doubt);
+                        if list.len as usize > ROUNDS {
+                            answer.finish(self, &rest, &list.instances, doubt);
                         }
                         answer.close_gaps(self, ray, *doubt);
                     }
@@ -257,22 +259,22 @@ impl SceneView<'_> {
         Some(())
     }
 
-    /// Lists the `routes` of every so many `rays`.
-    fn plan<A>(&self, rays: &[Ray], step: usize, routes: &mut [Route]) {
-        let all = rays.iter().step_by(step.max(1)).zip(routes);
+    /// Fills the `lists` of every so many `rays`.
+    fn list_instances<A>(&self, rays: &[Ray], step: usize, lists: &mut [InstanceList]) {
+        let all = rays.iter().step_by(step.max(1)).zip(lists);
         dispatch!(
-            simd => for (ray, route) in all {
+            simd => for (ray, list) in all {
                 match OnGrid::new(simd, &self.tree.hierarchy, self.instances.is_on_grid, ray) {
-                    Some(walker) => self.list(walker, ray, route),
-                    None => self.list(self.walker(), ray, route),
+                    Some(walker) => self.list_one(walker, ray, list),
+                    None => self.list_one(self.walker(), ray, list),
                 }
             },
-            basic => all.for_each(|(ray, route)| self.list(self.walker(), ray, route))
+            basic => all.for_each(|(ray, list)| self.list_one(self.walker(), ray, list))
         );
     }
 
     #[inline(always)]
-    fn list(&self, walker: impl Walker, ray: &Ray, route: &mut Route) {
+    fn list_one(&self, walker: impl Walker, ray: &Ray, list: &mut InstanceList) {
         let mut len = 0;
         walker.walk(
             ray,
@@ -280,14 +282,14 @@ impl SceneView<'_> {
             |instance, key| {
                 if self.instances.open(instance).is_some() {
                     if len < ROUNDS {
-                        (route.instances[len], route.keys[len]) = (instance as u32, key);
+                        (list.instances[len], list.keys[len]) = (instance as u32, key);
                     }
                     len += 1;
                 }
                 (len <= ROUNDS).then_some(ray.tmax)
             },
         );
-        (route.len, route.next) = (len as u32, 0);
+        (list.len, list.next) = (len as u32, 0);
     }
 
     /// Takes the rays that share the `first` one's mesh out of its chain, and puts them in the mesh's space.
@@ -297,22 +299,22 @@ impl SceneView<'_> {
         first: &mut u16,
         rays: &[Ray],
         answers: &[A],
-        room: &mut Room,
-    ) -> Option<(&MeshView<'_>, usize)> {
-        let record_of = |at: u16| self.instances.records.get(room.routes[usize::from(at) % CHUNK].instance());
+        work: &mut Scratch,
+    ) -> Checked<(&MeshView<'_>, usize)> {
+        let record_of = |at: u16| self.instances.records.get(work.lists[usize::from(at) % CHUNK].instance());
         let mesh = record_of(*first)?.mesh;
         let (mut next, mut last_left, mut count) = (core::mem::replace(first, END), END, 0);
         while next != END {
             let (member, at, record) = (next, usize::from(next) % CHUNK, record_of(next)?);
-            next = core::mem::replace(&mut room.chain[at], END);
+            next = core::mem::replace(&mut work.chain[at], END);
             if record.mesh == mesh {
                 let rest = answers.get(at)?.rest(rays.get(at)?)?;
-                (room.local[count % CHUNK], room.members[count % CHUNK]) =
+                (work.local[count % CHUNK], work.members[count % CHUNK]) =
                     (record.placement.ray_to_local(&rest), member);
-                room.notes[count % CHUNK] = record.placement.near_misses(rays.get(at)?);
+                work.near_misses[count % CHUNK] = record.placement.near_misses(rays.get(at)?);
                 count += 1;
             } else {
-                *room.chain.get_mut(usize::from(last_left)).unwrap_or(first) = member;
+                *work.chain.get_mut(usize::from(last_left)).unwrap_or(first) = member;
                 last_left = member;
             }
         }
@@ -320,7 +322,7 @@ impl SceneView<'_> {
     }
 }
 
-impl Route {
+impl InstanceList {
     #[inline(always)]
     fn instance(&self) -> usize {
         self.instances[(self.next as usize).min(ROUNDS - 1)] as usize

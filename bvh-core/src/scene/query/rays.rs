@@ -7,6 +7,7 @@ use super::{
     walk::Anywhere,
 };
 use crate::{
+    invariant::Invariant,
     math::{Faces, Hit, Ray, float::Placement},
     mesh::Answer,
     scene::{instance::Placed, view::SceneView},
@@ -36,8 +37,8 @@ impl<'a, C: StepCounter> SceneView<'a, C> {
         if const { !C::COUNTS } {
             return self.instances.trace(&self.tree.hierarchy, ray, &[], doubt);
         }
-        self.instances.first_hit(self.walker(), ray, doubt, |mesh, ray, notes, _| {
-            mesh.counted_by(self.tree.counter).trace_by_triangle(ray, notes)
+        self.instances.first_hit(self.walker(), ray, doubt, |mesh, ray, near_misses, _| {
+            mesh.counted_by(self.tree.counter).trace_by_triangle(ray, near_misses)
         })
     }
 
@@ -75,8 +76,8 @@ impl<'a, C: StepCounter> SceneView<'a, C> {
         doubt: &mut Doubt,
         accept: &mut impl FnMut(usize, &Hit) -> bool,
     ) -> (usize, A) {
-        self.instances.first_hit(self.walker(), ray, doubt, |mesh, ray, notes, index| {
-            mesh.counted_by(self.tree.counter).trace_where(ray, faces, notes, |hit| accept(index, hit))
+        self.instances.first_hit(self.walker(), ray, doubt, |mesh, ray, near_misses, index| {
+            mesh.counted_by(self.tree.counter).trace_where(ray, faces, near_misses, |hit| accept(index, hit))
         })
     }
 
@@ -93,9 +94,9 @@ impl<'a, C: StepCounter> SceneView<'a, C> {
                 .map_or(ControlFlow::Continue(()), |hit| visit(&hit))
         };
         let mut found = None;
-        _ = self.instances.first_hit(self.walker(), ray, &mut doubt, |mesh, ray, notes, index| {
+        _ = self.instances.first_hit(self.walker(), ray, &mut doubt, |mesh, ray, near_misses, index| {
             let visit = |hit: &Hit, corners: &_| visit(index, passing.merged(index, hit, corners));
-            found = mesh.counted_by(self.tree.counter).each_hit(ray, faces, notes, visit);
+            found = mesh.counted_by(self.tree.counter).each_hit(ray, faces, near_misses, visit);
             found.is_some()
         });
         while found.is_none()
@@ -140,8 +141,8 @@ impl<'a, C: StepCounter> SceneView<'a, C> {
     /// A hit in the mesh of the instance at `index`, as callers see it.
     #[inline(always)]
     pub(super) fn place_hit(&self, index: usize, hit: &Hit) -> Option<Placed<Hit>> {
-        let placement: &Placement = &self.instances.records.get(index)?.placement;
+        let placement: &Placement = &self.instances.records.get(index).asserted()?.placement;
         let hit = Hit { perpendicular: placement.normal_to_world(hit.perpendicular), ..*hit };
-        Some(Placed::new(&self.tree.item_at(index)?, hit))
+        Some(Placed::new(&self.tree.item_at(index).asserted()?, hit))
     }
 }

@@ -24,8 +24,8 @@ impl<'a> Instances<'a> {
     ) -> (usize, A) {
         dispatch!(
             simd => match OnGrid::new(simd, tree, self.is_on_grid, ray) {
-                Some(walker) => self.first_hit(walker, ray, doubt, #[inline(always)] |mesh, ray, notes, index| {
-                    if is_among(done, index) { A::MISS } else { trace_recording(simd, mesh, ray, notes) }
+                Some(walker) => self.first_hit(walker, ray, doubt, #[inline(always)] |mesh, ray, near_misses, index| {
+                    if is_among(done, index) { A::MISS } else { trace_recording(simd, mesh, ray, near_misses) }
                 }),
                 None => self.trace_anywhere(tree, ray, done, doubt),
             },
@@ -42,8 +42,8 @@ impl<'a> Instances<'a> {
         doubt: &mut Doubt,
     ) -> (usize, A) {
         let walker = Anywhere { hierarchy, is_on_grid: false, meter: None };
-        self.first_hit(walker, ray, doubt, |mesh, ray, notes, index| {
-            if is_among(done, index) { A::MISS } else { trace_instance(mesh, ray, notes) }
+        self.first_hit(walker, ray, doubt, |mesh, ray, near_misses, index| {
+            if is_among(done, index) { A::MISS } else { trace_instance(mesh, ray, near_misses) }
         })
     }
 
@@ -62,9 +62,9 @@ impl<'a> Instances<'a> {
             #[inline(always)]
             |index, _| {
                 if let Some((mesh, placement)) = self.open(index) {
-                    let mut notes = placement.near_misses(ray);
-                    let answer = trace(mesh, &placement.ray_to_local(&rest), &mut notes, index);
-                    doubt.add(&notes, answer.t());
+                    let mut near_misses = placement.near_misses(ray);
+                    let answer = trace(mesh, &placement.ray_to_local(&rest), &mut near_misses, index);
+                    doubt.add(&near_misses, answer.t());
                     if A::ANY {
                         best.1 = answer;
                     } else if let Some(t) = answer.t().filter(|&t| t < rest.tmax || index < best.0) {
@@ -80,8 +80,8 @@ impl<'a> Instances<'a> {
 
 /// One ray in one mesh, on the best vector level.
 #[inline(never)]
-pub(super) fn trace_instance<A: Answer>(mesh: &MeshView<'_>, ray: &Ray, notes: &mut NearMisses) -> A {
-    dispatch!(simd => trace_recording(simd, mesh, ray, notes), plain => mesh.trace_by_triangle(ray, notes))
+pub(super) fn trace_instance<A: Answer>(mesh: &MeshView<'_>, ray: &Ray, near_misses: &mut NearMisses) -> A {
+    dispatch!(simd => trace_recording(simd, mesh, ray, near_misses), plain => mesh.trace_by_triangle(ray, near_misses))
 }
 
 #[inline(always)]

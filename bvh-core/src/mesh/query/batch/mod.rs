@@ -1,33 +1,38 @@
 //! Many rays against a mesh in one call.
 //!
-//! Runs of rays that travel together go down the tree as one [`bundle`]. All others go into a [`flight`], where
-//! dozens take turns, so that no step waits for memory or for a guessed branch.
+//! Rays are taken 64 at a time, as a [`tile`]. One whose rays are coherent goes down the tree as a [`packet`]. All others join
+//! the [`stream`], where dozens of rays take turns, so that no step waits for memory or for a mispredicted branch.
 
-mod bundle;
 mod choice;
-mod cut;
-mod flight;
+mod entry_points;
 mod frustum;
-mod leaves;
-mod notes;
+mod leaf_step;
+mod near_misses;
 mod packet;
 mod queue;
-mod run;
+mod scratch;
 mod slot;
 mod stacks;
+mod stream;
+mod subpacket;
+mod tile;
 
-use bundle::Outcome;
-use choice::Choice;
-use cut::Cut;
 use fearless_simd::Simd;
-use flight::{Flight, Room};
-use notes::Notes;
-use run::{RUN, Run};
 
+use self::{
+    choice::Choice,
+    entry_points::EntryPoints,
+    near_misses::BatchRecorder,
+    packet::Outcome,
+    scratch::Scratch,
+    stream::Stream,
+    tile::{TILE, Tile},
+};
 use super::{answer::Answer, simd_ray::trace_far};
 use crate::{
     config::{HAS_SIMD, TARGET_HAS_SIMD},
     error::Error,
+    invariant::{Checked, Invariant},
     math::{Hit, Ray, float::NearMisses},
     mesh::view::MeshView,
     probe::Scalar,
@@ -37,7 +42,7 @@ use crate::{
 
 /// The scratch that a batch call needs, however many rays it has; none on chips with no vectors. What it holds
 /// before and after the call does not matter.
-pub const BATCH_SCRATCH_BYTES: usize = if TARGET_HAS_SIMD { size_of::<Room>() + ALIGN } else { 0 };
+pub const BATCH_SCRATCH_BYTES: usize = if TARGET_HAS_SIMD { size_of::<Scratch>() + ALIGN } else { 0 };
 
 /// Fewer rays than this are faster one at a time.
 const MIN_BATCH: usize = 12;
@@ -99,74 +104,82 @@ pub(crate) fn checked<'a, A>(
     answers.get_mut(..rays).ok_or(Error::OutputTooShort { needed: rays })
 }
 
-/// Answers all `rays`, or gives `false` if they are better traced one at a time. With `NOTES` each has its `notes`.
+/// Answers all `rays`, or gives `false` if they are better traced one at a time. With `RECORDS` each has its `near_misses`.
 #[inline(never)]
-pub(crate) fn trace_batch<A: Answer, const NOTES: bool>(
+pub(crate) fn trace_batch<A: Answer, const RECORDS: bool>(
     view: &MeshView<'_>,
     rays: &[Ray],
     answers: &mut [A],
-    notes: &mut [NearMisses],
+    near_misses: &mut [NearMisses],
     scratch: &mut [u8],
 ) -> bool {
     let is_worth_it = HAS_SIMD && (MIN_BATCH..=u32::MAX as usize).contains(&rays.len()) && !view.is_empty();
-    let room =
-        take_mut::<Room>(&mut aligned(scratch), 1).and_then(<[Room]>::first_mut).filter(|_| is_worth_it);
+    let room = take_mut::<Scratch>(&mut aligned(scratch), 1)
+        .and_then(<[Scratch]>::first_mut)
+        .filter(|_| is_worth_it);
     let Some(room) = room else { return false };
-    let Some(notes) = Notes::<NOTES>::new(notes, view.hierarchy.grid) else { return false };
-    dispatch!(simd => trace_runs(simd, view, rays, answers, notes, room).is_some(), basic => false)
+    let Some(near_misses) = BatchRecorder::<RECORDS>::new(near_misses, view.hierarchy.grid) else {
+        return false;
+    };
+    dispatch!(simd => trace_tiles(simd, view, rays, answers, near_misses, room).asserted().is_some(), basic => false)
 }
 
 #[inline(always)]
-fn trace_runs<I: Simd, A: Answer, const NOTES: bool>(
+fn trace_tiles<I: Simd, A: Answer, const RECORDS: bool>(
     simd: I,
     view: &MeshView<'_>,
     rays: &[Ray],
     answers: &mut [A],
-    notes: Notes<'_, NOTES>,
-    room: &mut Room,
-) -> Option<()> {
-    let (reach, mut flight) = (notes.reach(), Flight::new(simd, view, rays, notes, room));
+    near_misses: BatchRecorder<'_, RECORDS>,
+    room: &mut Scratch,
+) -> Checked {
+    let (reach, mut stream) = (near_misses.reach(), Stream::new(simd, view, rays, near_misses, room));
     let mut choice = Choice::new();
-    for start in (0..rays.len()).step_by(RUN) {
+    for start in (0..rays.len()).step_by(TILE) {
         let rays = rays.get(start..)?;
-        for line in (0..RUN).step_by(2) {
-            prefetch(rays.as_ptr().wrapping_add(RUN + line));
+        for line in (0..TILE).step_by(2) {
+            prefetch(rays.as_ptr().wrapping_add(TILE + line));
             if !A::ANY {
-                prefetch(answers.as_ptr().wrapping_add(start + RUN + line));
+                prefetch(answers.as_ptr().wrapping_add(start + TILE + line));
             }
         }
-        let cut = vectorize!(simd, {
-            let run = Run::new(simd, rays)?;
-            let answers = answers.get_mut(start..)?;
-            if choice.tries_bundle()
-                && let Some(rays) = rays.first_chunk().filter(|rays| bundle::looks_coherent(rays))
+        let entry_points = vectorize!(simd, {
+            let tile = Tile::new(simd, rays).asserted()?;
+            let answers = answers.get_mut(start..).asserted()?;
+            if choice.tries_packet()
+                && let Some(rays) = rays.first_chunk().filter(|rays| packet::looks_coherent(rays))
             {
-                let (answers, room) = (answers.first_chunk_mut()?, flight.room.meetings.spare());
-                let notes = flight.notes.from(start);
+                let (answers, room) =
+                    (answers.first_chunk_mut().asserted()?, stream.room.leaf_results.spare());
+                let near_misses = stream.near_misses.from(start);
                 let outcome = vectorize!(simd, {
-                    bundle::trace(simd, view, (rays, &run), answers, notes, (choice.most_work(), room))
+                    packet::trace(simd, view, (rays, &tile), answers, near_misses, (choice.max_work(), room))
                 });
-                choice.learn::<A>(&outcome, view, &rays[RUN / 2 - 5]);
+                choice.learn::<A>(&outcome, view, &rays[TILE / 2 - 5]);
                 if matches!(outcome, Outcome::Answered(_)) {
                     return None;
                 }
             }
-            answers.get_mut(..rays.len().min(RUN))?.fill(A::MISS);
-            if run.valid != u64::MAX {
-                let others =
-                    rays.iter().zip(answers).take(RUN).enumerate().filter(|(at, _)| run.valid >> at & 1 == 0);
+            answers.get_mut(..rays.len().min(TILE)).asserted()?.fill(A::MISS);
+            if tile.valid != u64::MAX {
+                let others = rays
+                    .iter()
+                    .zip(answers)
+                    .take(TILE)
+                    .enumerate()
+                    .filter(|(at, _)| tile.valid >> at & 1 == 0);
                 for (at, (ray, answer)) in others {
-                    *answer = match flight.notes.each.get_mut(start + at) {
-                        Some(notes) if NOTES => trace_far(view, ray, notes),
+                    *answer = match stream.near_misses.each.get_mut(start + at) {
+                        Some(near_misses) if RECORDS => trace_far(view, ray, near_misses),
                         _ => trace_far(view, ray, ()),
                     };
                 }
             }
-            Cut::new::<I, A>(&view.hierarchy, &run, reach)
+            EntryPoints::new::<I, A>(&view.hierarchy, &tile, reach)
         });
-        if let Some(cut) = cut {
-            flight.admit(start, &cut, answers)?;
+        if let Some(entry_points) = entry_points {
+            stream.admit(start, &entry_points, answers)?;
         }
     }
-    flight.land(answers)
+    stream.drain(answers)
 }

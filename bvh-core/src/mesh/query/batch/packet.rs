@@ -1,220 +1,179 @@
-//! Sixteen rays of a bundle, one a lane, against the triangles of a leaf.
+//! A tile of coherent rays takes one walk, behind a frustum: the large packets of Wald, Boulos and Shirley, "Ray Tracing Deformable
+//! Scenes using Dynamic Bounding Volume Hierarchies" (2007). At a leaf, each subpacket of sixteen rays is tested against the
+//! triangles that are within its own frustum.
 
-use core::hint::black_box;
+use core::{cell::Cell, ops::ControlFlow};
 
-use fearless_simd::{f32x8, f32x16, prelude::*, u32x16};
+use fearless_simd::prelude::*;
 
 use super::{
-    frustum::{Frame, Outline},
-    notes::Notes,
-    run::{Columns, PACKET, PACKETS, RUN, lanes_of, least_of_each, part},
+    frustum::{PacketProbe, PacketSpace, SidePlanes},
+    near_misses::BatchRecorder,
+    subpacket::{AllWeights, SubPacket, intersect},
+    tile::{SUBPACKET, SUBPACKETS, TILE, Tile, min_of_each},
 };
 use crate::{
+    invariant::Invariant,
     math::{
-        Corners, Crossing, Hit, Ray,
-        float::{Axis, Shear, ShearedRay, Weights, perpendicular},
+        Number, Ray,
+        float::{Shear, power_of_two},
     },
     mesh::{
-        query::answer::Answer,
-        triangles::{Tag, Triangles},
+        query::{answer::Answer, simd_leaf::load},
+        view::MeshView,
     },
-    node::{Leaf, MAX_LEAF},
-    simd::{each, set_bits},
+    simd::{each, vectorize},
+    walk::StepCounter,
 };
 
-/// Room for the [`Weights`] of every ray of a run with every triangle of a leaf.
-pub(super) type AllWeights = [f32; 9 * RUN * MAX_LEAF];
+/// Work is counted in tests of a subpacket against a triangle.
+const NODE_WORK: u32 = 1;
+const LEAF_WORK: u32 = 3;
 
-#[derive(Clone, Copy)]
-pub(super) struct Packet<I: Simd> {
-    pub(super) sheared: ShearedRay<f32x16<I>>,
-    pub(super) tmin: f32x16<I>,
-    /// The origins' depths.
-    depth: f32x16<I>,
-    pub(super) nearest: Crossing<f32x16<I>>,
-    tag: u32x16<I>,
-    /// Along the frame's axes.
-    perpendicular: [f32x16<I>; 3],
+pub(super) enum Outcome {
+    /// Answered, with so much work.
+    Answered(u32),
+    /// Not answered: it was taking far too long.
+    Abandoned,
+    /// Not answered: a ray is invalid, or the rays do not share their longest axis.
+    Unsuited,
 }
 
-impl<I: Simd> Packet<I> {
-    /// `None` unless every ray has `frame`'s axes and direction.
-    #[inline(always)]
-    pub(super) fn new(rays: &Columns<I>, frame: &Frame) -> Option<Self> {
-        let (simd, Columns { tmin, tmax, .. }) = (rays.tmin.simd, *rays);
-        let zero = f32x16::splat(simd, 0.0);
-        let origin = each!(along in [0, 1, 2] => rays.origin[frame.axes[along] as usize]);
-        let [x, y, z] = each!(along in [0, 1, 2] => rays.direction[frame.axes[along] as usize]);
-        let suited = x.abs().simd_lt(z * frame.forward) & y.abs().simd_lt(z * frame.forward);
-        suited.all_true().then_some(Self {
-            sheared: ShearedRay { origin, slope: [x / z, y / z], speed: z },
-            tmin,
-            depth: (origin[2] - frame.origin[2]) * frame.forward,
-            nearest: Crossing { t: tmax, u: zero, v: zero },
-            tag: u32x16::splat(simd, Tag::NONE.0),
-            perpendicular: [zero; 3],
-        })
-    }
-
-    #[inline(always)]
-    pub(super) fn depth_at(&self, t: f32x16<I>) -> f32x16<I> {
-        t.mul_add(self.sheared.speed.abs(), self.depth)
-    }
-
-    #[inline(always)]
-    pub(super) fn outline(&self, frame: &Frame) -> Outline<I> {
-        each!(depth in [frame.near, frame.far] => {
-            let travel = (-self.depth + depth) * frame.forward;
-            let x = self.sheared.slope[0].mul_add(travel, self.sheared.origin[0] - frame.origin[0]);
-            let y = self.sheared.slope[1].mul_add(travel, self.sheared.origin[1] - frame.origin[1]);
-            least_of_each([x, y, -x, -y])
-        })
-    }
-
-    /// Takes in the hits of one `register` of rays on a triangle, whose `corners` are along the frame's axes.
-    #[inline(always)]
-    fn take<A: Answer>(
-        &mut self,
-        register: usize,
-        weights: &Weights<I::f32s>,
-        tag: Tag,
-        corners: &Corners<f32>,
-    ) {
-        let (simd, lanes) = (self.tmin.simd, lanes_of::<I>(register));
-        let (speed, tmin) = (part(&self.sheared.speed, register), part(&self.tmin, register));
-        let (inside, mut crossing) = (!weights.outside(), weights.crossing(speed));
-        let doubtful = (inside & !weights.trusted(crossing.t, tmin, speed)).to_bitmask() as u32;
-        if doubtful != 0 {
-            crossing = self.settle(crossing, lanes.start, doubtful, &{ *corners });
-        }
-        // Hidden, or each load and store become one masked store, which is very slow on AMD's processors.
-        let (old, Crossing { t, u, v }) = (black_box(&*self), crossing);
-        let (old_t, old_tag) =
-            (part(&old.nearest.t, register), I::u32s::from_slice(simd, &old.tag.as_slice()[lanes.clone()]));
-        let beats = t.simd_lt(old_t) | (t.simd_eq(old_t) & old_tag.simd_gt(tag.0));
-        let won = inside & t.simd_ge(part(&old.tmin, register)) & beats;
-        let tag = won.select(I::u32s::splat(simd, tag.0), old_tag);
-        let t = won.select(if A::ANY { I::f32s::splat(simd, f32::NEG_INFINITY) } else { t }, old_t);
-        if !A::ANY {
-            let new = perpendicular(corners);
-            let [x, y, z] = each!(along in [0, 1, 2] => {
-                won.select(I::f32s::splat(simd, new[along]), part(&old.perpendicular[along], register))
-            });
-            let (u, v) = (
-                won.select(u, part(&old.nearest.u, register)),
-                won.select(v, part(&old.nearest.v, register)),
-            );
-            let ([all_x, all_y, all_z], Crossing { u: all_u, v: all_v, .. }) =
-                (&mut self.perpendicular, &mut self.nearest);
-            each!((all, new) in [(all_x, x), (all_y, y), (all_z, z), (all_u, u), (all_v, v)] => {
-                new.store_slice(&mut all.as_mut_slice()[lanes.clone()]);
-            });
-        }
-        t.store_slice(&mut self.nearest.t.as_mut_slice()[lanes.clone()]);
-        tag.store_slice(&mut self.tag.as_mut_slice()[lanes]);
-    }
-
-    /// Does the `doubtful` lanes from `start` again, one at a time. A miss gets a `t` of NaN.
-    #[cold]
-    fn settle(
-        &self,
-        mut all: Crossing<I::f32s>,
-        start: usize,
-        doubtful: u32,
-        corners: &Corners<f32>,
-    ) -> Crossing<I::f32s> {
-        for at in set_bits(doubtful).map(|at| at % I::f32s::LEN) {
-            let (ShearedRay { origin, slope, speed }, lane) = (&self.sheared, (start + at) % PACKET);
-            let sheared = ShearedRay {
-                origin: origin.map(|all| all[lane]),
-                slope: slope.map(|all| all[lane]),
-                speed: speed[lane],
-            };
-            let one = Shear { axes: [Axis::X, Axis::Y, Axis::Z], sheared }.cross(corners);
-            let Crossing { t, u, v } = one.unwrap_or(Crossing { t: f32::NAN, u: 0.0, v: 0.0 });
-            (all.t.as_mut_slice()[at], all.u.as_mut_slice()[at], all.v.as_mut_slice()[at]) = (t, u, v);
-        }
-        all
-    }
-
-    #[inline(always)]
-    pub(super) fn answer<A: Answer>(&self, frame: &Frame, answers: &mut [A; PACKET]) {
-        // The axes are a rotation, which this one undoes.
-        let [x, y, z] =
-            each!(axis in [0, 1, 2] => &self.perpendicular[(axis + 3 - frame.axes[0] as usize) % 3]);
-        for (lane, answer) in answers.iter_mut().enumerate() {
-            let (tag, Crossing { t, u, v }) = (Tag(self.tag[lane]), &self.nearest);
-            let perpendicular = [x[lane], y[lane], z[lane]];
-            let hit = Hit {
-                t: t[lane],
-                triangle: tag.triangle(),
-                u: u[lane],
-                v: v[lane],
-                passage: None,
-                perpendicular,
-            };
-            *answer = if tag == Tag::NONE { A::MISS } else { A::from_hit(hit) };
-        }
-    }
-}
-
-/// Tests `packets` against `leaf`, whose `corners` are along their axes. Bit `8 * packet + triangle` of `pairs` is
-/// set for those that may meet. The first loop has no branch, and leaves the second only what has a ray inside.
+/// A quick look at a few directions, to spare scattered rays the setting up.
 #[inline(always)]
-pub(super) fn meet<I: Simd, A: Answer, const NOTES: bool>(
-    packets: &mut [Packet<I>; PACKETS],
-    (triangles, leaf, corners): (&Triangles<'_>, Leaf, &Corners<f32x8<I>>),
-    pairs: u32,
-    (rays, notes): (&[Ray], &mut Notes<'_, NOTES>),
-    room: &mut AllWeights,
-) -> Option<()> {
-    const MOST: usize = RUN * MAX_LEAF / 4;
-    let (simd, width) = (corners[0][0].simd, I::f32s::LEN);
-    let rows_of = |kept: usize| {
-        let start = kept % (RUN * MAX_LEAF / width) * 9 * width;
-        start..start + 9 * width
+pub(super) fn looks_coherent(rays: &[Ray; TILE]) -> bool {
+    let first = rays[0].direction;
+    [TILE - 1, TILE / 3, 2 * TILE / 3].into_iter().all(|other| {
+        let other = rays[other].direction;
+        first.dot(other) * first.dot(other).abs() > 0.8 * first.length_squared() * other.length_squared()
+    })
+}
+
+/// The work that a packet may still do.
+struct Budget(Cell<u32>);
+
+impl Budget {
+    #[inline(always)]
+    fn add(&self, work: u32) -> bool {
+        self.0.set(self.0.get().saturating_sub(work));
+        self.0.get() > 0
+    }
+}
+
+impl StepCounter for &Budget {
+    #[inline(always)]
+    fn node(self) -> bool {
+        self.add(NODE_WORK)
+    }
+
+    #[inline(always)]
+    fn items(self, _: usize) -> bool {
+        self.add(LEAF_WORK)
+    }
+}
+
+#[inline(always)]
+pub(super) fn trace<I: Simd, A: Answer, const RECORDS: bool>(
+    simd: I,
+    view: &MeshView<'_>,
+    (rays, tile): (&[Ray; TILE], &Tile<I>),
+    answers: &mut [A; TILE],
+    mut near_misses: BatchRecorder<'_, RECORDS>,
+    (max_work, room): (u32, &mut AllWeights),
+) -> Outcome {
+    if tile.valid != u64::MAX {
+        return Outcome::Unsuited;
+    }
+    let Shear { axes, sheared } = Shear::new(&rays[0]);
+    let mut space = PacketSpace {
+        axes,
+        origin: sheared.origin,
+        forward: 1_f32.copysign(sheared.speed),
+        near: 0.0,
+        far: 0.0,
+        spread: 0.0,
+        width: near_misses.width(),
     };
-    let (mut kept, mut len) = ([[0_u8; 2]; MOST], 0);
-    // How far an edge function may be beyond zero. A ray sees a triangle's sides as at most twice as long as they are.
-    let mut bands = [0.0; MAX_LEAF];
-    if NOTES {
-        let [a, b, c] = *corners;
-        let [x, y, z] =
-            each!(axis in [0, 1, 2] => a[axis].max(b[axis]).max(c[axis]) - a[axis].min(b[axis]).min(c[axis]));
-        bands = ((x + y + z + z) * notes.width()).to_array();
-    }
-    for pair in set_bits(pairs) {
-        let ShearedRay { origin: [x, y, z], slope: [slope_x, slope_y], speed } =
-            &packets[pair / MAX_LEAF % PACKETS].sheared;
-        for register in 0..PACKET / width {
-            let [x, y, z, slope_x, slope_y, speed] =
-                each!(all in [x, y, z, slope_x, slope_y, speed] => part(all, register));
-            let triangle = each!(at in [0, 1, 2] => each!(along in [0, 1, 2] => I::f32s::splat(simd, corners[at][along][pair % MAX_LEAF])));
-            let weights = ShearedRay { origin: [x, y, z], slope: [slope_x, slope_y], speed }
-                .project_triangle(triangle)
-                .weights;
-            let (rows, all) = (&mut room[rows_of(len)], [weights.depths, weights.products, weights.edges]);
-            each!(row in [0, 1, 2, 3, 4, 5, 6, 7, 8] => all[row / 3][row % 3].store_slice(&mut rows[row * width..][..width]));
-            kept[len % MOST] = [pair as u8, register as u8];
-            len += usize::from(!weights.beyond(I::f32s::splat(simd, bands[pair % MAX_LEAF])).all_true());
-        }
-    }
-    for (at, &[pair, register]) in kept.iter().enumerate().take(len) {
-        let (rows, pair) = (&room[rows_of(at)], usize::from(pair));
-        let [depths, products, edges] = each!(part in [0, 3, 6] => {
-            each!(row in [part, part + 1, part + 2] => I::f32s::from_slice(simd, &rows[row * width..][..width]))
-        });
-        let triangle =
-            each!(at in [0, 1, 2] => each!(along in [0, 1, 2] => corners[at][along][pair % MAX_LEAF]));
-        let (weights, tag) = (Weights { depths, products, edges }, triangles.tag(leaf, pair % MAX_LEAF)?);
-        if NOTES {
-            let band = I::f32s::splat(simd, bands[pair % MAX_LEAF]);
-            for lane in set_bits((weights.not_within() & !weights.beyond(band)).to_bitmask() as u32) {
-                let at = pair / MAX_LEAF * PACKET + usize::from(register) * width + lane;
-                notes.note(rays, at, triangles, leaf, 1 << (pair % MAX_LEAF));
+    let mut subpackets = each!(at in [0, 1, 2, 3] => match vectorize!(simd, SubPacket::new(&tile.subpackets[at], &space)) {
+        Some(subpacket) => subpacket,
+        None => return Outcome::Unsuited,
+    });
+    let mut spans = vectorize!(simd, fit(&mut space, view, &subpackets));
+    let extents = each!(at in [0, 1, 2, 3] => vectorize!(simd, subpackets[at].extents(&space)));
+    let planes = each!(at in [0, 1, 2, 3] => SidePlanes::new(extents[at], &space));
+    let [a, b, c, d] = extents;
+    let whole = [a[0].min(b[0]).min(c[0].min(d[0])), a[1].min(b[1]).min(c[1].min(d[1]))];
+
+    let work = Budget(Cell::new(max_work));
+    let mut frustum = PacketProbe::new(space, SidePlanes::new(whole, &space));
+    view.hierarchy.walk(
+        &mut frustum,
+        &work,
+        #[inline(always)]
+        |frustum, leaf, _| {
+            let Some(corners) = load(simd, &view.triangles, leaf, axes) else {
+                return ControlFlow::Break(());
+            };
+            let local = frustum.to_local(corners);
+            // A bit for each triangle of each subpacket, so that one loop serves them all.
+            let mut pairs = 0;
+            for at in 0..SUBPACKETS {
+                pairs |= (local.within(&planes[at], [spans[0][at], spans[1][at]]) & leaf.lanes()) << (8 * at);
             }
-        }
-        packets[pair / MAX_LEAF % PACKETS].take::<A>(register.into(), &weights, tag, &triangle);
+            if pairs == 0 {
+                return ControlFlow::Continue(());
+            }
+            _ = work.add(pairs.count_ones());
+            intersect::<I, A, RECORDS>(
+                &mut subpackets,
+                (&view.triangles, leaf, &corners),
+                pairs,
+                (rays, &mut near_misses),
+                room,
+            )
+            .assert();
+            let ends =
+                -min_of_each(each!(at in [0, 1, 2, 3] => -subpackets[at].z_at(subpackets[at].nearest.t)))
+                    - space.near;
+            spans[1] = ends.to_array();
+            frustum.end = ends.reduce_max().lesser(frustum.end);
+            if frustum.end == f32::NEG_INFINITY { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        },
+    );
+    if !work.add(0) {
+        return Outcome::Abandoned;
     }
-    Some(())
+    for (subpacket, answers) in subpackets.iter().zip(answers.as_chunks_mut::<SUBPACKET>().0) {
+        subpacket.answer(&space, answers);
+    }
+    Outcome::Answered(max_work - work.0.get())
+}
+
+/// Sets `space`'s near and far z to where the rays can meet the tree, and gives each subpacket's starts and ends, from the near z.
+#[inline(always)]
+fn fit<I: Simd>(
+    space: &mut PacketSpace,
+    view: &MeshView<'_>,
+    [a, b, c, d]: &[SubPacket<I>; SUBPACKETS],
+) -> [[f32; SUBPACKETS]; 2] {
+    let starts = min_of_each(each!(subpacket in [a, b, c, d] => subpacket.z_at(subpacket.tmin)));
+    let ends = -min_of_each(each!(subpacket in [a, b, c, d] => -subpacket.z_at(subpacket.nearest.t)));
+    let (near, far) = (starts.reduce_min(), ends.reduce_max());
+    let [a, b, c, d] = each!(subpacket in [a, b, c, d] => {
+        let [x, y, z] = each!(along in [0, 1, 2] => (subpacket.sheared.origin[along] - space.origin[along]).abs());
+        x.max(y).max(z)
+    });
+    let spread = a.max(b).max(c.max(d));
+    let (grid, axis) = (view.hierarchy.grid, space.axes[2] as usize);
+    let cell = power_of_two(grid.exponent[axis]);
+    let centre = (grid.base[axis] as f32 * cell - space.origin[2]) * space.forward;
+    let spread = spread.reduce_max();
+    // Half the grid, and far more than any rounding.
+    let reach =
+        (cell * 32768.0).max(power_of_two(grid.coarsest_exponent())) * 1.01 + (centre.abs() + spread) * 0.01;
+    space.near = near.greater(centre - reach).lesser(centre + reach);
+    space.spread = spread + space.near.abs();
+    // The two are kept apart, so that the planes' slopes are not noise.
+    space.far = far.lesser(centre + reach).greater(space.near + space.spread * 0.01 + cell);
+    [(starts - space.near).to_array(), (ends - space.near).to_array()]
 }

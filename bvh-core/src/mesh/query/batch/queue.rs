@@ -1,11 +1,11 @@
-//! The rays in flight that want the same kind of step.
+//! The rays of the stream that want the same kind of step.
 
 use bytemuck::{Pod, Zeroable};
 use fearless_simd::prelude::*;
 
 use crate::simd::compress;
 
-/// The rays in flight at once. Their slots and the tops of their stacks fit in a first-level cache.
+/// The rays in the stream at once. Their slots and the tops of their stacks fit in a first-level cache.
 pub(super) const SLOTS: usize = 64;
 /// A queue's rows have room for a whole vector after the last entry.
 const ROW: usize = SLOTS + 32;

@@ -1,15 +1,15 @@
-//! A ray in flight, and the vector arithmetic on it: each ray has a quad, so one instruction serves up to four.
+//! A ray of the stream, and the vector arithmetic on it: each ray has a quad, so one instruction serves up to four.
 //!
-//! This is the test of `kernel::slab`, with the same padding, arranged to need no choice by the ray's signs.
+//! This is the slab test of `probe/float/slab.rs`, arranged to need no choice by the signs of the ray's direction.
 
 use bytemuck::{Pod, Zeroable};
 use fearless_simd::prelude::*;
 
 use crate::{
     math::{Ray, float::power_of_two},
-    mesh::query::simd_leaf::{Nearest, ShearQuads, shear_quads},
+    mesh::query::simd_leaf::{BestHit, ShearQuads, shear_quads},
     node::{Grid, Link},
-    probe::{RayOnGrid, runs},
+    probe::{RayOnGrid, inverse_slopes},
     simd::{MAX_QUADS, each, join, lanes_where, quad, repeat, shuffle, shuffle_bytes, spread, widening},
 };
 
@@ -19,21 +19,21 @@ pub(super) const LANE_BITS: i32 = 0xff;
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct Slot {
-    /// What a node step reads. Three quads, each x, y, z and one more: the depth for each unit of a code; the depth
-    /// of a minimum of zero, then that of `tmin`; the depth of a maximum of zero, then that of the nearest hit.
-    pub(super) line: [[f32; 4]; 3],
+    /// What a node step reads. Three quads, each x, y, z and one more: the z for each unit of a code; the z
+    /// of a minimum of zero, then that of `tmin`; the z of a maximum of zero, then that of the nearest hit.
+    pub(super) slab: [[f32; 4]; 3],
     /// The ray's position in the batch.
     pub(super) ray: u32,
-    /// The subgrid that `line` is for, or [`Link::EMPTY`].
+    /// The subgrid that `slab` is for, or [`Link::EMPTY`].
     pub(super) subgrid: Link,
-    pub(super) nearest: Nearest,
+    pub(super) nearest: BestHit,
     /// What a leaf step reads.
     pub(super) sheared: ShearQuads,
     unused: [u32; 4],
 }
 
 impl Slot {
-    /// `line`, and the quad after it.
+    /// `slab`, and the quad after it.
     #[inline(always)]
     pub(super) fn first_quads(&self) -> &[[f32; 4]; 4] {
         &bytemuck::must_cast_ref::<_, [_; 2]>(self)[0]
@@ -42,21 +42,21 @@ impl Slot {
     /// Ends the ray at its nearest hit, and gives the greatest key that is still of interest.
     #[inline(always)]
     pub(super) fn shorten(&mut self) -> i32 {
-        self.line[2][3] = self.nearest.t * self.sheared[1][2].abs();
-        (self.line[2][3].to_bits() as i32).max(0) | LANE_BITS
+        self.slab[2][3] = self.nearest.t * self.sheared[1][2].abs();
+        (self.slab[2][3].to_bits() as i32).max(0) | LANE_BITS
     }
 }
 
-/// A few valid rays, ready to be dealt into slots.
+/// A few valid rays, ready to be written to slots.
 pub(super) struct Prepared<I: Simd> {
-    line: [I::f32s; 3],
+    slab: [I::f32s; 3],
     sheared: [I::f32s; 2],
 }
 
 impl<I: Simd> Prepared<I> {
     #[inline(always)]
     pub(super) fn write(&self, at: usize, slot: &mut Slot) {
-        slot.line = each!(part in [0, 1, 2] => quad(self.line[part], at));
+        slot.slab = each!(part in [0, 1, 2] => quad(self.slab[part], at));
         slot.sheared = each!(part in [0, 1] => quad(self.sheared[part], at));
     }
 }
@@ -70,15 +70,16 @@ pub(super) fn prepare<I: Simd>(simd: I, rays: [&Ray; MAX_QUADS], grid: &Grid, re
     let sheared = shear_quads(origin, direction);
     let speed = spread(sheared[1], 2).abs();
 
-    let RayOnGrid { cell, to_centre, pads } = RayOnGrid::new(origin, grid);
-    let (pad, run) = (pads[0] + pads[1] + reach, runs(speed, direction));
-    let line = [
+    let on_grid = RayOnGrid::new(origin, grid);
+    let (pad, inverse) = (on_grid.padding(I::f32s::splat(simd, reach)), inverse_slopes(speed, direction));
+    let RayOnGrid { cell, to_centre } = on_grid;
+    let slab = [
         // Codes arrive in the high half of a lane.
-        cell * power_of_two(-16) * run,
-        last.select(origin * speed, (to_centre - pad) * run),
-        last.select(direction * speed, (to_centre + pad) * run),
+        cell * power_of_two(-16) * inverse,
+        last.select(origin * speed, (to_centre - pad) * inverse),
+        last.select(direction * speed, (to_centre + pad) * inverse),
     ];
-    Prepared { line, sheared }
+    Prepared { slab, sheared }
 }
 
 /// The children of a few nodes that their rays enter, farthest first.
@@ -89,7 +90,7 @@ pub(super) struct Entered<I: Simd> {
     pub(super) mask: u64,
 }
 
-/// Tests each ray's node. `nodes` and `lines` have been dealt.
+/// Tests each ray's node. `nodes` and `slabs` have been [transposed](crate::simd::transpose_lines).
 #[inline(always)]
 pub(super) fn enter<I: Simd>(
     simd: I,

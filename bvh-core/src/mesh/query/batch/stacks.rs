@@ -1,10 +1,10 @@
-//! The stacks of all rays in flight.
+//! The stacks of all the stream's rays.
 
 use bytemuck::{Pod, Zeroable};
 use fearless_simd::prelude::*;
 
 use super::{
-    cut::{CUT, Cut},
+    entry_points::{EntryPoints, MAX_ENTRY_POINTS},
     queue::{Cursor, SLOTS},
 };
 use crate::{
@@ -16,8 +16,8 @@ use crate::{
 
 /// A stack's places: an odd number of cache lines, so that the stacks' bottoms spread over the cache's sets.
 const STACK: usize = 9 * 16;
-// The end marker, a cut, a whole walk below it, and a vector that is written past the top.
-const _: () = assert!(STACK >= 1 + CUT + STACK_ENTRIES + 16);
+// The end marker, the entry points, a whole walk below it, and a vector that is written past the top.
+const _: () = assert!(STACK >= 1 + MAX_ENTRY_POINTS + STACK_ENTRIES + 16);
 /// The places of all stacks, as a power of two so that a mask bounds them.
 const PLACES: usize = ((SLOTS + 1) * STACK).next_power_of_two();
 
@@ -90,21 +90,22 @@ impl Stacks {
         cursor + kept.to_bitmask().count_ones()
     }
 
-    /// Fills an empty stack with the links of `cut` that its `ray` enters, and gives the cursor of the nearest.
+    /// Fills an empty stack with the `entry_points` that its `ray` enters, and gives the cursor of the nearest.
     #[inline(always)]
     pub(super) fn seed<I: Simd, A: Answer>(
         &mut self,
         simd: I,
         bottom: Cursor,
-        cut: &Cut,
+        entry_points: &EntryPoints,
         ray: usize,
     ) -> Cursor {
         let mut top = bottom + 1;
-        for first in (0..CUT).step_by(I::u32s::LEN).take_while(|&first| first < cut.len) {
+        for first in (0..MAX_ENTRY_POINTS).step_by(I::u32s::LEN).take_while(|&first| first < entry_points.len)
+        {
             let lanes = first..first + I::u32s::LEN;
-            let entering = I::u32s::from_slice(simd, &cut.entering[ray / 32 % 2][lanes.clone()]);
-            let links = I::u32s::from_slice(simd, &cut.links[lanes.clone()]);
-            let keys = I::i32s::from_slice(simd, &cut.keys[lanes]);
+            let entering = I::u32s::from_slice(simd, &entry_points.entering[ray / 32 % 2][lanes.clone()]);
+            let links = I::u32s::from_slice(simd, &entry_points.links[lanes.clone()]);
+            let keys = I::i32s::from_slice(simd, &entry_points.keys[lanes]);
             top = self.put_kept::<I, A>(top, links, keys, (entering & (1 << (ray % 32))).simd_ne(0));
         }
         top - 1

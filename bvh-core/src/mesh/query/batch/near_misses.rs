@@ -1,7 +1,8 @@
-//! The near misses of a batch's rays. Vectors look as far for each ray as for any, and what they find is then judged by
-//! that ray's own reach.
+//! Recording near misses for a batch. The vector kernels look as far from each ray as any of them needs, and what they find is
+//! then judged by that ray's own reach.
 
 use crate::{
+    invariant::Invariant,
     math::{
         Number, Ray,
         float::{NearMisses, power_of_two},
@@ -13,15 +14,15 @@ use crate::{
 /// A reach of more cells than this would slow all the other rays down.
 const MAX_CELLS: f32 = 64.0;
 
-/// Unless they are `KEPT` they cost nothing.
-pub(super) struct Notes<'a, const KEPT: bool> {
+/// It costs nothing unless it `RECORDS`.
+pub(super) struct BatchRecorder<'a, const RECORDS: bool> {
     /// One for each ray, or none.
     pub(super) each: &'a mut [NearMisses],
     /// The longest reach of any, along any axis.
     reach: f32,
 }
 
-impl<'a, const KEPT: bool> Notes<'a, KEPT> {
+impl<'a, const RECORDS: bool> BatchRecorder<'a, RECORDS> {
     /// `None` if the rays are better traced one at a time.
     #[inline]
     pub(super) fn new(each: &'a mut [NearMisses], grid: &Grid) -> Option<Self> {
@@ -35,7 +36,7 @@ impl<'a, const KEPT: bool> Notes<'a, KEPT> {
     #[inline(always)]
     pub(super) fn reach(&self) -> f32 {
         // Adding this zero changes no number, so the compiler leaves it out.
-        if KEPT { self.reach } else { -0.0 }
+        if RECORDS { self.reach } else { -0.0 }
     }
 
     /// The reach across any ray, whose slopes are at most one.
@@ -46,11 +47,11 @@ impl<'a, const KEPT: bool> Notes<'a, KEPT> {
 
     /// Those of the rays from `start` on.
     #[inline(always)]
-    pub(super) fn from(&mut self, start: usize) -> Notes<'_, KEPT> {
-        Notes { each: self.each.get_mut(start..).unwrap_or_default(), reach: self.reach }
+    pub(super) fn from(&mut self, start: usize) -> BatchRecorder<'_, RECORDS> {
+        BatchRecorder { each: self.each.get_mut(start..).unwrap_or_default(), reach: self.reach }
     }
 
-    /// Notes which of some `lanes` of `leaf` are near misses of the ray `at` a position of `rays`.
+    /// Records which of some `lanes` of `leaf` are near misses of the ray `at` a position of `rays`.
     #[cold]
     #[inline(never)]
     pub(super) fn note(
@@ -61,8 +62,8 @@ impl<'a, const KEPT: bool> Notes<'a, KEPT> {
         leaf: Leaf,
         lanes: u32,
     ) {
-        if let Some((ray, mut notes)) = rays.get(at).zip(self.each.get_mut(at)) {
-            note_near_misses(triangles, leaf, lanes, ray, &mut notes);
+        if let Some((ray, mut near_misses)) = rays.get(at).zip(self.each.get_mut(at)).asserted() {
+            note_near_misses(triangles, leaf, lanes, ray, &mut near_misses);
         }
     }
 }

@@ -1,18 +1,17 @@
-//! The leaf step of rays in flight, in three loops, each over what the one before has left: which triangles a ray
-//! passes through; where it does; and what becomes of a hit. Only the last topology on the data.
+//! The stream's leaf step, in three loops, each over what the one before has left: which triangles a ray passes through; where it
+//! does; and what becomes of a hit. Only the last branches on the data.
 
 use core::hint::select_unpredictable;
 
-use bytemuck::{Pod, Zeroable};
 use fearless_simd::{f32x8, prelude::*};
 
 use super::{
-    flight::Flight,
-    packet::AllWeights,
     queue::SLOTS,
     stacks::{bottom, slot_of},
+    stream::Stream,
 };
 use crate::{
+    invariant::Checked,
     math::{Crossing, float::Weights},
     mesh::{
         query::{
@@ -21,37 +20,13 @@ use crate::{
         },
         triangles::{Lookup, Triangles},
     },
-    node::{Link, MAX_LEAF},
+    node::Link,
     simd::{each, vectorize},
 };
 
-/// A number for each of a leaf's triangles.
-type Row = [f32; MAX_LEAF];
-
-impl Meetings {
-    /// Room that is free between steps.
+impl<I: Simd, const RECORDS: bool> Stream<'_, I, RECORDS> {
     #[inline(always)]
-    pub(super) fn spare(&mut self) -> &mut AllWeights {
-        bytemuck::must_cast_mut(&mut self.weights)
-    }
-}
-
-/// What one loop leaves for the next.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub(super) struct Meetings {
-    weights: [[[Row; 3]; 3]; SLOTS],
-    /// The rows of `t`, `u` and `v`.
-    crossings: [[Row; 3]; SLOTS],
-    /// A position in the queue, and its lanes that are inside.
-    inside: [[u8; 2]; SLOTS],
-    /// A position, its hits and its doubtful lanes.
-    hits: [[u8; 4]; SLOTS],
-}
-
-impl<I: Simd, const NOTES: bool> Flight<'_, I, NOTES> {
-    #[inline(always)]
-    pub(super) fn step_leaves<A: Answer>(&mut self, answers: &mut [A]) -> Option<()> {
+    pub(super) fn step_leaves<A: Answer>(&mut self, answers: &mut [A]) -> Checked {
         // Matched once, so that each loop is compiled for one layout.
         match self.view.triangles {
             Triangles::Packed(words, _) => {
@@ -64,18 +39,18 @@ impl<I: Simd, const NOTES: bool> Flight<'_, I, NOTES> {
     }
 
     #[inline(always)]
-    fn step_leaves_in<A: Answer>(&mut self, triangles: &Triangles<'_>, answers: &mut [A]) -> Option<()> {
+    fn step_leaves_in<A: Answer>(&mut self, triangles: &Triangles<'_>, answers: &mut [A]) -> Checked {
         let len = core::mem::take(&mut self.room.at_leaf.len).min(SLOTS);
         self.room.stepped.len = len;
-        let inside = self.sight(triangles, len)?;
+        let inside = self.project(triangles, len)?;
         let hits = self.cross(inside, answers)?;
         self.take_hits(triangles, hits, answers)
     }
 
     /// Counts the rays that pass through a triangle. All others are done with their leaves, or changes of grid.
     #[inline(always)]
-    fn sight(&mut self, triangles: &Triangles<'_>, len: usize) -> Option<usize> {
-        let (simd, mut kept, width) = (self.simd, 0, self.notes.width());
+    fn project(&mut self, triangles: &Triangles<'_>, len: usize) -> Checked<usize> {
+        let (simd, mut kept, width) = (self.simd, 0, self.near_misses.width());
         for position in 0..len {
             let room = &mut *self.room;
             let (cursor, link) = (room.at_leaf.cursors[position], Link(room.at_leaf.links[position]));
@@ -90,42 +65,44 @@ impl<I: Simd, const NOTES: bool> Flight<'_, I, NOTES> {
             let weights = projected.weights;
             let inside = weights.inside() & leaf.lanes();
             let mut on_rim = 0;
-            if NOTES {
+            if RECORDS {
                 let is_near = weights.not_within() & !projected.outside_by(f32x8::splat(simd, width));
                 on_rim = is_near.to_bitmask() as u32 & leaf.lanes();
             }
-            room.meetings.weights[kept % SLOTS] = each!([a, b, c] in [weights.depths, weights.products, weights.edges] => {
+            room.leaf_results.weights[kept % SLOTS] = each!([a, b, c] in [weights.depths, weights.products, weights.edges] => {
                 [a.to_array(), b.to_array(), c.to_array()]
             });
-            room.meetings.inside[kept % SLOTS] = [position as u8, inside as u8];
+            room.leaf_results.inside[kept % SLOTS] = [position as u8, inside as u8];
             room.stepped.cursors[position] = cursor - 1;
             kept += usize::from(inside != 0);
             if on_rim != 0 {
-                self.notes.note(self.rays, slot.ray as usize, &self.view.triangles, leaf, on_rim);
+                self.near_misses.note(self.rays, slot.ray as usize, &self.view.triangles, leaf, on_rim);
             }
         }
         Some(kept)
     }
 
-    /// Counts the rays that have hits to take or lanes to settle. One that wants any hit and has it is done.
+    /// Counts the rays that have hits to take or lanes to test again. One that wants any hit and has it is done.
     #[inline(always)]
-    fn cross<A: Answer>(&mut self, len: usize, answers: &mut [A]) -> Option<usize> {
+    fn cross<A: Answer>(&mut self, len: usize, answers: &mut [A]) -> Checked<usize> {
         let (simd, room, mut kept) = (self.simd, &mut *self.room, 0);
-        for (&[position, inside], rows) in room.meetings.inside.iter().zip(&room.meetings.weights).take(len) {
+        for (&[position, inside], rows) in
+            room.leaf_results.inside.iter().zip(&room.leaf_results.weights).take(len)
+        {
             let cursor = room.at_leaf.cursors[usize::from(position) % SLOTS];
             let slot = &room.slots[slot_of(cursor)];
             let [depths, products, edges] = each!(part in [0, 1, 2] => each!(at in [0, 1, 2] => f32x8::load_array_ref(simd, &rows[part][at])));
             let [speed, tmin, tmax] = each!(value in [slot.sheared[1][2], slot.sheared[0][3], slot.nearest.t] => f32x8::splat(simd, value));
             let LaneHits { crossing: Crossing { t, u, v }, hits, doubtful } =
                 LaneHits::new(&Weights { depths, products, edges }, inside.into(), speed, [tmin, tmax]);
-            room.meetings.hits[kept % SLOTS] = [position, hits as u8, doubtful as u8, 0];
+            room.leaf_results.hits[kept % SLOTS] = [position, hits as u8, doubtful as u8, 0];
             if A::ANY {
                 *answers.get_mut(slot.ray as usize)? = select_unpredictable(hits != 0, A::BLOCKED, A::MISS);
                 room.stepped.cursors[usize::from(position) % SLOTS] =
                     select_unpredictable(hits != 0, bottom(slot_of(cursor)), cursor - 1);
                 kept += usize::from((hits == 0) & (doubtful != 0));
             } else {
-                room.meetings.crossings[kept % SLOTS] = [t.to_array(), u.to_array(), v.to_array()];
+                room.leaf_results.crossings[kept % SLOTS] = [t.to_array(), u.to_array(), v.to_array()];
                 kept += usize::from(hits | doubtful != 0);
             }
         }
@@ -133,15 +110,10 @@ impl<I: Simd, const NOTES: bool> Flight<'_, I, NOTES> {
     }
 
     #[inline(always)]
-    fn take_hits<A: Answer>(
-        &mut self,
-        triangles: &Triangles<'_>,
-        len: usize,
-        answers: &mut [A],
-    ) -> Option<()> {
+    fn take_hits<A: Answer>(&mut self, triangles: &Triangles<'_>, len: usize, answers: &mut [A]) -> Checked {
         let room = &mut *self.room;
         for (&[position, hits, doubtful, _], [t, u, v]) in
-            room.meetings.hits.iter().zip(&room.meetings.crossings).take(len)
+            room.leaf_results.hits.iter().zip(&room.leaf_results.crossings).take(len)
         {
             let position = usize::from(position) % SLOTS;
             let (cursor, leaf) =
@@ -153,7 +125,7 @@ impl<I: Simd, const NOTES: bool> Flight<'_, I, NOTES> {
             }
             if doubtful != 0 {
                 let ray = self.rays.get(slot.ray as usize)?;
-                nearest = nearest.settle(&self.view.triangles, leaf, doubtful.into(), ray);
+                nearest = nearest.retest(&self.view.triangles, leaf, doubtful.into(), ray);
             }
             (slot.nearest, *answers.get_mut(slot.ray as usize)?) = (nearest, nearest.answer(triangles));
             if !A::ANY {

@@ -1,4 +1,4 @@
-//! A run of consecutive rays, turned so that each ray has a lane.
+//! Up to 64 consecutive rays, transposed so that each ray has a lane.
 
 use core::ops::Range;
 
@@ -9,26 +9,26 @@ use crate::{
     simd::{columns, each, pick_quads, vectorize},
 };
 
-/// The rays in a run.
-pub(super) const RUN: usize = 64;
-/// The rays in a packet: one vector of the widest kind.
-pub(super) const PACKET: usize = 16;
-pub(super) const PACKETS: usize = RUN / PACKET;
+/// The rays in a tile.
+pub(super) const TILE: usize = 64;
+/// The rays in a subpacket: one vector of the widest kind.
+pub(super) const SUBPACKET: usize = 16;
+pub(super) const SUBPACKETS: usize = TILE / SUBPACKET;
 
-/// A packet's rays.
+/// A subpacket's rays.
 #[derive(Clone, Copy)]
-pub(super) struct Columns<I: Simd> {
+pub(super) struct RayLanes<I: Simd> {
     pub(super) origin: [f32x16<I>; 3],
     pub(super) tmin: f32x16<I>,
     pub(super) direction: [f32x16<I>; 3],
     pub(super) tmax: f32x16<I>,
 }
 
-impl<I: Simd> Columns<I> {
+impl<I: Simd> RayLanes<I> {
     #[inline(always)]
-    fn new(simd: I, rays: &[Ray; PACKET]) -> Self {
+    fn new(simd: I, rays: &[Ray; SUBPACKET]) -> Self {
         let [origins, directions] = each!(half in [0, 1] => {
-            if const { I::f32s::LEN < PACKET } {
+            if const { I::f32s::LEN < SUBPACKET } {
                 columns(each!(row in [0, 1, 2, 3] => {
                     let [a, b, c, d] = each!(at in [0, 4, 8, 12] => f32x4::load_array(simd, rays[at + row].quads()[half]));
                     a.combine(b).combine(c.combine(d))
@@ -47,7 +47,7 @@ impl<I: Simd> Columns<I> {
         Self { origin: [ox, oy, oz], tmin, direction: [dx, dy, dz], tmax }
     }
 
-    /// [`is_ordinary`](crate::kernel::slab::is_ordinary), as a bit for each ray.
+    /// [`is_ordinary`](crate::probe::is_ordinary), as a bit for each ray.
     #[inline(always)]
     fn valid(&self) -> u64 {
         let [x, y, z] = each!(axis in [0, 1, 2] => {
@@ -63,47 +63,47 @@ impl<I: Simd> Columns<I> {
     }
 }
 
-pub(super) struct Run<I: Simd> {
-    pub(super) packets: [Columns<I>; PACKETS],
+pub(super) struct Tile<I: Simd> {
+    pub(super) subpackets: [RayLanes<I>; SUBPACKETS],
     /// A bit for each ray that exists and is ordinary.
     pub(super) valid: u64,
 }
 
-impl<I: Simd> Run<I> {
-    /// The first [`RUN`] of `rays`, or all if they are fewer.
+impl<I: Simd> Tile<I> {
+    /// The first [`TILE`] of `rays`, or all if they are fewer.
     #[inline(always)]
     pub(super) fn new(simd: I, rays: &[Ray]) -> Option<Self> {
         let mut padded;
-        let (whole, existing): (&[Ray; RUN], u64) = match rays.first_chunk() {
+        let (whole, existing): (&[Ray; TILE], u64) = match rays.first_chunk() {
             Some(whole) => (whole, u64::MAX),
             None => {
-                padded = [*rays.first()?; RUN];
+                padded = [*rays.first()?; TILE];
                 padded.get_mut(..rays.len())?.copy_from_slice(rays);
                 (&padded, (1 << rays.len()) - 1)
             }
         };
-        let packets = each!(at in [0, 1, 2, 3] => Columns::new(simd, whole.as_chunks().0.get(at)?));
-        let [a, b, c, d] = each!(at in [0, 1, 2, 3] => packets[at].valid() << (at * PACKET));
-        Some(Self { packets, valid: (a | b | c | d) & existing })
+        let subpackets = each!(at in [0, 1, 2, 3] => RayLanes::new(simd, whole.as_chunks().0.get(at)?));
+        let [a, b, c, d] = each!(at in [0, 1, 2, 3] => subpackets[at].valid() << (at * SUBPACKET));
+        Some(Self { subpackets, valid: (a | b | c | d) & existing })
     }
 }
 
-/// The lanes of a packet that are in its `register`.
+/// The lanes of a subpacket that are in its `register`.
 #[inline(always)]
 pub(super) fn lanes_of<I: Simd>(register: usize) -> Range<usize> {
-    let start = register * I::f32s::LEN % PACKET;
+    let start = register * I::f32s::LEN % SUBPACKET;
     start..start + I::f32s::LEN
 }
 
-/// One `register` of a packet's vector.
+/// One `register` of a subpacket's vector.
 #[inline(always)]
 pub(super) fn part<I: Simd>(all: &f32x16<I>, register: usize) -> I::f32s {
     I::f32s::from_slice(all.simd, &all.as_slice()[lanes_of::<I>(register)])
 }
 
-/// The least lane of each of four vectors.
+/// The minimum of each of four vectors.
 #[inline(always)]
-pub(super) fn least_of_each<I: Simd>([a, b, c, d]: [f32x16<I>; 4]) -> f32x4<I> {
+pub(super) fn min_of_each<I: Simd>([a, b, c, d]: [f32x16<I>; 4]) -> f32x4<I> {
     vectorize!(a.simd, {
         let [a, b, c, d] = columns([a, b, c, d]);
         let (low, high) = a.min(b).min(c.min(d)).split();

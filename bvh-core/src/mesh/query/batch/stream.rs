@@ -1,28 +1,29 @@
-//! Rays in flight: each has a stack of its own, and waits in a queue for its next step.
+//! The stream: 64 rays at a time, each with a stack of its own, that wait in queues for a node step or a leaf step.
 //!
-//! A round takes one step for every ray in a queue, with no branch on the data, then routes the rays to the queues
-//! that their popped links call for.
+//! A round takes one step for every ray in a queue, with no branch on the data. It then pops each ray's next link, and routes the
+//! ray to the queue for that kind of link.
 
-use bytemuck::{Pod, Zeroable};
+use bytemuck::Zeroable;
 use fearless_simd::prelude::*;
 
 use super::{
-    cut::Cut,
-    leaves::Meetings,
-    notes::Notes,
-    queue::{Cursor, Queue, SLOTS},
+    entry_points::EntryPoints,
+    near_misses::BatchRecorder,
+    queue::{Cursor, SLOTS},
+    scratch::Scratch,
     slot::{Slot, enter, prepare},
-    stacks::{Stacks, bottom, first_lanes, slot_of},
+    stacks::{bottom, first_lanes, slot_of},
 };
 use crate::{
+    invariant::Checked,
     math::Ray,
     mesh::{
-        query::{answer::Answer, simd_leaf::Nearest},
+        query::{answer::Answer, simd_leaf::BestHit},
         triangles::{PACKED_WORDS, Triangles},
         view::MeshView,
     },
     node::{Link, Target},
-    simd::{MAX_QUADS, deal, each, prefetch, quad, quads, vectorize},
+    simd::{MAX_QUADS, each, prefetch, quad, quads, transpose_lines, vectorize},
 };
 
 /// The cursor that fills up a vector when the rays run out. Its slot and stack belong to no ray.
@@ -30,38 +31,23 @@ const IDLE: Cursor = bottom(SLOTS);
 /// A tree of more bytes than this is taken not to stay in the second-level cache.
 const CACHED_BYTES: usize = 1 << 19;
 
-/// The caller's scratch. Nothing in it is read before this call has written it, but for lanes that are ignored.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub(super) struct Room {
-    pub(super) slots: [Slot; 2 * SLOTS],
-    pub(super) stacks: Stacks,
-    /// The rays that have just taken a step.
-    pub(super) stepped: Queue,
-    at_node: Queue,
-    /// Those at a leaf, or at a change of grid.
-    pub(super) at_leaf: Queue,
-    free: Queue,
-    pub(super) meetings: Meetings,
-}
-
-pub(super) struct Flight<'a, I, const NOTES: bool> {
+pub(super) struct Stream<'a, I, const RECORDS: bool> {
     pub(super) simd: I,
     pub(super) view: &'a MeshView<'a>,
     pub(super) rays: &'a [Ray],
-    pub(super) notes: Notes<'a, NOTES>,
-    pub(super) room: &'a mut Room,
+    pub(super) near_misses: BatchRecorder<'a, RECORDS>,
+    pub(super) room: &'a mut Scratch,
     prefetches: bool,
 }
 
-impl<'a, I: Simd, const NOTES: bool> Flight<'a, I, NOTES> {
+impl<'a, I: Simd, const RECORDS: bool> Stream<'a, I, RECORDS> {
     #[inline(always)]
     pub(super) fn new(
         simd: I,
         view: &'a MeshView<'a>,
         rays: &'a [Ray],
-        notes: Notes<'a, NOTES>,
-        room: &'a mut Room,
+        near_misses: BatchRecorder<'a, RECORDS>,
+        room: &'a mut Scratch,
     ) -> Self {
         (room.at_node.len, room.at_leaf.len, room.free.len) = (0, 0, SLOTS.min(rays.len()));
         for slot in 0..room.free.len {
@@ -69,15 +55,20 @@ impl<'a, I: Simd, const NOTES: bool> Flight<'a, I, NOTES> {
             room.stacks.put(bottom(slot), Link::EMPTY);
         }
         room.slots[SLOTS] = Slot::zeroed();
-        Self { simd, view, rays, notes, room, prefetches: view.bytes() > CACHED_BYTES }
+        Self { simd, view, rays, near_misses, room, prefetches: view.bytes() > CACHED_BYTES }
     }
 
-    /// Flies until all the rays of `cut`, whose run begins at `start`, have taken off.
+    /// Takes steps until all the rays of the tile that begins at `start` have a slot.
     #[inline(always)]
-    pub(super) fn admit<A: Answer>(&mut self, start: usize, cut: &Cut, answers: &mut [A]) -> Option<()> {
-        let mut waiting = cut.rays;
+    pub(super) fn admit<A: Answer>(
+        &mut self,
+        start: usize,
+        entry_points: &EntryPoints,
+        answers: &mut [A],
+    ) -> Checked {
+        let mut waiting = entry_points.rays;
         loop {
-            vectorize!(self.simd, self.take_off::<A>(start, cut, &mut waiting))?;
+            vectorize!(self.simd, self.start_rays::<A>(start, entry_points, &mut waiting))?;
             if waiting == 0 {
                 return Some(());
             }
@@ -87,18 +78,18 @@ impl<'a, I: Simd, const NOTES: bool> Flight<'a, I, NOTES> {
         }
     }
 
-    /// Flies until every ray has its answer.
+    /// Takes steps until every ray has its answer.
     #[inline(always)]
-    pub(super) fn land<A: Answer>(&mut self, answers: &mut [A]) -> Option<()> {
+    pub(super) fn drain<A: Answer>(&mut self, answers: &mut [A]) -> Checked {
         while self.room.at_node.len + self.room.at_leaf.len > 0 {
             self.round(answers)?;
         }
         Some(())
     }
 
-    /// Steps the longer queue, since every loop's end is a wrong guess.
+    /// Steps the longer queue, since the end of every loop is a mispredicted branch.
     #[inline(always)]
-    fn round<A: Answer>(&mut self, answers: &mut [A]) -> Option<()> {
+    fn round<A: Answer>(&mut self, answers: &mut [A]) -> Checked {
         if self.room.at_node.len > self.room.at_leaf.len {
             vectorize!(self.simd, self.step_nodes::<A>())?;
         } else {
@@ -109,8 +100,13 @@ impl<'a, I: Simd, const NOTES: bool> Flight<'a, I, NOTES> {
 
     /// Gives as many `waiting` rays a slot as there are free ones.
     #[inline(always)]
-    fn take_off<A: Answer>(&mut self, start: usize, cut: &Cut, waiting: &mut u64) -> Option<()> {
-        let Room { slots, stacks, stepped, free, .. } = &mut *self.room;
+    fn start_rays<A: Answer>(
+        &mut self,
+        start: usize,
+        entry_points: &EntryPoints,
+        waiting: &mut u64,
+    ) -> Checked {
+        let Scratch { slots, stacks, stepped, free, .. } = &mut *self.room;
         let count = free.len.min(waiting.count_ones() as usize);
         free.len -= count;
         let cursors = free.cursors.get_mut(free.len..)?;
@@ -125,13 +121,13 @@ impl<'a, I: Simd, const NOTES: bool> Flight<'a, I, NOTES> {
             let cursors = cursors.get(first..)?.first_chunk::<MAX_QUADS>()?;
             let rays =
                 each!(at in [0, 1, 2, 3] => self.rays.get(start + usize::from(members[at % quads::<I>()]))?);
-            let prepared = prepare(self.simd, rays, &grid, self.notes.reach());
+            let prepared = prepare(self.simd, rays, &grid, self.near_misses.reach());
             each!(at in [0, 1, 2, 3] => if at < quads::<I>() {
                 let (slot, member) = (&mut slots[slot_of(cursors[at])], usize::from(members[at]));
                 prepared.write(at, slot);
                 (slot.ray, slot.subgrid) = ((start + member) as u32, Link::EMPTY);
-                slot.nearest = Nearest::within(rays[at].tmax);
-                stepped.cursors[first % SLOTS + at] = stacks.seed::<I, A>(self.simd, cursors[at], cut, member);
+                slot.nearest = BestHit::within(rays[at].tmax);
+                stepped.cursors[first % SLOTS + at] = stacks.seed::<I, A>(self.simd, cursors[at], entry_points, member);
             });
         }
         stepped.len = count;
@@ -139,8 +135,8 @@ impl<'a, I: Simd, const NOTES: bool> Flight<'a, I, NOTES> {
     }
 
     #[inline(always)]
-    fn step_nodes<A: Answer>(&mut self) -> Option<()> {
-        let Room { slots, stacks, stepped, at_node, .. } = &mut *self.room;
+    fn step_nodes<A: Answer>(&mut self) -> Checked {
+        let Scratch { slots, stacks, stepped, at_node, .. } = &mut *self.room;
         let nodes = self.view.hierarchy.nodes;
         let len = core::mem::take(&mut at_node.len).min(SLOTS);
         at_node.cursors[len..len + MAX_QUADS].fill(IDLE + 1);
@@ -151,8 +147,9 @@ impl<'a, I: Simd, const NOTES: bool> Flight<'a, I, NOTES> {
             let rows = each!(at in [0, 1, 2, 3] => {
                 bytemuck::must_cast_ref(nodes.get(Link(at_node.links[positions[at]]).index())?)
             });
-            let lines = each!(at in [0, 1, 2, 3] => slots[slot_of(cursors[at])].first_quads());
-            let entered = enter(self.simd, deal(self.simd, rows), deal(self.simd, lines));
+            let slabs = each!(at in [0, 1, 2, 3] => slots[slot_of(cursors[at])].first_quads());
+            let entered =
+                enter(self.simd, transpose_lines(self.simd, rows), transpose_lines(self.simd, slabs));
             each!(at in [0, 1, 2, 3] => if at < quads::<I>() {
                 stacks.put_children::<A>(cursors[at], quad(entered.links, at), quad(entered.keys, at));
                 stepped.cursors[positions[at]] = cursors[at] + (entered.mask >> (4 * at) & 0xf).count_ones() - 1;
@@ -164,7 +161,7 @@ impl<'a, I: Simd, const NOTES: bool> Flight<'a, I, NOTES> {
 
     /// Takes a ray into a subgrid or out of one, and gives its next cursor.
     #[inline(always)]
-    pub(super) fn change_grid(&mut self, cursor: Cursor, link: Link) -> Option<Cursor> {
+    pub(super) fn change_grid(&mut self, cursor: Cursor, link: Link) -> Checked<Cursor> {
         let (slot, stacks) = (&mut self.room.slots[slot_of(cursor)], &mut self.room.stacks);
         let next = if let Target::Leave(outer) = link.target() {
             slot.subgrid = outer;
@@ -176,19 +173,24 @@ impl<'a, I: Simd, const NOTES: bool> Flight<'a, I, NOTES> {
             cursor + 1
         };
         let ray = self.rays.get(slot.ray as usize)?;
-        prepare(self.simd, [ray; MAX_QUADS], self.view.hierarchy.subtree(slot.subgrid).0, self.notes.reach())
-            .write(0, slot);
+        prepare(
+            self.simd,
+            [ray; MAX_QUADS],
+            self.view.hierarchy.subtree(slot.subgrid).0,
+            self.near_misses.reach(),
+        )
+        .write(0, slot);
         slot.shorten();
         Some(next)
     }
 
     /// Sends each ray that has just stepped to the queue for the link at its cursor.
     #[inline(always)]
-    fn route(&mut self) -> Option<()> {
-        let Room { stacks, stepped, at_node, at_leaf, free, .. } = &mut *self.room;
+    fn route(&mut self) -> Checked {
+        let Scratch { stacks, stepped, at_node, at_leaf, free, .. } = &mut *self.room;
         let (simd, width, len) = (self.simd, I::u32s::LEN, stepped.len.min(SLOTS));
         let (old_nodes, old_leaves) = (at_node.len, at_leaf.len);
-        let (mut nodes, mut leaves, mut landed) = (old_nodes, old_leaves, free.len);
+        let (mut nodes, mut leaves, mut finished) = (old_nodes, old_leaves, free.len);
         for first in (0..len).step_by(width) {
             let places = stepped.cursors.get(first..first + width)?;
             let popped = I::u32s::from_fn(
@@ -202,9 +204,9 @@ impl<'a, I: Simd, const NOTES: bool> Flight<'a, I, NOTES> {
                 ((popped & Link::node(0).0).simd_eq(Link::node(0).0), popped.simd_eq(Link::EMPTY.0));
             nodes = at_node.extend::<I>(nodes, cursors, popped, used & is_node);
             leaves = at_leaf.extend::<I>(leaves, cursors, popped, used & !(is_node | is_end));
-            landed = free.extend::<I>(landed, cursors, popped, used & is_end);
+            finished = free.extend::<I>(finished, cursors, popped, used & is_end);
         }
-        (at_node.len, at_leaf.len, free.len) = (nodes, leaves, landed);
+        (at_node.len, at_leaf.len, free.len) = (nodes, leaves, finished);
         if self.prefetches {
             for &link in at_node.links.get(old_nodes..at_node.len)? {
                 prefetch(self.view.hierarchy.nodes.as_ptr().wrapping_add(Link(link).index()));
