@@ -45,6 +45,7 @@ fn hits_on_each_side_match_the_oracle() {
                 let hits = |ray| {
                     let (hits, opaque) = (all_hits(view, ray, faces), |hit: &Hit| hit.u > 0.3);
                     assert_eq!(view.closest_hit_where(ray, faces, opaque), hits.iter().copied().find(opaque));
+                    assert_eq!(view.any_hit_where(ray, faces, opaque), hits.iter().any(opaque));
                     assert!(faces != Faces::Both || view.closest_hit(ray) == hits.first().copied());
                     hits
                 };
