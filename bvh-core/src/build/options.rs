@@ -1,10 +1,15 @@
 //! What a caller can choose about a build.
 
-use super::group::Strategy;
-use crate::{error::Error, node::MAX_LEAF, walk::MAX_DEPTH};
+use core::fmt;
 
-/// The triangles that builders handle in one step.
-pub(crate) const BLOCK: usize = 4;
+use super::{
+    record::{BuildRecord, MIN_SCRATCH},
+    reference::Reference,
+};
+use crate::{error::Error, invariant::Checked, node::MAX_LEAF, walk::MAX_DEPTH};
+
+/// Up to this many items are never split, unless the leaf size or the block size is smaller.
+pub(crate) const MIN_LEAF_SIZE: usize = 4;
 /// The most bins on an axis.
 pub(super) const MAX_BINS: usize = 64;
 
@@ -18,7 +23,7 @@ pub enum Builder {
     Binned,
     /// The SAH, tried between all items.
     Sweep,
-    /// The binned SAH, which may also cut triangles in two, within the
+    /// SBVH: the binned SAH, which may also clip triangles in two, within the
     /// [split budget](BuildOptions::with_split_budget).
     Spatial,
     /// Halves by count along the longest axis.
@@ -27,7 +32,7 @@ pub enum Builder {
     Midpoint,
     /// Sorts along a Morton curve.
     Lbvh,
-    /// Morton treelets under a SAH top.
+    /// Clusters by Morton code, under a SAH top.
     Hlbvh,
     /// Merges near neighbours, bottom up.
     Ploc,
@@ -100,70 +105,26 @@ impl Layout {
     }
 }
 
-/// The settings of a build: one of four intents, with any changes. A build refuses a setting that is out of
+/// The settings of a build: one of four presets, with any changes. A build refuses a setting that is out of
 /// range with [`Error::InvalidOptions`].
 ///
 /// A program whose options are all `const` links only the builders that they name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct BuildOptions {
-    builder: Builder,
-    layout: Layout,
-    leaf_size: usize,
-    block_size: usize,
-    bins: usize,
-    max_depth: usize,
-    node_cost: u8,
-    block_cost: u8,
-    split_budget: u8,
-    reinsertion: u8,
+    pub(super) builder: Builder,
+    pub(super) layout: Layout,
+    pub(super) leaf_size: usize,
+    pub(super) block_size: usize,
+    pub(super) bins: usize,
+    pub(super) max_depth: usize,
+    pub(super) node_cost: u8,
+    pub(super) block_cost: u8,
+    pub(super) split_budget: u8,
+    pub(super) reinsertion: u8,
     pub(super) strategy: Strategy,
 }
 
 impl BuildOptions {
-    /// The default: fast queries, from [`Builder::Binned`].
-    pub const FAST_TRACE: Self = Self {
-        builder: Builder::Binned,
-        layout: Layout::Fast,
-        leaf_size: MAX_LEAF,
-        block_size: MAX_LEAF,
-        bins: 16,
-        max_depth: MAX_DEPTH,
-        node_cost: 4,
-        block_cost: 8,
-        split_budget: 30,
-        reinsertion: 0,
-        strategy: Strategy::NONE,
-    }
-    .resolved();
-
-    /// The shortest build, from [`Builder::Lbvh`]: for meshes that are rebuilt every frame.
-    pub const FAST_BUILD: Self = Self::FAST_TRACE.with_builder(Builder::Lbvh);
-
-    /// A short build whose upper levels last through refits, from [`Builder::Hlbvh`]: for deforming meshes.
-    pub const FREQUENT_UPDATE: Self = Self::FAST_TRACE.with_builder(Builder::Hlbvh);
-
-    /// Little memory, and leaves priced for chips that test one triangle at a time.
-    pub const SMALL_CHIP: Self =
-        Self::FAST_TRACE.with_layout(Layout::Compact).with_leaf_size(4).with_block_size(1).with_costs(3, 1);
-
-    const fn resolved(self) -> Self {
-        Self {
-            strategy: Strategy::new(
-                self.builder,
-                self.bins,
-                self.block_size == MAX_LEAF,
-                self.reinsertion > 0,
-            ),
-            ..self
-        }
-    }
-
-    /// With another builder.
-    #[must_use]
-    pub const fn with_builder(self, builder: Builder) -> Self {
-        Self { builder, ..self }.resolved()
-    }
-
     /// With another layout.
     #[must_use]
     pub const fn with_layout(self, layout: Layout) -> Self {
@@ -176,18 +137,6 @@ impl BuildOptions {
         Self { leaf_size, ..self }
     }
 
-    /// With triangles priced in blocks of `block_size`: 1, 2, 4, or by default 8, as the vector kernels test them.
-    #[must_use]
-    pub const fn with_block_size(self, block_size: usize) -> Self {
-        Self { block_size, ..self }.resolved()
-    }
-
-    /// With up to `bins` on each axis for the binned SAH: 2 to 64, by default 16. More than 16 take 3 KiB more stack.
-    #[must_use]
-    pub const fn with_bins(self, bins: usize) -> Self {
-        Self { bins, ..self }.resolved()
-    }
-
     /// With at most `max_depth` nodes on a path from the root: 1 to [`MAX_DEPTH`], which is the default. It must
     /// leave room for the mesh, at `leaf_size * 4^max_depth` triangles.
     #[must_use]
@@ -196,7 +145,7 @@ impl BuildOptions {
     }
 
     /// With the SAH's costs of testing a node, and a block of triangles. Only their ratio counts, and
-    /// neither may be zero. Dearer nodes give fewer of them, over fuller leaves.
+    /// neither may be zero. Costlier nodes give fewer of them, over fuller leaves.
     #[must_use]
     pub const fn with_costs(self, node_cost: u8, block_cost: u8) -> Self {
         Self { node_cost, block_cost, ..self }
@@ -206,13 +155,6 @@ impl BuildOptions {
     #[must_use]
     pub const fn with_split_budget(self, percent: u8) -> Self {
         Self { split_budget: percent, ..self }
-    }
-
-    /// With `passes` of the optimiser after the builder, by default none. A pass moves each subtree to where it
-    /// adds the least area.
-    #[must_use]
-    pub const fn with_reinsertion(self, passes: u8) -> Self {
-        Self { reinsertion: passes, ..self }.resolved()
     }
 
     /// How items are grouped.
@@ -260,26 +202,27 @@ impl BuildOptions {
         self.reinsertion
     }
 
-    /// [`Self::with_block_size`] for the same code, so that calling it at run time links no other builder.
-    pub(super) const fn priced_in(self, block_size: usize) -> Self {
+    /// [`Self::with_block_size`] without choosing the strategy again, so that calling it at run time links no other
+    /// builder.
+    pub(super) const fn with_cost_block(self, block_size: usize) -> Self {
         Self { block_size, ..self }
     }
 
-    /// The most items that need not be split.
+    /// The items in a full block: a range of no more needs no split.
     pub(crate) const fn full_block(&self) -> usize {
         if self.leaf_size < self.block_size { self.leaf_size } else { self.block_size }
     }
 
-    /// The most items that are never split.
-    pub(crate) const fn atom(&self) -> usize {
-        if self.full_block() < BLOCK { self.full_block() } else { BLOCK }
+    /// Ranges of up to this many items are never split, like Embree's `minLeafSize`.
+    pub(crate) const fn min_leaf_size(&self) -> usize {
+        if self.full_block() < MIN_LEAF_SIZE { self.full_block() } else { MIN_LEAF_SIZE }
     }
 
-    /// The steps that testing `items` takes, if they end up in full leaves.
+    /// The blocks that `items` take in full leaves. The SAH counts these, not items.
     #[inline(always)]
     pub(super) const fn blocks(&self, items: u32) -> u64 {
-        let halvings = (self.full_block() | 1).ilog2();
-        ((items + (1 << halvings) - 1) >> halvings) as u64
+        let shift = (self.full_block() | 1).ilog2();
+        ((items + (1 << shift) - 1) >> shift) as u64
     }
 
     /// The most items that fit under `levels` levels of nodes.
@@ -287,15 +230,19 @@ impl BuildOptions {
         (self.leaf_size as u64) << (2 * levels.min(16))
     }
 
-    /// The most places in leaves that `items` take.
+    /// The most positions in leaves that `items` take: spatial splits list a triangle more than once.
     pub(crate) const fn positions(&self, items: usize) -> usize {
         let percent = if matches!(self.builder, Builder::Spatial) { self.split_budget as usize } else { 0 };
         items.saturating_add((items / 100).saturating_mul(percent) + items % 100 * percent / 100)
     }
 
-    /// The working memory for each position, besides its reference and its gap.
-    pub(crate) const fn spare_bytes(&self) -> usize {
-        self.strategy.spare_bytes
+    /// The bytes of scratch for each position, besides its reference and its split depth.
+    pub(crate) const fn scratch_per_item(&self) -> usize {
+        self.strategy.scratch
+    }
+
+    pub(crate) const fn has_spatial_splits(&self) -> bool {
+        self.strategy.split_spatially.is_some()
     }
 
     pub(crate) fn check(&self, items: usize) -> Result<(), Error> {
@@ -310,8 +257,55 @@ impl BuildOptions {
     }
 }
 
-impl Default for BuildOptions {
-    fn default() -> Self {
-        Self::FAST_TRACE
+/// One of a builder's entry points.
+type Step = fn(BuildRecord<'_>, &BuildOptions) -> Checked;
+/// A triangle's corners, each rounded down to its cell.
+pub(super) type CellCorners = [[i32; 3]; 3];
+/// Finds the corners of a reference's item.
+pub(super) type CornersOf<'a> = &'a dyn Fn(u32) -> Checked<CellCorners>;
+type SpatialStep = fn(BuildRecord<'_>, usize, CornersOf<'_>, &BuildOptions) -> Checked<usize>;
+
+/// The code that a set of options runs. Holding it as pointers keeps all other builders out of a program.
+#[derive(Clone, Copy)]
+pub(super) struct Strategy {
+    /// Takes the place of `begin` in a builder that adds references.
+    pub(super) split_spatially: Option<SpatialStep>,
+    /// Runs once on all the items of a grid, before they have any split.
+    pub(super) begin: Option<Step>,
+    /// Runs on each unsplit range that is still too long, and splits it once or more.
+    pub(super) advance: Step,
+    /// For top-down steps: moves the first child's references to the front and counts them. None or all means no split.
+    pub(super) split: fn(&mut [Reference], &BuildOptions) -> usize,
+    /// These two run last, on all the items of a grid.
+    pub(super) reinsert_top: Option<Step>,
+    pub(super) reinsert: Option<Step>,
+    /// The bytes of scratch that these need for each item.
+    pub(super) scratch: usize,
+}
+
+impl Strategy {
+    pub(super) const NONE: Self = Self {
+        split_spatially: None,
+        begin: None,
+        advance: |_, _| Some(()),
+        split: |_, _| 0,
+        reinsert_top: None,
+        reinsert: None,
+        scratch: MIN_SCRATCH,
+    };
+}
+
+/// A strategy follows from the other options, so it adds nothing to their equality or their text.
+impl PartialEq for Strategy {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl Eq for Strategy {}
+
+impl fmt::Debug for Strategy {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("..")
     }
 }

@@ -1,4 +1,4 @@
-//! An item while it is being sorted into a tree.
+//! A primitive reference: an item's box and number, which is all that builders see of it.
 
 use bytemuck::{Pod, Zeroable};
 use fearless_simd::{i16x8, prelude::*};
@@ -11,12 +11,13 @@ use crate::{
 
 /// The fewest items that are worth a grid of their own.
 pub(super) const SUBGRID_ITEMS: usize = 32;
-/// Items that have no more than this area of their common box each, in cells, are blurred by the grid.
+/// Items are *blurred* if their grid is too coarse to tell them apart: if the box around them has no more than this
+/// area for each, in cells.
 const BLURRED_AREA: u64 = 64;
 /// The longest side, in cells, of a subtree that gains enough from a grid of its own.
 pub(crate) const SUBGRID_SIDE: i32 = 1 << 12;
 
-/// An item's box, with its number in the box's two spare lanes: one vector in all.
+/// An item's box, with its number in the box's two unused lanes, so that it fits one vector.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(transparent)]
 pub(crate) struct Reference {
@@ -36,7 +37,7 @@ impl Reference {
         u32::from(self.bounds.0[0][3] as u16) | u32::from(self.bounds.0[1][3] as u16) << 16
     }
 
-    /// The centre's code along `axis`, to within a cell.
+    /// The centre's grid coordinate along `axis`, to within a cell.
     #[inline(always)]
     pub(super) fn centre(&self, axis: usize) -> i32 {
         i32::from(self.bounds.0[0][axis % 4] >> 1) - i32::from(self.bounds.0[1][axis % 4] >> 1)
@@ -60,7 +61,7 @@ pub(crate) fn union(references: &[Reference]) -> GridBox {
 /// At least `count` references, evenly spaced, or all if they are fewer than twice that.
 #[inline(always)]
 pub(super) fn sample(references: &[Reference], count: usize) -> impl Iterator<Item = &Reference> {
-    // An odd step does not fall in with the rows of a regular mesh.
+    // An odd step avoids sampling the same column in each row of a regular mesh.
     let step = (references.len() / count.max(1)).saturating_sub(1) | 1;
     references.chunks(step).filter_map(<[Reference]>::first)
 }
@@ -105,7 +106,7 @@ pub(crate) fn partition(references: &mut [Reference], goes_first: impl Fn(&Refer
     front
 }
 
-/// What two boxes that overlap have in common.
-pub(crate) fn common(a: &GridBox, b: &GridBox) -> GridBox {
+/// The boxes must overlap.
+pub(crate) fn intersection(a: &GridBox, b: &GridBox) -> GridBox {
     GridBox(core::array::from_fn(|half| core::array::from_fn(|axis| a.0[half][axis].max(b.0[half][axis]))))
 }

@@ -1,13 +1,13 @@
 //! Sharing a build or a refit among threads that the caller owns.
 
-use crate::debug::summary;
+use crate::{debug::summary, invariant::Checked};
 
 /// The most jobs handed over at once.
 const MAX_JOBS: usize = 40;
-/// The jobs that work is cut into.
-const SHARES: usize = 32;
+/// The number of jobs that work is split into.
+const TARGET_JOBS: usize = 32;
 /// The fewest items that are worth a job.
-const MIN_SHARE: usize = 2048;
+const MIN_JOB_ITEMS: usize = 2048;
 
 /// A job system. The tree is the same, byte for byte, however its jobs are run.
 ///
@@ -33,7 +33,7 @@ pub trait Workers {
 }
 
 /// A share of a build or a refit, which can be sent to another thread.
-pub struct Job<'a>(&'a mut (dyn Work + Send));
+pub struct Job<'a>(&'a mut (dyn Runnable + Send));
 
 impl Job<'_> {
     /// Does the work, unless it is done already.
@@ -55,17 +55,18 @@ impl Workers for Rayon {
     }
 }
 
-trait Work {
+/// Hides a [`Task`]'s types from its [`Job`].
+trait Runnable {
     fn run(&mut self);
 }
 
 struct Task<'a, T, F> {
     part: Option<T>,
     work: &'a F,
-    outcome: Option<()>,
+    outcome: Checked,
 }
 
-impl<T, F: Fn(T) -> Option<()>> Work for Task<'_, T, F> {
+impl<T, F: Fn(T) -> Checked> Runnable for Task<'_, T, F> {
     fn run(&mut self) {
         if let Some(part) = self.part.take() {
             self.outcome = (self.work)(part);
@@ -73,55 +74,48 @@ impl<T, F: Fn(T) -> Option<()>> Work for Task<'_, T, F> {
     }
 }
 
-/// Who does the work: [`Workers`], or the caller [`Serial`], who then links no code for jobs.
+/// Runs jobs: on [`Workers`], or with [`Serial`] on the calling thread, which links no code for jobs.
 pub(crate) trait Executor: Copy {
-    /// Whether work is ever cut into parts. A constant.
-    fn is_shared(self) -> bool;
+    /// Whether work is ever split into several jobs.
+    const IS_PARALLEL: bool;
 
-    /// The fewest of `items` that one part should have.
-    fn share(self, items: usize) -> usize;
+    /// The fewest of `items` that one job should have.
+    fn items_per_job(self, items: usize) -> usize;
 
-    fn each<T: Send>(
-        self,
-        parts: impl Iterator<Item = T>,
-        work: impl Fn(T) -> Option<()> + Sync,
-    ) -> Option<()>;
+    /// Calls `work` on each of `parts`, in any order.
+    fn run_each<T: Send>(self, parts: impl Iterator<Item = T>, work: impl Fn(T) -> Checked + Sync)
+    -> Checked;
 }
 
 #[derive(Clone, Copy)]
 pub(crate) struct Serial;
 
 impl Executor for Serial {
-    #[inline(always)]
-    fn is_shared(self) -> bool {
-        false
-    }
+    const IS_PARALLEL: bool = false;
 
     #[inline(always)]
-    fn share(self, items: usize) -> usize {
+    fn items_per_job(self, items: usize) -> usize {
         items
     }
 
     #[inline(always)]
-    fn each<T>(self, mut parts: impl Iterator<Item = T>, work: impl Fn(T) -> Option<()>) -> Option<()> {
+    fn run_each<T>(self, mut parts: impl Iterator<Item = T>, work: impl Fn(T) -> Checked) -> Checked {
         parts.try_for_each(work)
     }
 }
 
 impl Executor for &dyn Workers {
-    fn is_shared(self) -> bool {
-        true
+    const IS_PARALLEL: bool = true;
+
+    fn items_per_job(self, items: usize) -> usize {
+        (items / TARGET_JOBS).max(MIN_JOB_ITEMS)
     }
 
-    fn share(self, items: usize) -> usize {
-        (items / SHARES).max(MIN_SHARE)
-    }
-
-    fn each<T: Send>(
+    fn run_each<T: Send>(
         self,
         parts: impl Iterator<Item = T>,
-        work: impl Fn(T) -> Option<()> + Sync,
-    ) -> Option<()> {
+        work: impl Fn(T) -> Checked + Sync,
+    ) -> Checked {
         let mut parts = parts.map(|part| Task { part: Some(part), work: &work, outcome: None }).peekable();
         while parts.peek().is_some() {
             let mut tasks = heapless::Vec::<_, MAX_JOBS>::new();

@@ -2,7 +2,7 @@
 
 use core::fmt;
 
-use super::header::{ByteOrder, ScalarKind, VERSION};
+use super::format::{ByteOrder, ScalarKind, VERSION};
 use crate::error::Flaw;
 
 /// Why an image was refused.
@@ -14,7 +14,7 @@ pub enum ImageError {
     NotAnImage,
     /// The image is in this version of the format, which this library does not know; see [`VERSION`].
     Version(u8),
-    /// The image is cut short, or more bytes follow it.
+    /// The image is truncated, or more bytes follow it.
     Length {
         /// The length that its header gives, or that of a header if there is not even one.
         expected: u64,

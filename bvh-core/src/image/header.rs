@@ -1,78 +1,22 @@
 //! An image's first 32 bytes, and the checksum over all of it.
 
-use core::fmt;
-
-use super::error::ImageError;
+use super::{
+    error::ImageError,
+    format::{ByteOrder, MAGIC, ScalarKind, VERSION},
+};
 use crate::{
     build::Layout,
-    math::{Number, mix},
+    invariant::Checked,
+    math::mix,
     node::{Grid, Node},
 };
 
-/// The first bytes of every image.
-pub const MAGIC: [u8; 4] = *b"\x89BVH";
-/// The newest version of the format. This library reads them all, and writes the oldest that will do.
-pub const VERSION: u8 = 2;
 /// The version of an image with no origin.
 const FIRST_VERSION: u8 = 1;
 
 pub(super) const HEADER_BYTES: usize = 32;
 pub(super) const ORIGIN_BYTES: usize = size_of::<[f64; 3]>();
 const CHECKSUM_WORD: usize = 7;
-
-/// The order of the bytes in an image's numbers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[cfg_attr(feature = "defmt", derive(defmt::Format))]
-pub enum ByteOrder {
-    /// Least significant first: x86, Arm, RISC-V and WebAssembly.
-    Little,
-    /// Most significant first: PowerPC.
-    Big,
-}
-
-impl ByteOrder {
-    /// That of the processor that this code runs on.
-    pub const NATIVE: Self = if cfg!(target_endian = "big") { Self::Big } else { Self::Little };
-
-    /// Turns a word in this order into a native one, or back.
-    pub(super) fn convert(self, word: u32) -> u32 {
-        if self == Self::NATIVE { word } else { word.swap_bytes() }
-    }
-}
-
-impl fmt::Display for ByteOrder {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Little => "little-endian",
-            Self::Big => "big-endian",
-        })
-    }
-}
-
-/// The type of an image's coordinates.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[cfg_attr(feature = "defmt", derive(defmt::Format))]
-pub enum ScalarKind {
-    /// `f32`.
-    Float,
-    /// [`I16F16`](crate::I16F16).
-    Fixed,
-}
-
-impl ScalarKind {
-    pub(super) fn of<S: Number>() -> Self {
-        if S::IS_FLOAT { Self::Float } else { Self::Fixed }
-    }
-}
-
-impl fmt::Display for ScalarKind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Float => "f32",
-            Self::Fixed => "Q16.16",
-        })
-    }
-}
 
 /// What an image's header says.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -150,18 +94,21 @@ impl Info {
         self.vertices <= 1 << 16
     }
 
-    /// Reads the header of an image that must be whole and unchanged.
-    pub(super) fn read_sealed(image: &[u8]) -> Result<Self, ImageError> {
+    /// Reads the header, and checks the image's length.
+    pub(super) fn read_whole(image: &[u8]) -> Result<Self, ImageError> {
         let info = Self::read(image)?;
-        if image.len() as u64 != info.bytes() {
-            return Err(ImageError::Length { expected: info.bytes() });
-        }
-        let words = image.as_chunks().0;
+        let expected = info.bytes();
+        if image.len() as u64 == expected { Ok(info) } else { Err(ImageError::Length { expected }) }
+    }
+
+    /// Also checks the checksum.
+    pub(super) fn read_sealed(image: &[u8]) -> Result<Self, ImageError> {
+        let (info, words) = (Self::read_whole(image)?, image.as_chunks().0);
         if words.get(CHECKSUM_WORD) == Some(&checksum(words)) { Ok(info) } else { Err(ImageError::Corrupt) }
     }
 
     /// Writes the header and the checksum to an image that is otherwise complete.
-    pub(super) fn seal(&self, image: &mut [u8]) -> Option<()> {
+    pub(super) fn seal(&self, image: &mut [u8]) -> Checked {
         let words = image.as_chunks_mut().0;
         let number = |number| self.byte_order.convert(number).to_ne_bytes();
         let kinds = [

@@ -1,4 +1,4 @@
-//! Baked images: a mesh and its tree as one run of bytes that is queried in place, from flash for instance.
+//! Baked images: a mesh and its tree as one block of bytes that is queried in place, from flash for instance.
 //!
 //! [`bake`] writes one, [`include_image!`](crate::include_image) puts it in a program, and [`load`] checks it and
 //! gives a [`MeshView`](crate::MeshView). `docs/image-format.md` describes the bytes.
@@ -21,6 +21,7 @@
 //! ```
 
 mod error;
+mod format;
 mod header;
 mod origin;
 mod read;
@@ -28,7 +29,8 @@ mod slots;
 mod write;
 
 pub use error::ImageError;
-pub use header::{ByteOrder, Info, MAGIC, ScalarKind, VERSION};
+pub use format::{ByteOrder, MAGIC, ScalarKind, VERSION};
+pub use header::Info;
 pub use origin::origin;
 #[cfg(feature = "alloc")]
 pub use origin::set_origin;

@@ -4,6 +4,7 @@ use super::{
     error::ImageError,
     header::{Info, ORIGIN_BYTES},
 };
+use crate::invariant::Invariant;
 
 /// The point of the world that the image's coordinates are measured from; zero unless it was baked with one. Subtract
 /// it from positions before a query, and add it to those that come back.
@@ -18,7 +19,7 @@ pub fn origin(image: &[u8]) -> Result<[f64; 3], ImageError> {
     finite(bytemuck::must_cast::<_, [[u8; 8]; 3]>(*bytes).map(f64::from_le_bytes))
 }
 
-/// Notes in `image` the [`origin`] that was subtracted from its vertices. They stay as they are.
+/// Records in `image` the [`origin`] that was subtracted from its vertices. They stay as they are.
 ///
 /// # Errors
 /// As [`origin`], and [`ImageError::Corrupt`] if `origin` is not finite.
@@ -29,7 +30,8 @@ pub fn set_origin(image: &mut alloc::vec::Vec<u8>, origin: [f64; 3]) -> Result<(
     if has_origin {
         image.extend(origin.into_iter().flat_map(f64::to_le_bytes));
     }
-    Info { has_origin, ..info }.seal(image).ok_or(ImageError::Corrupt)
+    Info { has_origin, ..info }.seal(image).assert();
+    Ok(())
 }
 
 fn finite(origin: [f64; 3]) -> Result<[f64; 3], ImageError> {

@@ -2,7 +2,8 @@
 
 use super::{
     error::ImageError,
-    header::{ByteOrder, HEADER_BYTES, Info, ScalarKind},
+    format::{ByteOrder, ScalarKind},
+    header::{HEADER_BYTES, Info},
 };
 use crate::{
     build::Layout,
@@ -39,7 +40,8 @@ pub fn load<S: Number>(image: &[u8]) -> Result<MeshView<'_, S>, ImageError> {
     Ok(view)
 }
 
-/// The parts of an image. It takes constant time if `max_index` says that the indices need no check.
+/// The parts of an image; `None` if they do not fit its header. It takes constant time if `max_index`, an upper bound
+/// on the indices, is in range.
 #[inline(always)]
 pub(crate) fn borrow<'a, S: Number>(
     image: &'a [u8],
@@ -63,7 +65,7 @@ pub(crate) fn borrow<'a, S: Number>(
             Triangles::Indexed(bytemuck::must_cast_slice(words), mesh.ok()?.cast())
         }
     };
-    // Validation takes a step for each triangle, so their number must be backed by bytes.
+    // Validation takes a step for each triangle, so a header may not claim more than the image holds.
     let len = info.triangles as usize;
     (len <= triangles.len()).then_some(MeshView::new(hierarchy, triangles, len))
 }

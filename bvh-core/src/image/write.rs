@@ -2,14 +2,17 @@
 
 use super::{
     error::ImageError,
-    header::{ByteOrder, HEADER_BYTES, Info, ScalarKind},
+    format::{ByteOrder, ScalarKind},
+    header::{HEADER_BYTES, Info},
     slots::{self, swap},
 };
 use crate::{
     error::Error,
+    invariant::{Checked, Invariant},
     math::Number,
     mesh::{Buffers, MeshView, Triangles},
     node::{Grid, Node},
+    storage::copy,
 };
 
 /// The length of `view`'s image.
@@ -24,19 +27,16 @@ pub fn bytes<S: Number>(view: &MeshView<'_, S>) -> usize {
 /// [`Error::OutputTooShort`] below [`bytes`].
 pub fn bake<S: Number>(view: &MeshView<'_, S>, order: ByteOrder, output: &mut [u8]) -> Result<usize, Error> {
     let needed = bytes(view);
-    let written = output.get_mut(..needed).and_then(|image| {
-        write_sections(view, image)?;
-        finish(image, describe(view), order)
-    });
-    written.map(|()| needed).ok_or(Error::OutputTooShort { needed })
+    let image = output.get_mut(..needed).ok_or(Error::OutputTooShort { needed })?;
+    write_sections(view, image).and_then(|()| finish(image, describe(view), order).ok()).assert();
+    Ok(needed)
 }
 
 /// [`bake`] into a new vector.
 #[cfg(feature = "alloc")]
 pub fn to_vec<S: Number>(view: &MeshView<'_, S>, order: ByteOrder) -> alloc::vec::Vec<u8> {
     let mut image = alloc::vec![0; bytes(view)];
-    let len = bake(view, order, &mut image).unwrap_or(0);
-    image.truncate(len);
+    bake(view, order, &mut image).ok().assert();
     image
 }
 
@@ -45,7 +45,7 @@ pub fn to_vec<S: Number>(view: &MeshView<'_, S>, order: ByteOrder) -> alloc::vec
 /// # Errors
 /// As [`Info::read`], also if the length or the checksum is wrong.
 pub fn set_byte_order(image: &mut [u8], order: ByteOrder) -> Result<(), ImageError> {
-    finish(image, Info::read_sealed(image)?, order).ok_or(ImageError::Corrupt)
+    finish(image, Info::read_sealed(image)?, order)
 }
 
 /// Writes the checksum of an image that was put together elsewhere, as on a GPU. [`load`](super::load) checks the rest.
@@ -53,11 +53,7 @@ pub fn set_byte_order(image: &mut [u8], order: ByteOrder) -> Result<(), ImageErr
 /// # Errors
 /// As [`Info::read`], also if the length is wrong.
 pub fn seal(image: &mut [u8]) -> Result<(), ImageError> {
-    let info = Info::read(image)?;
-    if image.len() as u64 != info.bytes() {
-        return Err(ImageError::Length { expected: info.bytes() });
-    }
-    info.seal(image).ok_or(ImageError::Corrupt)
+    Info::read_whole(image).map(|info| info.seal(image).assert())
 }
 
 /// The leaves' words, and the mesh if they need one.
@@ -84,13 +80,10 @@ fn describe<S: Number>(view: &MeshView<'_, S>) -> Info {
 }
 
 /// Writes all that follows the header, in the native order.
-fn write_sections<S: Number>(view: &MeshView<'_, S>, image: &mut [u8]) -> Option<()> {
+fn write_sections<S: Number>(view: &MeshView<'_, S>, image: &mut [u8]) -> Checked {
     let (info, (words, mesh)) = (describe(view), parts(view));
     let mut rest = image.get_mut(HEADER_BYTES..)?;
-    let mut put = |bytes: &[u8]| {
-        rest.split_off_mut(..bytes.len())?.iter_mut().zip(bytes).for_each(|(to, from)| *to = *from);
-        Some(())
-    };
+    let mut put = |bytes: &[u8]| rest.split_off_mut(..bytes.len()).map(|to| copy(bytes, to));
     put(bytemuck::must_cast_slice(core::slice::from_ref(view.hierarchy.grid)))?;
     put(bytemuck::must_cast_slice(view.hierarchy.nodes))?;
     put(bytemuck::must_cast_slice(words))?;
@@ -112,18 +105,19 @@ fn write_sections<S: Number>(view: &MeshView<'_, S>, image: &mut [u8]) -> Option
     Some(())
 }
 
-/// Brings the sections from `info`'s order to `order`, and seals the image.
-fn finish(image: &mut [u8], info: Info, order: ByteOrder) -> Option<()> {
-    let end = image.len().checked_sub(info.origin_bytes())?;
-    let mut rest = image.get_mut(HEADER_BYTES..end)?;
-    let grid = rest.split_off_mut(..size_of::<Grid>())?;
-    let nodes = rest.split_off_mut(..info.slots as usize * size_of::<Node>())?;
-    let words = rest.split_off_mut(..info.words as usize * 4 + info.vertices as usize * 12)?;
+/// Converts the sections from `info`'s order to `order`, and seals the image, whose length is right.
+fn finish(image: &mut [u8], info: Info, order: ByteOrder) -> Result<(), ImageError> {
+    let end = image.len() - info.origin_bytes();
+    let mut rest = image.get_mut(HEADER_BYTES..end).asserted().unwrap_or_default();
+    let mut section = |len| rest.split_off_mut(..len).asserted().unwrap_or_default();
+    let (grid, nodes) = (section(size_of::<Grid>()), section(info.slots as usize * size_of::<Node>()));
+    let words = section(info.words as usize * 4 + info.vertices as usize * 12);
     slots::convert(nodes.as_chunks_mut().0, &info, order)?;
     if info.byte_order != order {
         swap::<4>(grid);
         swap::<4>(words);
         if info.has_short_indices() { swap::<2>(rest) } else { swap::<4>(rest) }
     }
-    Info { byte_order: order, ..info }.seal(image)
+    Info { byte_order: order, ..info }.seal(image).assert();
+    Ok(())
 }

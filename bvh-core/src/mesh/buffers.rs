@@ -34,7 +34,8 @@ impl Index for u32 {
 #[derive(Clone, Copy)]
 pub(crate) struct Buffers<'a, S = f32> {
     pub(crate) coordinates: &'a [S],
-    /// Strides are narrow, so that no product with one wraps on a 64-bit target and one comparison checks it.
+    /// Strides have 16 bits, so that on a 64-bit target an index times a stride cannot wrap, and one comparison checks
+    /// it.
     pub(super) vertex_stride: u16,
     pub(crate) indices: Indices<'a>,
     triangle_stride: u16,
@@ -62,22 +63,22 @@ impl<'a, S: Pod> Buffers<'a, S> {
         }
     }
 
-    /// Checks the strides and the count, then the indices, of which none is above what `greatest` gives. It does not
-    /// look at the coordinates.
+    /// Checks the strides, the count and the indices, but not the coordinates. `max_index` gives an upper bound on the
+    /// indices, and they are searched only if that is out of range.
     #[inline]
     pub(crate) fn new<I: Index>(
         (coordinates, vertex_stride): (&'a [S], usize),
         (indices, triangle_stride): (&'a [I], usize),
-        greatest: impl FnOnce() -> u32,
+        max_index: impl FnOnce() -> u32,
     ) -> Result<Self, Error> {
-        let vertices = records(coordinates.len(), vertex_stride)?;
-        let triangles = records(indices.len(), triangle_stride)?;
+        let vertices = count_strided(coordinates.len(), vertex_stride)?;
+        let triangles = count_strided(indices.len(), triangle_stride)?;
         if triangles > MAX_TRIANGLES {
             return Err(Error::Full { capacity: MAX_TRIANGLES });
         }
-        let is_stray = |&[a, b, c]: &[I; 3]| a.max(b).max(c).into() as usize >= vertices;
-        if greatest() as usize >= vertices
-            && let Some(triangle) = triples(indices, triangle_stride).position(is_stray)
+        let is_out_of_range = |&[a, b, c]: &[I; 3]| a.max(b).max(c).into() as usize >= vertices;
+        if max_index() as usize >= vertices
+            && let Some(triangle) = triples(indices, triangle_stride).position(is_out_of_range)
         {
             return Err(Error::IndexOutOfRange { triangle: triangle as u32 });
         }
@@ -132,7 +133,8 @@ impl<'a, S: Pod> Buffers<'a, S> {
     }
 }
 
-fn records(len: usize, stride: usize) -> Result<usize, Error> {
+/// The number of vertices or triangles in `len` values. The last may stop after its first three.
+fn count_strided(len: usize, stride: usize) -> Result<usize, Error> {
     if !(3..=u16::MAX.into()).contains(&stride) || matches!(len % stride, 1 | 2) {
         Err(Error::InvalidStride)
     } else {

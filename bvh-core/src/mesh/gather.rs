@@ -7,17 +7,19 @@ use super::{
     triangles::Tag,
 };
 use crate::{
+    invariant::Checked,
     node::MAX_LEAF,
     simd::{columns, each},
 };
 
-/// A leaf's worth of triangles: for each corner, four vectors that each hold that of triangle `i` and of `i + 4`.
+/// Eight triangles. For each of the three corners there are four vectors; vector `i` holds that corner of triangles
+/// `i` and `i + 4`.
 pub(super) struct Gathered<I: Simd>([[f32x8<I>; 4]; 3]);
 
 impl Buffers<'_> {
     /// A vertex, and anything in the fourth lane.
     #[inline(always)]
-    fn wide_vertex<I: Simd>(&self, simd: I, index: u32) -> Option<f32x4<I>> {
+    fn wide_vertex<I: Simd>(&self, simd: I, index: u32) -> Checked<f32x4<I>> {
         let start = self.vertex_start(index);
         if let Some(padded) = self.coordinates.get(start..start.wrapping_add(4)) {
             return Some(f32x4::from_slice(simd, padded));
@@ -27,22 +29,22 @@ impl Buffers<'_> {
         Some(f32x4::load_array(simd, [x, y, z, 0.0]))
     }
 
-    /// The least and the greatest corner of a triangle's box.
+    /// The minimum and the maximum corner of a triangle's box.
     #[inline(always)]
-    pub(super) fn extremes<I: Simd>(&self, simd: I, tag: Tag) -> Option<[f32x4<I>; 2]> {
+    pub(super) fn extremes<I: Simd>(&self, simd: I, tag: Tag) -> Checked<[f32x4<I>; 2]> {
         let [a, b, c] = self.vertex_indices(tag.triangle())?;
         let [a, b, c] = each!(index in [a, b, c] => self.wide_vertex(simd, index)?);
         Some([a.min(b).min(c), a.max(b).max(c)])
     }
 
-    /// The first `count` triangles that `tag_of` names. Lanes past them repeat the last, so nothing topology on it.
+    /// The first `count` triangles that `tag_of` names. Lanes past them repeat the last, so nothing branches on `count`.
     #[inline(always)]
     pub(super) fn gather<I: Simd>(
         &self,
         simd: I,
         count: usize,
         tag_of: impl Fn(usize) -> Option<Tag>,
-    ) -> Option<Gathered<I>> {
+    ) -> Checked<Gathered<I>> {
         let last = count.checked_sub(1)? % MAX_LEAF;
         macro_rules! gather {
             () => {{
@@ -53,7 +55,8 @@ impl Buffers<'_> {
                 Some(Gathered(each!(at in [0, 1, 2] => [a[at], b[at], c[at], d[at]])))
             }};
         }
-        // Matched once, and not for each triangle.
+        // Both arms are alike, but each is compiled for one index width, so the width is tested once and not for each
+        // triangle.
         match self.indices {
             Indices::Short(_) => gather!(),
             Indices::Long(_) => gather!(),
@@ -73,10 +76,10 @@ impl<I: Simd> Gathered<I> {
     #[inline(always)]
     pub(super) fn extremes(&self) -> [f32x4<I>; 2] {
         let [a, b, c] = self.0;
-        let least = each!(at in [0, 1, 2, 3] => a[at].min(b[at]).min(c[at]));
-        let greatest = each!(at in [0, 1, 2, 3] => a[at].max(b[at]).max(c[at]));
-        let least = least[0].min(least[1]).min(least[2].min(least[3])).split();
-        let greatest = greatest[0].max(greatest[1]).max(greatest[2].max(greatest[3])).split();
-        [least.0.min(least.1), greatest.0.max(greatest.1)]
+        let min = each!(at in [0, 1, 2, 3] => a[at].min(b[at]).min(c[at]));
+        let max = each!(at in [0, 1, 2, 3] => a[at].max(b[at]).max(c[at]));
+        let min = min[0].min(min[1]).min(min[2].min(min[3])).split();
+        let max = max[0].max(max[1]).max(max[2].max(max[3])).split();
+        [min.0.min(min.1), max.0.max(max.1)]
     }
 }

@@ -51,13 +51,13 @@ impl<'a, S: Number> Mesh<'a, S> {
     ) -> Result<Self, Error> {
         let mut fingerprint = Fingerprint::default();
         let buffers = Buffers::new((coordinates, vertex_stride), (indices, triangle_stride), || {
-            let greatest;
-            (fingerprint, greatest) = if HAS_SIMD && triangle_stride == 3 {
+            let max_index;
+            (fingerprint, max_index) = if HAS_SIMD && triangle_stride == 3 {
                 dispatch!(_simd => Fingerprint::of_triangles(indices.as_chunks().0.iter()))
             } else {
                 Fingerprint::of_triangles(triples(indices, triangle_stride))
             };
-            greatest
+            max_index
         })?;
         Self { buffers, bounds: Aabb::empty(), fingerprint }.with_coordinates(coordinates)
     }
@@ -79,7 +79,7 @@ impl<'a, S: Number> Mesh<'a, S> {
         if coordinates.len() != self.buffers.coordinates.len() {
             return Err(Error::WrongMesh);
         }
-        let (bounds, vertices) = survey(coordinates, self.buffers.vertex_stride.into())?;
+        let (bounds, vertices) = check_vertices(coordinates, self.buffers.vertex_stride.into())?;
         let mut mesh = Self { bounds, ..*self };
         (mesh.buffers.coordinates, mesh.fingerprint.vertices) = (coordinates, vertices);
         Ok(mesh)
@@ -110,22 +110,23 @@ impl<'a, S: Number> Mesh<'a, S> {
 }
 
 /// Checks the vertices, and gives their box and their hash.
-fn survey<S: Number>(coordinates: &[S], stride: usize) -> Result<(Aabb<S>, u32), Error> {
+fn check_vertices<S: Number>(coordinates: &[S], stride: usize) -> Result<(Aabb<S>, u32), Error> {
     let (mut bounds, mut hash, mut done) = (Aabb::empty(), VertexHash::default(), 0);
     if HAS_SIMD && stride == 3 {
         // Four vertices fill three vectors, whose lanes keep their axes from one group to the next.
         let groups = coordinates.as_chunks::<12>().0;
-        let (mut least, mut greatest, mut valid) = ([S::MAX; 12], [S::MIN; 12], [u32::MAX; 12]);
+        let (mut mins, mut maxes, mut valid) = ([S::MAX; 12], [S::MIN; 12], [u32::MAX; 12]);
         for group in groups {
             for lane in 0..12 {
-                (least[lane], greatest[lane]) =
-                    (least[lane].lesser(group[lane]), greatest[lane].greater(group[lane]));
+                mins[lane] = mins[lane].lesser(group[lane]);
+                maxes[lane] = maxes[lane].greater(group[lane]);
                 valid[lane] &= u32::from(group[lane].is_within_limit()).wrapping_neg();
                 hash.add(lane, group[lane]);
             }
         }
+        // If any is invalid, the loop below starts over to find it.
         if !valid.contains(&0) {
-            let corners = least.as_chunks::<3>().0.iter().zip(greatest.as_chunks::<3>().0);
+            let corners = mins.as_chunks::<3>().0.iter().zip(maxes.as_chunks::<3>().0);
             bounds = corners.fold(bounds, |bounds, (&min, &max)| bounds.union(&Aabb::new(min, max)));
             done = 4 * groups.len();
         }

@@ -1,15 +1,15 @@
-//! How a mesh's tree lies in its storage: a header, the treelets, the triangles' words, then the nodes, with the
-//! top first.
+//! How a mesh's tree lies in its storage: a header, the treelets, the leaves' words, then the nodes, the top first.
+//! Sizes are counted in slots, each the size of a node.
 
-use core::{mem::take as take_all, ops::Range};
+use core::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 
-use super::{leaves::Words, upkeep::Wear};
+use super::leaves::LeafData;
 use crate::{
     build::{BuildOptions, Layout, Top, Treelet, worst_case_nodes},
     error::Error,
-    invariant::Invariant,
+    invariant::{Checked, Invariant},
     math::Number,
     mesh::{
         buffers::Buffers,
@@ -31,16 +31,16 @@ const _: () =
 #[repr(C)]
 pub(super) struct Header {
     pub(super) grid: Grid,
-    pub(super) wear: Wear,
+    pub(super) decay: Decay,
     pub(super) triangles: u32,
     pub(super) positions: u32,
     /// [`PACKED_WORDS`] in the fast layout, 1 in the compact one, and 0 once the mesh is in the tree's order.
-    pub(super) words_each: u32,
+    pub(super) stride: u32,
     pub(super) leaf_size: u32,
     /// The slots set aside for treelets, and for words.
     treelet_slots: u32,
     word_slots: u32,
-    /// What is in use: treelets, slots of the top, and slots of the top and the treelets together.
+    /// The numbers in use: of treelets, of slots in the top, and of slots in the top and below it.
     pub(super) treelets: u32,
     pub(super) top: u32,
     pub(super) nodes: u32,
@@ -53,7 +53,27 @@ pub(super) struct Header {
     unused: [u32; 4],
 }
 
+/// What has happened to a tree since it was last built whole.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Decay {
+    /// The extra steps that its decay has cost the queries, less those of treelets that have been rebuilt.
+    pub(super) lost_steps: u64,
+    /// The steps that a ray through its box is expected to take, as a [`ratio`]; zero until it is first refitted.
+    pub(super) steps: u32,
+    /// The least that `steps` has been.
+    pub(super) fresh_steps: u32,
+    pub(super) updates: u32,
+    /// How many more updates will rebuild without trying a refit.
+    pub(super) forced_rebuilds: u32,
+}
+
 impl Header {
+    /// All the leaves' `words`.
+    pub(super) fn leaf_data<'a>(&self, words: &'a mut [u32]) -> LeafData<'a> {
+        LeafData { words, first: 0, stride: self.stride as usize }
+    }
+
     pub(super) fn note_mesh<S: Number>(&mut self, mesh: &Mesh<'_, S>) {
         (self.fingerprint, self.is_reordered) = (mesh.fingerprint, 0);
     }
@@ -66,19 +86,19 @@ impl Header {
     }
 }
 
-const fn words_each(layout: Layout) -> usize {
+const fn stride(layout: Layout) -> usize {
     if matches!(layout, Layout::Fast) { PACKED_WORDS } else { 1 }
 }
 
-const fn words(positions: usize, each: usize) -> usize {
-    positions.saturating_mul(each).saturating_add(if each == PACKED_WORDS { PACKED_PADDING } else { 0 })
+const fn words(positions: usize, stride: usize) -> usize {
+    positions.saturating_mul(stride).saturating_add(if stride == PACKED_WORDS { PACKED_PADDING } else { 0 })
 }
 
 /// The slots for treelets, for words and for nodes.
 const fn slots(positions: usize, options: &BuildOptions) -> [usize; 3] {
     [
-        Top::most_treelets(positions),
-        words(positions, words_each(options.layout())).div_ceil(SLOT_WORDS),
+        Top::max_treelets(positions),
+        words(positions, stride(options.layout())).div_ceil(SLOT_WORDS),
         Top::max_slots(positions) + worst_case_nodes(positions, options.leaf_size()) + 1,
     ]
 }
@@ -93,7 +113,7 @@ pub const fn bytes(triangles: usize, options: &BuildOptions) -> usize {
     bytes_for_positions(options.positions(triangles), options)
 }
 
-/// A tree's storage, cut up for writing.
+/// A tree's storage, borrowed in parts for writing.
 pub(super) struct Arena<'a> {
     pub(super) header: &'a mut Header,
     pub(super) treelets: &'a mut [Treelet],
@@ -102,26 +122,26 @@ pub(super) struct Arena<'a> {
 }
 
 /// Consecutive treelets, with their words and slots: what one job writes.
-pub(super) struct Share<'a> {
+pub(super) struct TreeletGroup<'a> {
     pub(super) treelets: &'a mut [Treelet],
-    pub(super) words: Words<'a>,
+    pub(super) words: LeafData<'a>,
     pub(super) slots: &'a mut [Node],
     pub(super) first_slot: usize,
 }
 
 impl<'a> Arena<'a> {
-    /// Whether `bytes` hold a tree of `positions`.
+    /// Checks that `bytes` have room for a tree of `positions`.
     pub(super) fn check(bytes: &[u8], positions: usize, options: &BuildOptions) -> Result<(), Error> {
         let needed = bytes_for_positions(positions, options);
         if bytes.len() < needed - ALIGN { Err(Error::StorageTooSmall { needed }) } else { Ok(()) }
     }
 
     /// Empties the tree, and lays it out for up to `positions`, with all the treelets that it may have.
-    pub(super) fn clear(mut bytes: &'a mut [u8], positions: usize, options: &BuildOptions) -> Option<Self> {
+    pub(super) fn clear(mut bytes: &'a mut [u8], positions: usize, options: &BuildOptions) -> Checked<Self> {
         let [treelets, words, nodes] = slots(positions, options);
         let header = take_mut(&mut bytes, 1)?.first_mut()?;
         *header = Header {
-            words_each: words_each(options.layout()) as u32,
+            stride: stride(options.layout()) as u32,
             leaf_size: options.leaf_size() as u32,
             treelet_slots: treelets as u32,
             word_slots: words as u32,
@@ -132,64 +152,59 @@ impl<'a> Arena<'a> {
     }
 
     /// The tree in `bytes`, if it has `triangles`.
-    pub(super) fn open(mut bytes: &'a mut [u8], triangles: usize) -> Result<Self, Error> {
-        let mut cut = || {
-            let header: &mut Header = take_mut(&mut bytes, 1)?.first_mut()?;
-            let treelets =
-                take_mut(&mut bytes, header.treelet_slots as usize)?.get_mut(..header.treelets as usize)?;
-            let words = take_mut(&mut bytes, header.word_slots as usize * SLOT_WORDS)?;
-            let slots = bytes.len() / size_of::<Node>();
-            Some(Self { header, treelets, words, slots: take_mut(&mut bytes, slots)? })
-        };
-        cut().filter(|arena| arena.header.triangles as usize == triangles).ok_or(Error::WrongMesh)
+    pub(super) fn from_bytes(mut bytes: &'a mut [u8], triangles: usize) -> Result<Self, Error> {
+        let header = take_mut::<Header>(&mut bytes, 1).and_then(<[_]>::first_mut);
+        let header = header.filter(|header| header.triangles as usize == triangles);
+        header.and_then(|header| Self::after(header, bytes).asserted()).ok_or(Error::WrongMesh)
+    }
+
+    /// The parts that `header` describes, from the `bytes` after it.
+    #[inline(always)]
+    fn after(header: &'a mut Header, mut bytes: &'a mut [u8]) -> Checked<Self> {
+        let treelets =
+            take_mut(&mut bytes, header.treelet_slots as usize)?.get_mut(..header.treelets as usize)?;
+        let words = take_mut(&mut bytes, header.word_slots as usize * SLOT_WORDS)?;
+        let slots = bytes.len() / size_of::<Node>();
+        Some(Self { header, treelets, words, slots: take_mut(&mut bytes, slots)? })
     }
 
     /// Zeroes the words that queries read past the last triangle.
-    pub(super) fn pad(&mut self) -> Option<()> {
-        let (positions, each) = (self.header.positions as usize, self.header.words_each as usize);
-        self.words.get_mut(positions * each..words(positions, each))?.fill(0);
+    pub(super) fn pad(&mut self) -> Checked {
+        let (positions, stride) = (self.header.positions as usize, self.header.stride as usize);
+        self.words.get_mut(positions * stride..words(positions, stride))?.fill(0);
         Some(())
     }
 
-    /// The top, and all treelets in shares of at least `least` positions, each treelet with `slots_of` it.
-    pub(super) fn shares(
+    /// The top, and the treelets in groups of at least `min_positions`. `slots_of` says how many slots each treelet
+    /// gets.
+    pub(super) fn groups(
         &mut self,
-        least: usize,
+        min_positions: usize,
         slots_of: impl Fn(&Treelet) -> usize,
-    ) -> Option<(&[Node], impl Iterator<Item = Share<'_>>)> {
-        let (mut first_slot, each) = (self.header.top as usize, self.header.words_each as usize);
+    ) -> Checked<(&[Node], impl Iterator<Item = TreeletGroup<'_>>)> {
+        let (mut first_slot, stride) = (self.header.top as usize, self.header.stride as usize);
         let (top, mut slots) = self.slots.split_at_mut_checked(first_slot)?;
         let (mut treelets, mut words) = (&mut *self.treelets, &mut *self.words);
-        let shares = core::iter::from_fn(move || {
+        let groups = core::iter::from_fn(move || {
             let first = treelets.first()?.first as usize;
             let (mut count, mut positions, mut slot_count) = (0, 0, 0);
-            while let Some(treelet) = treelets.get(count).filter(|_| positions < least) {
+            while let Some(treelet) = treelets.get(count).filter(|_| positions < min_positions) {
                 (count, positions, slot_count) =
                     (count + 1, positions + treelet.len as usize, slot_count + slots_of(treelet));
             }
-            let own;
-            (own, treelets) = take_all(&mut treelets).split_at_mut_checked(count)?;
             first_slot += slot_count;
-            Some(Share {
-                treelets: own,
-                words: Words { words: words.split_off_mut(..positions * each)?, first, each },
-                slots: slots.split_off_mut(..slot_count)?,
+            Some(TreeletGroup {
+                treelets: treelets.split_off_mut(..count).asserted()?,
+                words: LeafData {
+                    words: words.split_off_mut(..positions * stride).asserted()?,
+                    first,
+                    stride,
+                },
+                slots: slots.split_off_mut(..slot_count).asserted()?,
                 first_slot: first_slot - slot_count,
             })
         });
-        Some((top, shares))
-    }
-
-    /// All the words.
-    pub(super) fn all_words(words: &'a mut [u32], header: &Header) -> Words<'a> {
-        Words { words, first: 0, each: header.words_each as usize }
-    }
-}
-
-impl Share<'_> {
-    /// The number of positions.
-    pub(super) fn len(&self) -> usize {
-        self.treelets.iter().map(|treelet| treelet.len as usize).sum()
+        Some((top, groups))
     }
 }
 
@@ -199,7 +214,7 @@ pub(super) fn slots_of(treelet: &Treelet, first_slot: usize) -> Range<usize> {
     start..start + treelet.nodes as usize
 }
 
-/// The header of the tree in `bytes`.
+/// The header of the tree in `bytes`; `None` if they are too few, which is an empty tree.
 pub(super) fn header(mut bytes: &[u8]) -> Option<&Header> {
     take(&mut bytes, 1)?.first()
 }
@@ -220,19 +235,16 @@ pub(super) fn view_unchecked<'a, S: Number>(mut bytes: &'a [u8], mesh: Buffers<'
     let Some([header]) = take::<Header>(&mut bytes, 1) else { return MeshView::default() };
     let mut parts = || {
         take::<Treelet>(&mut bytes, header.treelet_slots as usize).map(drop)?;
-        let used = words(header.positions as usize, header.words_each as usize);
+        let used = words(header.positions as usize, header.stride as usize);
         let words = take::<u32>(&mut bytes, header.word_slots as usize * SLOT_WORDS)?.get(..used)?;
         let nodes = take(&mut bytes, header.nodes as usize)?;
-        let triangles = match header.words_each as usize {
+        let triangles = match header.stride as usize {
             PACKED_WORDS => Triangles::Packed(words, Lookup::Mesh(mesh.cast())),
             _ => Triangles::Indexed(bytemuck::must_cast_slice(words), mesh.cast()),
         };
         let root = if nodes.is_empty() { Link::EMPTY } else { Link::node(0) };
-        Some(MeshView::new(
-            Hierarchy { nodes, grid: &header.grid, root },
-            triangles,
-            header.triangles as usize,
-        ))
+        let hierarchy = Hierarchy { nodes, grid: &header.grid, root };
+        Some(MeshView::new(hierarchy, triangles, header.triangles as usize))
     };
     parts().asserted().unwrap_or_default()
 }

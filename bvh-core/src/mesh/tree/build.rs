@@ -1,19 +1,19 @@
-//! The stages of a mesh's build: round the triangles, group them, make the top, and fill the treelets.
+//! The stages of a mesh's build: quantize the triangles' boxes, split them, make the top, and fill the treelets.
 
 use core::mem::take;
 
 use super::{
-    arena::{Arena, Share, view},
-    leaves::Words,
-    refit::fit_treelet,
+    arena::{Arena, TreeletGroup, view},
+    leaves::LeafData,
 };
 use crate::{
     build::{
-        BuildOptions, Executor, Gap, Reference, Run, Serial, Top, Treelet, common, emit, group,
-        join_treelets, regroup, union,
+        BuildOptions, BuildRecord, Executor, Reference, Serial, SplitDepth, Top, Treelet, collapse,
+        intersection, join_treelets, resume_splitting, start_splitting, union,
     },
     config::SMALL_CODE,
     error::Error,
+    invariant::{Checked, Invariant},
     math::{Aabb, Number},
     mesh::{source::Mesh, triangles::Tag, view::MeshView},
     node::{Grid, Link, Node, Target},
@@ -27,23 +27,23 @@ pub const fn scratch_bytes(triangles: usize, options: &BuildOptions) -> usize {
 
 const fn scratch_for_positions(positions: usize, options: &BuildOptions) -> usize {
     positions
-        .saturating_mul(size_of::<Reference>() + size_of::<Gap>() + options.spare_bytes())
+        .saturating_mul(size_of::<Reference>() + size_of::<SplitDepth>() + options.scratch_per_item())
         .saturating_add(ALIGN)
 }
 
-/// Cuts `scratch` into a run of `len` items.
-pub(super) fn run_in<'a>(
+/// A record of `len` items in `scratch`.
+pub(super) fn record_in<'a>(
     scratch: &'a mut [u8],
     len: usize,
     options: &BuildOptions,
-) -> Result<Run<'a>, Error> {
+) -> Result<BuildRecord<'a>, Error> {
     let mut bytes = aligned(scratch);
-    let mut cut = || {
-        let (references, spare) =
-            (take_mut(&mut bytes, len)?, take_mut(&mut bytes, len.checked_mul(options.spare_bytes())?)?);
-        Some(Run { references, spare, gaps: take_mut(&mut bytes, len)?, after: 0 })
+    let mut parts = || {
+        let (references, scratch) =
+            (take_mut(&mut bytes, len)?, take_mut(&mut bytes, len.checked_mul(options.scratch_per_item())?)?);
+        Some(BuildRecord { references, scratch, depths: take_mut(&mut bytes, len)?, after: 0 })
     };
-    cut().ok_or(Error::ScratchTooSmall { needed: scratch_for_positions(len, options) })
+    parts().ok_or(Error::ScratchTooSmall { needed: scratch_for_positions(len, options) })
 }
 
 pub(super) fn build<S: Number>(
@@ -56,44 +56,43 @@ pub(super) fn build<S: Number>(
     options.check(mesh.len())?;
     let room =
         (options.positions(mesh.len()) as u64).min(options.max_items(options.max_depth() as u32)) as usize;
-    let mut run = run_in(scratch, room, options)?;
+    let mut record = record_in(scratch, room, options)?;
     Arena::check(bytes, room, options)?;
     let mut stages = || {
         let mut arena = Arena::clear(bytes, room, options)?;
         if mesh.is_empty() {
             return arena.pad();
         }
-        let (grid, share) = (Grid::cubic(&mesh.bounds()), executor.share(mesh.len()).max(1));
-        let parts = run.references.get_mut(..mesh.len())?.chunks_mut(share).zip(0..);
-        executor.each(parts, |(part, turn): (_, u32)| {
-            mesh.buffers.round(part, &grid, |_, position| Tag::whole(turn * share as u32 + position))
+        let (grid, per_job) = (Grid::cubic(&mesh.bounds()), executor.items_per_job(mesh.len()).max(1));
+        let parts = record.references.get_mut(..mesh.len())?.chunks_mut(per_job).zip(0..);
+        executor.run_each(parts, |(part, job): (_, u32)| {
+            mesh.buffers.quantize(part, &grid, |_, position| Tag::whole(job * per_job as u32 + position))
         })?;
-        let outline = |tag| {
+        let corners_of = |tag| {
             let cell = |corner| grid.quantize(&Aabb::new(corner, corner)).0[0];
-            Some(
-                mesh.buffers
-                    .corners(Tag(tag).triangle())?
-                    .map(cell)
-                    .map(|[x, y, z, _]| [x.into(), y.into(), z.into()]),
-            )
+            let cells = mesh.buffers.corners(Tag(tag).triangle())?.map(cell);
+            Some(cells.map(|[x, y, z, _]| [x.into(), y.into(), z.into()]))
         };
-        let len = run.grow(mesh.len(), &outline, options);
-        let mut run = run.part(0..len.unwrap_or(mesh.len()))?;
-        if len.is_some() {
-            regroup(run.all(), options, executor)?;
+        let is_spatial = options.has_spatial_splits();
+        let len =
+            if is_spatial { record.split_spatially(mesh.len(), &corners_of, options)? } else { mesh.len() };
+        let mut record = record.slice(0..len)?;
+        if is_spatial {
+            resume_splitting(record.reborrow(), options, executor)?;
         } else {
-            // The words are not written yet, and each page that need not be touched saves a fault.
+            // The leaves' words are not written yet, so they can be the scratch. Each page left untouched saves a page
+            // fault.
             let words = bytemuck::must_cast_slice_mut(&mut *arena.words);
-            let mut run = run.all();
-            if !SMALL_CODE && words.len() >= run.len() * options.spare_bytes() {
-                run.spare = words;
+            let mut record = record.reborrow();
+            if !SMALL_CODE && words.len() >= record.len() * options.scratch_per_item() {
+                record.scratch = words;
             }
-            group(run, options, executor)?;
+            start_splitting(record, options, executor)?;
         }
-        arena.grow(run, mesh, grid, options, executor)
+        arena.fill(record, mesh, grid, options, executor)
     };
-    // With the sizes checked no stage can fail.
-    stages().ok_or(Error::InvalidOptions)
+    stages().assert();
+    Ok(())
 }
 
 pub(super) fn optimize<S: Number>(
@@ -105,20 +104,21 @@ pub(super) fn optimize<S: Number>(
     let old = view(bytes, mesh)?;
     let (len, grid) = (old.triangles.len(), *old.hierarchy.grid);
     options.check(len)?;
-    let mut run = run_in(scratch, len, options)?;
+    let mut record = record_in(scratch, len, options)?;
     if mesh.is_empty() {
         return Ok(());
     }
     Arena::check(bytes, len, options)?;
-    let optimized = read(&old, mesh, &mut run).and_then(|()| {
-        regroup(run.all(), options, Serial)?;
-        Arena::clear(bytes, len, options)?.grow(run, mesh, grid, options, Serial)
+    let optimized = read(&old, mesh, &mut record).and_then(|()| {
+        resume_splitting(record.reborrow(), options, Serial)?;
+        Arena::clear(bytes, len, options)?.fill(record, mesh, grid, options, Serial)
     });
-    optimized.ok_or(Error::InvalidOptions)
+    optimized.assert();
+    Ok(())
 }
 
-/// Notes a built tree in `run`, on its outermost grid. A node's four lanes become two levels of splits.
-fn read<S: Number>(view: &MeshView<'_, S>, mesh: &Mesh<'_, S>, run: &mut Run<'_>) -> Option<()> {
+/// Writes a built tree to `record`, on its outermost grid. A node's four lanes become two levels of splits.
+fn read<S: Number>(view: &MeshView<'_, S>, mesh: &Mesh<'_, S>, record: &mut BuildRecord<'_>) -> Checked {
     let hierarchy = view.hierarchy;
     let first_position = |mut link: Link| loop {
         link = match link.target() {
@@ -128,21 +128,25 @@ fn read<S: Number>(view: &MeshView<'_, S>, mesh: &Mesh<'_, S>, run: &mut Run<'_>
             Target::Nothing | Target::Leave(_) => return None,
         };
     };
-    run.clear();
+    record.clear();
     let mut outcome = Some(());
     hierarchy.for_each_node(|info| {
         let mut lanes = info.node.links.into_iter().enumerate().filter(|(_, link)| *link != Link::EMPTY);
         outcome = outcome.and(lanes.try_for_each(|(lane, link)| {
             if lane > 0 {
-                *run.gaps.get_mut(first_position(link)?)? = (2 * info.depth + 1 + lane % 2) as Gap;
+                *record.depths.get_mut(first_position(link)?)? =
+                    (2 * info.depth + 1 + lane % 2) as SplitDepth;
             }
             let Some(leaf) = link.as_leaf() else { return Some(()) };
             let leaf_bounds = hierarchy.grid.quantize(&info.grid.bounds::<S>(&info.node.bounds(lane)));
-            for (lane, reference) in run.references.get_mut(leaf.positions())?.iter_mut().enumerate() {
+            for (lane, reference) in record.references.get_mut(leaf.positions())?.iter_mut().enumerate() {
                 let tag = view.triangles.tag(leaf, lane)?;
                 let whole = hierarchy.grid.quantize(&mesh.buffers.bounds_of(tag)?);
-                let is_cut = tag.is_split() && whole.overlaps(&leaf_bounds);
-                *reference = Reference::new(if is_cut { common(&whole, &leaf_bounds) } else { whole }, tag.0);
+                let is_clipped = tag.is_split() && whole.overlaps(&leaf_bounds);
+                *reference = Reference::new(
+                    if is_clipped { intersection(&whole, &leaf_bounds) } else { whole },
+                    tag.0,
+                );
             }
             Some(())
         }));
@@ -150,66 +154,60 @@ fn read<S: Number>(view: &MeshView<'_, S>, mesh: &Mesh<'_, S>, run: &mut Run<'_>
     outcome
 }
 
-/// Rounds `references` again on the finest grid that holds their triangles, if that is finer than `coarse`.
-fn refine<S: Number>(mesh: &Mesh<'_, S>, references: &mut [Reference], coarse: &Grid) -> Option<Grid> {
+/// Quantizes `references` again on the finest grid that holds their triangles, if that is finer than `coarse`.
+fn requantize<S: Number>(mesh: &Mesh<'_, S>, references: &mut [Reference], coarse: &Grid) -> Option<Grid> {
     let mut bounds = Aabb::empty();
     for reference in &*references {
-        bounds = bounds.union(&mesh.buffers.bounds_of(Tag(reference.item()))?);
+        bounds = bounds.union(&mesh.buffers.bounds_of(Tag(reference.item())).asserted()?);
     }
     let fine =
         Some(Grid::cubic(&bounds)).filter(|fine| fine.coarsest_exponent() < coarse.coarsest_exponent())?;
-    mesh.buffers.round(references, &fine, |reference, _| Tag(reference.item())).map(|()| fine)
+    mesh.buffers.quantize(references, &fine, |reference, _| Tag(reference.item())).asserted().map(|()| fine)
 }
 
 impl Arena<'_> {
-    /// Makes the whole tree of a grouped run, in a cleared arena.
-    fn grow<S: Number>(
+    /// Makes the whole tree of a record that has its upper splits, in a cleared arena.
+    fn fill<S: Number, E: Executor>(
         mut self,
-        mut run: Run<'_>,
+        mut record: BuildRecord<'_>,
         mesh: &Mesh<'_, S>,
         grid: Grid,
         options: &BuildOptions,
-        executor: impl Executor,
-    ) -> Option<()> {
-        let room = (self.slots.get_mut(..Top::max_slots(run.len()))?, &mut *self.treelets);
-        let top = Top::new(
-            run.all(),
-            room,
-            &grid,
-            |references, coarse| refine(mesh, references, coarse),
-            options,
-            executor,
-        )?;
+        executor: E,
+    ) -> Checked {
+        let room = (self.slots.get_mut(..Top::max_slots(record.len()))?, &mut *self.treelets);
+        let finer = |references: &mut [Reference], coarse: &Grid| requantize(mesh, references, coarse);
+        let top = Top::new(record.reborrow(), room, &grid, finer, options, executor)?;
         let header = &mut *self.header;
-        (header.grid, header.positions) = (grid, run.len() as u32);
+        (header.grid, header.positions) = (grid, record.len() as u32);
         (header.top, header.treelets) = (top.used_slots as u32, top.used_treelets as u32);
         self.treelets = take(&mut self.treelets).get_mut(..header.treelets as usize)?;
 
-        // Each share writes its nodes from where those before it would end at worst. The gaps are closed after.
-        let (_, shares) =
-            self.shares(executor.share(run.len()), |treelet| treelet.max_nodes(options.leaf_size()))?;
-        let parts = shares.map_while(|share| Some((run.split_off(share.len())?, share)));
-        executor.each(parts, |(mut run, Share { treelets, mut words, slots, first_slot })| {
-            let mut used = 0;
-            for treelet in treelets {
-                let start = treelet.first as usize - words.first;
-                let part = run.part(start..start + treelet.len as usize)?;
-                fill_treelet(
-                    treelet,
-                    part,
-                    &mut words,
-                    (slots.get_mut(used..)?, first_slot + used),
-                    mesh,
-                    options,
-                )?;
-                treelet.fresh_specks = treelet.specks;
-                used += treelet.nodes as usize;
-            }
-            Some(())
-        })?;
+        // Each job writes its nodes from where the jobs before it would end at worst. The gaps are closed afterwards.
+        let (_, groups) = self
+            .groups(executor.items_per_job(record.len()), |treelet| treelet.max_nodes(options.leaf_size()))?;
+        let parts = groups.map_while(|job| {
+            let len = job.treelets.iter().map(|treelet| treelet.len as usize).sum();
+            Some((record.split_off(len).asserted()?, job))
+        });
+        executor.run_each(
+            parts,
+            |(mut record, TreeletGroup { treelets, mut words, slots, first_slot })| {
+                let mut used = 0;
+                for treelet in treelets {
+                    let start = treelet.first as usize - words.first;
+                    let part = record.slice(start..start + treelet.len as usize)?;
+                    let free = (slots.get_mut(used..)?, first_slot + used);
+                    fill_treelet(treelet, part, &mut words, free, mesh, options)?;
+                    treelet.fresh_tiny_nodes = treelet.tiny_nodes;
+                    used += treelet.nodes as usize;
+                }
+                Some(())
+            },
+        )?;
         let mut used = self.header.top as usize;
         for treelet in &mut *self.treelets {
-            if executor.is_shared() {
+            if E::IS_PARALLEL {
                 treelet.move_to(used, self.slots)?;
             }
             used += treelet.nodes as usize;
@@ -221,37 +219,33 @@ impl Arena<'_> {
     }
 }
 
-/// Makes the nodes and leaves of `treelet` from its `run`, in the slots that start at `first_slot`.
+/// Makes the nodes and leaves of `treelet` from its `record`, in the slots that start at `first_slot`.
 #[inline(never)]
 pub(super) fn fill_treelet<S: Number>(
     treelet: &mut Treelet,
-    mut run: Run<'_>,
-    words: &mut Words<'_>,
+    mut record: BuildRecord<'_>,
+    words: &mut LeafData<'_>,
     (slots, first_slot): (&mut [Node], usize),
     mesh: &Mesh<'_, S>,
     options: &BuildOptions,
-) -> Option<()> {
+) -> Checked {
     let first = treelet.first as usize;
     (treelet.root, treelet.nodes) = if treelet.max_nodes(options.leaf_size()) == 0 {
-        (Link::leaf(first, run.len()), 0)
+        (Link::leaf(first, record.len()), 0)
     } else {
-        run.finish(options)?;
-        (
-            Link::node(first_slot),
-            emit(run.all(), slots, first_slot, first, treelet.levels.into(), options)? as u32,
-        )
+        record.finish_splitting(options)?;
+        let nodes = collapse(record.reborrow(), slots, first_slot, first, treelet.levels.into(), options)?;
+        (Link::node(first_slot), nodes as u32)
     };
-    let (mesh, tags) = (mesh.buffers, run.references.iter().map(Reference::item));
-    treelet.triangles = tags
-        .fold([u32::MAX, 0], |[least, greatest], tag| [least.min(tag), greatest.max(tag)])
-        .map(|tag| Tag(tag).triangle());
-    (treelet.fresh_steps, treelet.debt) = (u32::MAX, 0);
-    fit_treelet(
-        treelet,
+    let (mesh, tags) = (mesh.buffers, record.references.iter().map(Reference::item));
+    let extremes = tags.fold([u32::MAX, 0], |[min, max], tag| [min.min(tag), max.max(tag)]);
+    treelet.triangles = extremes.map(|tag| Tag(tag).triangle());
+    (treelet.fresh_steps, treelet.lost_steps) = (u32::MAX, 0);
+    treelet.refit(
         slots.get_mut(..treelet.nodes as usize)?,
         #[inline(always)]
         |leaf| {
-            let references = run.references.get(leaf.first - first..)?.get(..leaf.count)?;
+            let references = record.references.get(leaf.first - first..)?.get(..leaf.count)?;
             words.fill(leaf, references, &mesh).map(|()| union(references))
         },
     )

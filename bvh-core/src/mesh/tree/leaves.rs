@@ -5,6 +5,7 @@ use fearless_simd::{f32x4, prelude::*};
 use crate::{
     build::{Reference, Treelet},
     config::HAS_SIMD,
+    invariant::Checked,
     math::{Aabb, Corners, Number},
     mesh::{
         buffers::Buffers,
@@ -14,7 +15,7 @@ use crate::{
     simd::{baseline, dispatch, each, prefetch},
 };
 
-/// How many words before a leaf a refit asks for.
+/// How many words before a leaf a refit prefetches.
 const AHEAD: usize = 1024;
 
 impl<S: Number> Buffers<'_, S> {
@@ -26,7 +27,7 @@ impl<S: Number> Buffers<'_, S> {
 
     /// The box around a triangle.
     #[inline(always)]
-    pub(super) fn bounds_of(&self, tag: Tag) -> Option<Aabb<S>> {
+    pub(super) fn bounds_of(&self, tag: Tag) -> Checked<Aabb<S>> {
         let Some(mesh) = self.for_vectors() else { return self.bounds_by_lane(tag) };
         let [min, max] = mesh.extremes(baseline(), tag)?;
         let [[a, b, c, _], [d, e, f, _]]: [[S; 4]; 2] =
@@ -35,26 +36,27 @@ impl<S: Number> Buffers<'_, S> {
     }
 
     #[inline(never)]
-    fn bounds_by_lane(&self, tag: Tag) -> Option<Aabb<S>> {
+    fn bounds_by_lane(&self, tag: Tag) -> Checked<Aabb<S>> {
         self.corners(tag.triangle()).map(Aabb::around)
     }
 
     #[inline(always)]
-    fn cells_of(&self, tag: Tag, grid: &Grid) -> Option<GridBox> {
+    fn cells_of(&self, tag: Tag, grid: &Grid) -> Checked<GridBox> {
         match self.for_vectors() {
             Some(mesh) => Some(grid.quantize_vectors(mesh.extremes(baseline(), tag)?)),
             None => Some(grid.quantize(&self.bounds_of(tag)?)),
         }
     }
 
-    /// Gives each of `references` the tag that `tag_of` makes of its item and its position, and its whole box.
+    /// Sets each of `references` to the tag that `tag_of` makes from it and its position, and to that triangle's
+    /// unclipped box on `grid`.
     #[inline(always)]
-    pub(super) fn round(
+    pub(super) fn quantize(
         &self,
         references: &mut [Reference],
         grid: &Grid,
         tag_of: impl Fn(&Reference, u32) -> Tag,
-    ) -> Option<()> {
+    ) -> Checked {
         let (mesh, grid) = (*self, *grid);
         for (reference, position) in references.iter_mut().zip(0..) {
             let tag = tag_of(reference, position);
@@ -64,34 +66,34 @@ impl<S: Number> Buffers<'_, S> {
     }
 }
 
-/// The words of consecutive positions, in any layout.
-pub(super) struct Words<'a> {
+/// What the leaves of consecutive positions hold, in any layout: see `Triangles`.
+pub(super) struct LeafData<'a> {
     pub(super) words: &'a mut [u32],
     /// The position that they start at.
     pub(super) first: usize,
-    /// The words of a position.
-    pub(super) each: usize,
+    /// The words for each position.
+    pub(super) stride: usize,
 }
 
-impl Words<'_> {
+impl LeafData<'_> {
     #[inline(always)]
-    pub(super) fn tag(&self, leaf: Leaf, lane: usize) -> Option<Tag> {
-        if self.each == 0 {
+    pub(super) fn tag(&self, leaf: Leaf, lane: usize) -> Checked<Tag> {
+        if self.stride == 0 {
             return Some(Tag::whole((leaf.first + lane) as u32));
         }
-        let last_row = (leaf.first - self.first + leaf.count) * self.each - leaf.count;
+        let last_row = (leaf.first - self.first + leaf.count) * self.stride - leaf.count;
         self.words.get(last_row + lane).map(|&word| Tag(word))
     }
 
-    /// Hands `visit` the position and the tag of each triangle of `treelet`, whose nodes these are.
+    /// Calls `visit` with the position and the tag of each triangle of `treelet`, whose nodes these are.
     #[inline(always)]
     pub(super) fn for_each_tag(
         &self,
         treelet: &Treelet,
         nodes: &[Node],
-        mut visit: impl FnMut(usize, Tag) -> Option<()>,
-    ) -> Option<()> {
-        let lone = [Node { links: [treelet.root, Link::EMPTY, Link::EMPTY, Link::EMPTY], ..Node::EMPTY }];
+        mut visit: impl FnMut(usize, Tag) -> Checked,
+    ) -> Checked {
+        let lone = treelet.lone_node();
         for node in if nodes.is_empty() { &lone } else { nodes } {
             for leaf in node.links.into_iter().filter_map(Link::as_leaf) {
                 for lane in 0..leaf.count {
@@ -109,8 +111,8 @@ impl Words<'_> {
         leaf: Leaf,
         references: &[Reference],
         mesh: &Buffers<'_, S>,
-    ) -> Option<()> {
-        if self.each == PACKED_WORDS {
+    ) -> Checked {
+        if self.stride == PACKED_WORDS {
             let tags = each!(lane in [0, 1, 2, 3, 4, 5, 6, 7] => {
                 references.get(lane.min(leaf.count.wrapping_sub(1)))?.item()
             });
@@ -128,7 +130,7 @@ impl Words<'_> {
         leaf: Leaf,
         mesh: &Buffers<'_, S>,
         grid: &Grid,
-    ) -> Option<GridBox> {
+    ) -> Checked<GridBox> {
         let join = |all: GridBox, lane| Some(all.union(&mesh.cells_of(self.tag(leaf, lane)?, grid)?));
         (0..leaf.count).try_fold(GridBox::EMPTY, join)
     }
@@ -140,19 +142,19 @@ impl Words<'_> {
         leaf: Leaf,
         mesh: &Buffers<'_, S>,
         grid: &Grid,
-    ) -> Option<GridBox> {
-        if self.each != PACKED_WORDS {
+    ) -> Checked<GridBox> {
+        if self.stride != PACKED_WORDS {
             return self.bounds(leaf, mesh, grid);
         }
         let tags = self.words.get((leaf.first - self.first + leaf.count) * PACKED_WORDS - leaf.count..)?;
-        // Leaves come from the last to the first, which the processor does not foresee.
+        // A refit visits leaves from the last to the first, which the hardware prefetcher does not predict.
         (0..5).for_each(|line| prefetch(tags.as_ptr().wrapping_sub(AHEAD + 16 * line)));
         let padded = || core::array::from_fn(|lane| tags.get(lane).copied().unwrap_or(0));
         let tags = tags.first_chunk().copied().unwrap_or_else(padded);
         self.pack(leaf, mesh, &tags, Some(grid))
     }
 
-    /// Writes the rows of `leaf`, whose `tags` these are. Gives its box on `grid`, or with none an empty one.
+    /// Writes the rows of `leaf`, whose `tags` these are. Gives its box on `grid`, or an empty box if there is no grid.
     #[inline(always)]
     fn pack<S: Number>(
         &mut self,
@@ -160,7 +162,7 @@ impl Words<'_> {
         mesh: &Buffers<'_, S>,
         tags: &[u32; MAX_LEAF],
         grid: Option<&Grid>,
-    ) -> Option<GridBox> {
+    ) -> Checked<GridBox> {
         let words = self.words.get_mut((leaf.first - self.first) * PACKED_WORDS..)?;
         match mesh.for_vectors().filter(|_| words.len() >= PACKED_WORDS * leaf.count + MAX_LEAF) {
             Some(_) => pack_floats(words, leaf.count, mesh, tags, grid),
@@ -169,7 +171,7 @@ impl Words<'_> {
     }
 }
 
-/// `S` is `f32`.
+/// `S` is always `f32`. It is generic so that only programs that use it compile it.
 #[cfg_attr(precompiled, inline(never))]
 pub(crate) fn pack_floats<S: Number>(
     words: &mut [u32],
@@ -177,7 +179,7 @@ pub(crate) fn pack_floats<S: Number>(
     mesh: &Buffers<'_, S>,
     tags: &[u32; MAX_LEAF],
     grid: Option<&Grid>,
-) -> Option<GridBox> {
+) -> Checked<GridBox> {
     dispatch!(simd => pack_rows(simd, words, count, &mesh.cast(), tags, grid), plain => pack_by_lane(words, count, mesh, tags, grid))
 }
 
@@ -189,7 +191,7 @@ fn pack_rows<I: Simd>(
     mesh: &Buffers<'_>,
     tags: &[u32; MAX_LEAF],
     grid: Option<&Grid>,
-) -> Option<GridBox> {
+) -> Checked<GridBox> {
     let count = count.min(MAX_LEAF);
     let words = words.get_mut(..PACKED_WORDS * count + MAX_LEAF)?;
     let gathered = mesh.gather(
@@ -198,8 +200,8 @@ fn pack_rows<I: Simd>(
         #[inline(always)]
         |lane| Some(Tag(tags[lane])),
     )?;
-    // Rows are written whole and in order. A short one runs on into the next, and the last into the next leaf,
-    // whose words are put back.
+    // Rows are written as whole vectors, in order. A short row spills into the next, and the last into the next leaf,
+    // whose words are then put back.
     let (rows, following): (_, [u32; MAX_LEAF]) = (gathered.rows(), *words.last_chunk()?);
     each!(row in [0, 1, 2, 3, 4, 5, 6, 7, 8] => rows[row].to_bits().store_slice(words.get_mut(row * count..)?.get_mut(..MAX_LEAF)?));
     *words.get_mut(9 * count..)?.first_chunk_mut()? = *tags;
@@ -218,7 +220,7 @@ fn pack_by_lane<S: Number>(
     mesh: &Buffers<'_, S>,
     tags: &[u32; MAX_LEAF],
     grid: Option<&Grid>,
-) -> Option<GridBox> {
+) -> Checked<GridBox> {
     tags.iter().take(count).enumerate().try_fold(GridBox::EMPTY, |bounds, (lane, &tag)| {
         let tag = Tag(tag);
         let corners: Corners<u32> = bytemuck::try_cast(mesh.corners(tag.triangle())?).ok()?;

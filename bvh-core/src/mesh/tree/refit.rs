@@ -3,19 +3,20 @@
 use core::ops::Range;
 
 use super::{
-    MeshTree,
-    arena::{Arena, Share, slots_of},
+    arena::{Arena, TreeletGroup, slots_of},
+    owner::MeshTree,
 };
 use crate::{
-    build::{Executor, Fitted, Region, Serial, Treelet, Workers, fit, join_treelets, ratio},
+    build::{Executor, Serial, TopSubgrid, Workers, join_treelets},
     error::Error,
+    invariant::{Checked, Invariant},
     math::{Aabb, Number},
     mesh::source::Mesh,
-    node::{Grid, GridBox, Leaf, Link, Node},
+    node::{Grid, Node},
     storage::Storage,
 };
 
-/// A grid whose cells could be this many halvings smaller is laid afresh.
+/// A partial refit becomes a whole one if the grid's cells could be halved this many times.
 const SHRUNK_BY: i32 = 2;
 
 impl<M: Storage, S: Number> MeshTree<M, S> {
@@ -25,7 +26,7 @@ impl<M: Storage, S: Number> MeshTree<M, S> {
     /// # Errors
     /// [`Error::WrongMesh`] if the number of triangles differs.
     pub fn refit(&mut self, mesh: &Mesh<'_, S>) -> Result<(), Error> {
-        Arena::open(self.storage.bytes_mut(), mesh.len())?.refit(mesh, Serial)
+        Arena::from_bytes(self.storage.bytes_mut(), mesh.len()).map(|mut arena| arena.refit(mesh, Serial))
     }
 
     /// [`Self::refit`], with the work shared among `workers`.
@@ -33,7 +34,7 @@ impl<M: Storage, S: Number> MeshTree<M, S> {
     /// # Errors
     /// As [`Self::refit`].
     pub fn refit_on(&mut self, mesh: &Mesh<'_, S>, workers: &dyn Workers) -> Result<(), Error> {
-        Arena::open(self.storage.bytes_mut(), mesh.len())?.refit(mesh, workers)
+        Arena::from_bytes(self.storage.bytes_mut(), mesh.len()).map(|mut arena| arena.refit(mesh, workers))
     }
 
     /// [`Self::refit`], when only the triangles numbered `moved` have a vertex that moved. It touches only the
@@ -42,56 +43,58 @@ impl<M: Storage, S: Number> MeshTree<M, S> {
     /// # Errors
     /// As [`Self::refit`].
     pub fn refit_moved(&mut self, mesh: &Mesh<'_, S>, moved: Range<u32>) -> Result<(), Error> {
-        let mut arena = Arena::open(self.storage.bytes_mut(), mesh.len())?;
+        let mut arena = Arena::from_bytes(self.storage.bytes_mut(), mesh.len())?;
         let header = &arena.header;
         let has_shrunk =
             Grid::cubic(&mesh.bounds()).coarsest_exponent() + SHRUNK_BY <= header.grid.coarsest_exponent();
         if header.added_subgrids == 0 && !has_shrunk && header.has_triangles_of(mesh) {
-            arena.note_fresh();
-            arena.refit_treelets(mesh, &moved, Serial).ok_or(Error::WrongMesh)?;
+            arena.measure_if_fresh();
+            arena.refit_treelets(mesh, &moved, Serial).assert();
+            // Unless a triangle has left its grid.
             if arena.treelets.iter().all(|treelet| treelet.bounds.is_bounded()) {
-                return arena.join(mesh).ok_or(Error::WrongMesh);
+                arena.join(mesh).assert();
+                return Ok(());
             }
         }
-        arena.refit(mesh, Serial)
+        arena.refit(mesh, Serial);
+        Ok(())
     }
 }
 
 impl Arena<'_> {
-    pub(super) fn refit<S: Number>(
-        &mut self,
-        mesh: &Mesh<'_, S>,
-        executor: impl Executor,
-    ) -> Result<(), Error> {
-        self.note_fresh();
+    pub(super) fn refit<S: Number>(&mut self, mesh: &Mesh<'_, S>, executor: impl Executor) {
+        self.measure_if_fresh();
         let mut stages = || {
             self.drop_added_subgrids()?;
             self.regrid(mesh)?;
             self.refit_treelets(mesh, &(0..u32::MAX), executor)?;
             self.join(mesh)
         };
-        if mesh.is_empty() { Ok(()) } else { stages().ok_or(Error::WrongMesh) }
+        if !mesh.is_empty() {
+            stages().assert();
+        }
     }
 
-    /// Fits the top around the treelets, which fit `mesh`, and measures the tree.
-    pub(super) fn join<S: Number>(&mut self, mesh: &Mesh<'_, S>) -> Option<()> {
+    /// Refits the top around the treelets, which already fit `mesh`, and measures the tree.
+    pub(super) fn join<S: Number>(&mut self, mesh: &Mesh<'_, S>) -> Checked {
         join_treelets::<S>(self.treelets, self.slots, self.header.top as usize, &self.header.grid)?;
         self.header.note_mesh(mesh);
-        let detour = self.add_subgrids(&mesh.buffers)?;
-        self.measure(detour);
+        let subgrid_steps = self.add_subgrids(&mesh.buffers)?;
+        self.measure(subgrid_steps);
         Some(())
     }
 
-    /// Lays every grid over what it holds now.
-    fn regrid<S: Number>(&mut self, mesh: &Mesh<'_, S>) -> Option<()> {
+    /// Sizes every grid to what it holds now.
+    fn regrid<S: Number>(&mut self, mesh: &Mesh<'_, S>) -> Checked {
         self.header.grid = Grid::cubic(&mesh.bounds());
         let (top, slots) = self.slots.split_at_mut_checked(self.header.top as usize)?;
-        let (first_slot, words) = (top.len(), Arena::all_words(self.words, self.header));
-        for region in top.iter_mut().filter_map(Region::in_slot) {
-            let later =
-                self.treelets.get(self.treelets.partition_point(|treelet| treelet.first < region.first)..)?;
+        let (first_slot, words) = (top.len(), self.header.leaf_data(self.words));
+        for subgrid in top.iter_mut().filter_map(TopSubgrid::in_slot) {
+            let later = self
+                .treelets
+                .get(self.treelets.partition_point(|treelet| treelet.first < subgrid.first)..)?;
             let mut bounds = Aabb::empty();
-            for treelet in later.iter().take_while(|treelet| treelet.first < region.first + region.len) {
+            for treelet in later.iter().take_while(|treelet| treelet.first < subgrid.first + subgrid.len) {
                 words.for_each_tag(
                     treelet,
                     slots.get(slots_of(treelet, first_slot))?,
@@ -102,7 +105,7 @@ impl Arena<'_> {
                     },
                 )?;
             }
-            region.grid = Grid::cubic(&bounds);
+            subgrid.grid = Grid::cubic(&bounds);
         }
         Some(())
     }
@@ -112,51 +115,31 @@ impl Arena<'_> {
         mesh: &Mesh<'_, S>,
         moved: &Range<u32>,
         executor: impl Executor,
-    ) -> Option<()> {
+    ) -> Checked {
         let own = self.header.grid;
-        let (top, shares) = self.shares(executor.share(mesh.len()), |treelet| treelet.nodes as usize)?;
-        executor.each(shares, |share| refit_share(share, mesh, moved, top, &own))
+        let (top, groups) =
+            self.groups(executor.items_per_job(mesh.len()), |treelet| treelet.nodes as usize)?;
+        executor.run_each(groups, |job| refit_group(job, mesh, moved, top, &own))
     }
 }
 
 #[inline(never)]
-fn refit_share<S: Number>(
-    share: Share<'_>,
+fn refit_group<S: Number>(
+    job: TreeletGroup<'_>,
     mesh: &Mesh<'_, S>,
     moved: &Range<u32>,
     top: &[Node],
     own: &Grid,
-) -> Option<()> {
-    let (Share { treelets, mut words, slots, first_slot }, mesh) = (share, mesh.buffers);
-    for treelet in treelets
-        .iter_mut()
-        .filter(|treelet| moved.start <= treelet.triangles[1] && treelet.triangles[0] < moved.end)
-    {
+) -> Checked {
+    let (TreeletGroup { treelets, mut words, slots, first_slot }, mesh) = (job, mesh.buffers);
+    let has_moved = |[first, last]: [u32; 2]| moved.start <= last && first < moved.end;
+    for treelet in treelets.iter_mut().filter(|treelet| has_moved(treelet.triangles)) {
         let (grid, nodes) = (*treelet.grid(top, own), slots.get_mut(slots_of(treelet, first_slot))?);
-        fit_treelet(
-            treelet,
+        treelet.refit(
             nodes,
             #[inline(always)]
             |leaf| words.refresh(leaf, &mesh, &grid),
         )?;
     }
-    Some(())
-}
-
-/// Fits `treelet` and its `nodes` around the boxes that `leaf_bounds` gives, and measures it.
-#[inline(always)]
-pub(super) fn fit_treelet(
-    treelet: &mut Treelet,
-    nodes: &mut [Node],
-    leaf_bounds: impl FnMut(Leaf) -> Option<GridBox>,
-) -> Option<()> {
-    // A treelet that is one leaf is fitted in a node of its own, so that the loop over leaves is compiled once.
-    let mut lone = [Node { links: [treelet.root, Link::EMPTY, Link::EMPTY, Link::EMPTY], ..Node::EMPTY }];
-    let nodes = if nodes.is_empty() { &mut lone } else { nodes };
-    let Fitted { cost, specks } = fit(nodes, treelet.root.index(), leaf_bounds)?;
-    treelet.bounds = nodes.first()?.union();
-    treelet.specks = specks.min(u8::MAX.into()) as u8;
-    treelet.steps = ratio(cost, treelet.bounds.area());
-    treelet.fresh_steps = treelet.fresh_steps.min(treelet.steps);
     Some(())
 }

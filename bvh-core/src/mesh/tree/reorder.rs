@@ -1,10 +1,10 @@
 //! Putting the caller's triangles in the tree's order, so that a compact tree needs nothing but its nodes.
 
 use super::{
-    MeshTree,
     arena::{Arena, header},
+    owner::MeshTree,
 };
-use crate::{error::Error, math::Number, mesh::triangles::Tag, storage::Storage};
+use crate::{error::Error, invariant::Invariant, math::Number, mesh::triangles::Tag, storage::Storage};
 
 impl<M: Storage, S: Number> MeshTree<M, S> {
     /// Calls `swap` with pairs of triangle numbers until the caller's triangles, and anything kept beside them,
@@ -26,19 +26,19 @@ impl<M: Storage, S: Number> MeshTree<M, S> {
     /// ```
     ///
     /// # Errors
-    /// [`Error::InvalidOptions`] if the tree has the fast layout, or triangles that spatial splits have cut.
+    /// [`Error::InvalidOptions`] if the tree has the fast layout, or triangles that spatial splits have clipped.
     pub fn reorder(&mut self, mut swap: impl FnMut(usize, usize)) -> Result<(), Error> {
         let Some(len) = header(self.storage.bytes()).map(|header| header.triangles as usize) else {
             return Ok(());
         };
-        let Arena { header, treelets, words, .. } = Arena::open(self.storage.bytes_mut(), len)?;
-        if header.words_each > 1 || header.positions != header.triangles {
+        let Arena { header, treelets, words, .. } = Arena::from_bytes(self.storage.bytes_mut(), len)?;
+        if header.stride > 1 || header.positions != header.triangles {
             return Err(Error::InvalidOptions);
         }
         // Follows each cycle of the order once, marking a position as done by giving it its own number.
-        for start in 0..len * header.words_each as usize {
+        for start in 0..len * header.stride as usize {
             let mut position = start;
-            while let Some(word) = words.get_mut(position) {
+            while let Some(word) = words.get_mut(position).asserted() {
                 let source = Tag(core::mem::replace(word, Tag::whole(position as u32).0)).triangle() as usize;
                 if source == start || source == position {
                     break;
@@ -48,10 +48,10 @@ impl<M: Storage, S: Number> MeshTree<M, S> {
                 position = source;
             }
         }
-        treelets
-            .iter_mut()
-            .for_each(|treelet| treelet.triangles = [treelet.first, treelet.first + treelet.len - 1]);
-        header.words_each = 0;
+        for treelet in treelets {
+            treelet.triangles = [treelet.first, treelet.first + treelet.len - 1];
+        }
+        header.stride = 0;
         Ok(())
     }
 }

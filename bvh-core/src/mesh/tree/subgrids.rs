@@ -1,11 +1,13 @@
-//! Finer grids for the parts of a refitted tree that have become too small for theirs, as when one vertex flies off.
+//! Finer grids for the subtrees of a refitted tree that have become too small for theirs, as when one vertex flies
+//! off.
 //!
-//! They lie in the slots after the treelets, and stand between a node and its parent only until the next refit. So the
-//! treelets never know of them.
+//! These *added* subgrids lie in the slots after the treelets. Each stands between a node and its parent only until
+//! the next refit, so the treelets keep no record of them.
 
-use super::{arena::Arena, leaves::Words};
+use super::{arena::Arena, leaves::LeafData};
 use crate::{
     build::{SUBGRID_SIDE, ratio},
+    invariant::{Checked, Invariant},
     math::Number,
     mesh::buffers::Buffers,
     node::{Grid, GridBox, LANES, Link, Node, Subgrid},
@@ -14,17 +16,17 @@ use crate::{
 
 /// The fewest triangles that are worth a subgrid.
 const MIN_TRIANGLES: usize = 8;
-/// Triangles with no more than this area of their common box each, in cells, get one. The builders are more eager, so
-/// a rebuild does away with the need.
+/// Triangles get a subgrid if the box around them has no more than this area for each, in cells. The builders'
+/// threshold is higher, so a rebuilt tree needs no added subgrids.
 const BLURRED_AREA: u64 = 8;
-/// Subgrids in one coarse cell all lie on a query's way. It is taken to meet no more than this many.
-const MAX_MET: u32 = 64;
-/// Going into one, testing its root and coming out again.
+/// A query enters all the subgrids that share a coarse cell. The cost estimate counts at most this many.
+const MAX_ENTERED: u32 = 64;
+/// The steps for one: entering it, testing its root and leaving.
 const STEPS_EACH: u32 = 3;
 
 /// A lane of a node on the way down.
 #[derive(Clone, Copy)]
-struct Step {
+struct Visit {
     /// A slot times four, plus a lane.
     place: u32,
     /// The subgrid that the node lies on, or [`Link::EMPTY`].
@@ -38,8 +40,8 @@ fn is_blurred(bounds: &GridBox, triangles: usize) -> bool {
 }
 
 impl Arena<'_> {
-    /// The nodes below them are left on the wrong grid, until they are fitted again.
-    pub(super) fn drop_added_subgrids(&mut self) -> Option<()> {
+    /// Unlinks the added subgrids. The nodes below them are on the wrong grid until the next refit.
+    pub(super) fn drop_added_subgrids(&mut self) -> Checked {
         for _ in 0..core::mem::take(&mut self.header.added_subgrids) {
             self.header.nodes -= 1;
             let &Subgrid { root, notes: [place, ..], .. } =
@@ -49,19 +51,21 @@ impl Arena<'_> {
         Some(())
     }
 
-    /// Gives each blurred subtree of a fitted tree a subgrid. Gives the steps that they add to a query, as a [`ratio`].
+    /// Adds a subgrid above each blurred subtree of a refitted tree. Gives the steps that they cost a query, as a
+    /// [`ratio`].
     #[inline(never)]
-    pub(super) fn add_subgrids<S: Number>(&mut self, mesh: &Buffers<'_, S>) -> Option<u32> {
-        if self.treelets.iter().all(|treelet| treelet.specks / 2 <= treelet.fresh_specks) {
+    pub(super) fn add_subgrids<S: Number>(&mut self, mesh: &Buffers<'_, S>) -> Checked<u32> {
+        // The search is only worth it once the number of tiny nodes in some treelet has doubled.
+        if self.treelets.iter().all(|treelet| treelet.tiny_nodes / 2 <= treelet.fresh_tiny_nodes) {
             return Some(0);
         }
         let (spare_depth, mut blurred) = (self.spare_depth(), 0);
-        let mut slots = Stack::<Step, MAX_DEPTH>::slots();
+        let mut slots = Stack::<Visit, MAX_DEPTH>::slots();
         let mut path = Stack::new(&mut slots);
-        path.push(Step { place: 0, subgrid: Link::EMPTY, added: 0 });
-        while let Some(Step { place, mut subgrid, mut added }) = path.pop() {
+        path.push(Visit { place: 0, subgrid: Link::EMPTY, added: 0 });
+        while let Some(Visit { place, mut subgrid, mut added }) = path.pop() {
             let (slot, lane) = (place as usize / LANES, place as usize % LANES);
-            path.push_if(lane + 1 < LANES, Step { place: place + 1, subgrid, added });
+            path.push_if(lane + 1 < LANES, Visit { place: place + 1, subgrid, added });
             let (mut link, bounds) =
                 self.slots.get(slot).map(|node| (node.links[lane], node.bounds(lane)))?;
             let triangles = if link.is_inner() { self.triangles_below(link)? } else { 0 };
@@ -72,24 +76,24 @@ impl Arena<'_> {
                 && added < spare_depth
                 && (self.header.nodes as usize) < self.slots.len()
                 && let Some(grid) =
-                    self.fit_finer(link, (bounds, *self.hierarchy().subtree(subgrid).0), triangles, mesh)
+                    self.refit_finer(link, (bounds, *self.hierarchy().subtree(subgrid).0), triangles, mesh)
             {
                 let own = self.header.nodes as usize;
                 *self.slots.get_mut(own)? = Subgrid::slot(grid, [place, 0, 0]);
                 Subgrid::in_slot_mut(self.slots.get_mut(own)?).root = link;
                 link = Link::subgrid(own);
                 self.slots.get_mut(slot)?.links[lane] = link;
-                (self.header.nodes, self.header.added_subgrids) =
-                    (self.header.nodes + 1, self.header.added_subgrids + 1);
+                self.header.nodes += 1;
+                self.header.added_subgrids += 1;
                 blurred += if added == 0 { triangles as u64 } else { 0 };
                 added += 1;
             }
             if link.is_subgrid() {
                 (subgrid, link) = (link, self.hierarchy().subtree(link).1);
             }
-            path.push(Step { place: (link.index() * LANES) as u32, subgrid, added });
+            path.push(Visit { place: (link.index() * LANES) as u32, subgrid, added });
         }
-        let steps = STEPS_EACH * self.header.added_subgrids.min(MAX_MET);
+        let steps = STEPS_EACH * self.header.added_subgrids.min(MAX_ENTERED);
         Some(ratio(blurred * u64::from(steps), self.header.positions.into()))
     }
 
@@ -105,8 +109,8 @@ impl Arena<'_> {
         MAX_DEPTH.saturating_sub(depth) as u32
     }
 
-    /// Leaves cover the positions in order, so the first and the last tell.
-    fn triangles_below(&self, link: Link) -> Option<usize> {
+    /// Leaves cover the positions in order, so the first and the last leaf give the count.
+    fn triangles_below(&self, link: Link) -> Checked<usize> {
         let outermost = |pick: fn(&Node) -> Option<Link>| {
             let mut link = link;
             while link.is_inner() {
@@ -119,10 +123,10 @@ impl Arena<'_> {
         Some(last.positions().end - outermost(|node| Some(node.links[0]))?.first)
     }
 
-    /// Fits a node of so many `triangles`, which has `bounds` on `grid`, on finer grids for as long as they blur it.
-    /// Gives the last of them.
+    /// Refits a node of so many `triangles`, which has `bounds` on `grid`, on ever finer grids while it is blurred.
+    /// Gives the last grid, or `None` if it needs no finer one.
     #[inline(never)]
-    fn fit_finer<S: Number>(
+    fn refit_finer<S: Number>(
         &mut self,
         node: Link,
         (mut bounds, mut grid): (GridBox, Grid),
@@ -134,21 +138,22 @@ impl Arena<'_> {
             && let finer = Grid::cubic(&grid.bounds::<S>(&bounds))
             && finer.coarsest_exponent() < grid.coarsest_exponent()
         {
-            bounds = fit_subtree(self.slots, node, &finer, &Arena::all_words(self.words, self.header), mesh)?;
+            bounds = refit_subtree(self.slots, node, &finer, &self.header.leaf_data(self.words), mesh)
+                .asserted()?;
             (grid, finest) = (finer, Some(finer));
         }
         finest
     }
 }
 
-/// Fits the nodes from `root` down to any subgrids on `grid`, and gives their box.
-fn fit_subtree<S: Number>(
+/// Refits the nodes from `root` down to any subgrids on `grid`, and gives their box.
+fn refit_subtree<S: Number>(
     slots: &mut [Node],
     root: Link,
     grid: &Grid,
-    words: &Words<'_>,
+    words: &LeafData<'_>,
     mesh: &Buffers<'_, S>,
-) -> Option<GridBox> {
+) -> Checked<GridBox> {
     let mut places = Stack::<u32, MAX_DEPTH>::slots();
     let (mut above, mut slot, mut lane) = (Stack::new(&mut places), root.index(), 0);
     loop {

@@ -3,30 +3,30 @@
 use fearless_simd::{i16x8, i32x4, prelude::*, u64x2};
 
 use crate::{
+    invariant::Checked,
     node::{GridBox, LANES, Leaf, Node},
     simd::{Baseline, baseline, is_plain},
 };
 
-/// The area, in cells, of a node that is too small for its grid.
-const SPECK_AREA: u64 = 256;
+/// A node with no more area than this, in cells, is *tiny*: too small for its grid.
+const TINY_NODE_AREA: u64 = 256;
 
-/// What lies below the first of some nodes.
-pub(crate) struct Fitted {
-    /// The sum of the areas of all steps: a node or a leaf each.
+/// What a refit measures on its way.
+pub(crate) struct Measures {
+    /// The SAH cost: the sum of the areas of all nodes and leaves below the root.
     pub(crate) cost: u64,
-    /// The nodes that are too small for the grid.
-    pub(crate) specks: u32,
+    pub(crate) tiny_nodes: u32,
 }
 
-/// Fits `nodes`, whose links count from `first_node` and only lead to later ones, around the boxes that
+/// Refits `nodes`, whose links count from `first_node` and only lead to later ones, around the boxes that
 /// `leaf_bounds` gives.
 #[inline(always)]
-pub(crate) fn fit(
+pub(crate) fn refit_nodes(
     nodes: &mut [Node],
     first_node: usize,
-    mut leaf_bounds: impl FnMut(Leaf) -> Option<GridBox>,
-) -> Option<Fitted> {
-    let (mut cost, mut specks) = (0_u64, 0);
+    mut leaf_bounds: impl FnMut(Leaf) -> Checked<GridBox>,
+) -> Checked<Measures> {
+    let (mut cost, mut tiny_nodes) = (0_u64, 0);
     for index in (0..nodes.len()).rev() {
         let mut boxes = [GridBox::EMPTY; LANES];
         for (bounds, link) in boxes.iter_mut().zip(nodes.get(index)?.links) {
@@ -36,11 +36,11 @@ pub(crate) fn fit(
                 None => break,
             };
             cost = cost.wrapping_add(bounds.area());
-            specks += u32::from(link.is_node() & (bounds.area() <= SPECK_AREA));
+            tiny_nodes += u32::from(link.is_node() & (bounds.area() <= TINY_NODE_AREA));
         }
         set_all_bounds(nodes.get_mut(index)?, &boxes);
     }
-    Some(Fitted { cost, specks })
+    Some(Measures { cost, tiny_nodes })
 }
 
 #[inline(always)]

@@ -1,20 +1,24 @@
-//! The subtrees that a mesh's tree is cut into: the unit of jobs, of refits and of partial rebuilds.
+//! The subtrees that a mesh's tree is split into: the unit of jobs, of refits and of partial rebuilds.
 
 use core::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 
-use super::emit::worst_case_nodes;
+use super::{
+    links::worst_case_nodes,
+    refit::{Measures, refit_nodes},
+};
 use crate::{
-    build::options::BLOCK,
+    build::options::MIN_LEAF_SIZE,
+    invariant::{Checked, Invariant},
     math::Number,
-    node::{Grid, GridBox, LANES, Link, Node, Target},
+    node::{Grid, GridBox, LANES, Leaf, Link, Node, Target},
 };
 
 /// The parent of the treelet or the node that is the whole tree.
 pub(super) const NO_PARENT: u32 = u32::MAX;
 
-/// A subtree on one grid, whose positions and nodes are consecutive. Treelets lie in order in both.
+/// A subtree on one grid, with consecutive positions and consecutive slots. Treelets are in the same order in both.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct Treelet {
@@ -24,23 +28,23 @@ pub(crate) struct Treelet {
     pub(crate) nodes: u32,
     pub(crate) first: u32,
     pub(crate) len: u32,
-    /// A slot times four, plus a lane.
+    /// The lane that it hangs from: a slot times four, plus a lane.
     pub(super) parent: u32,
     /// Its subgrid, or [`Link::EMPTY`] for the tree's own grid.
     pub(crate) subgrid: Link,
     /// The levels of nodes that it may have.
     pub(crate) levels: u16,
-    /// Its nodes that are too small for its grid, up to 255, and those when the tree was built.
-    pub(crate) specks: u8,
-    pub(crate) fresh_specks: u8,
-    /// The least and the greatest number of its triangles.
+    /// The number of its nodes that are too small for its grid, up to 255: now, and when the tree was built.
+    pub(crate) tiny_nodes: u8,
+    pub(crate) fresh_tiny_nodes: u8,
+    /// The lowest and the highest triangle number in it.
     pub(crate) triangles: [u32; 2],
-    /// The steps that a ray through its box is expected to take, as a [`ratio`].
+    /// The nodes and leaves that a ray through its box is expected to visit, as a [`ratio`]: its SAH cost.
     pub(crate) steps: u32,
-    /// The fewest that they have been since it was built.
+    /// The least `steps` since it was built.
     pub(crate) fresh_steps: u32,
-    /// The steps that its decay has cost since then.
-    pub(crate) debt: u32,
+    /// The extra steps that its decay has cost the queries since then.
+    pub(crate) lost_steps: u32,
 }
 
 /// `part / whole` in 256ths, to 11 bits or more, and at most 2³¹.
@@ -58,7 +62,7 @@ impl Treelet {
 
     /// The most nodes that it needs; none if it is a leaf.
     pub(crate) fn max_nodes(&self, leaf_size: usize) -> usize {
-        if self.len as usize <= leaf_size.min(BLOCK) {
+        if self.len as usize <= leaf_size.min(MIN_LEAF_SIZE) {
             usize::from(self.parent == NO_PARENT)
         } else {
             worst_case_nodes(self.len as usize, leaf_size)
@@ -71,7 +75,7 @@ impl Treelet {
     }
 
     /// Moves its nodes so that they start at slot `to`.
-    pub(crate) fn move_to(&mut self, to: usize, slots: &mut [Node]) -> Option<()> {
+    pub(crate) fn move_to(&mut self, to: usize, slots: &mut [Node]) -> Checked {
         let (from, count) = (self.root.index(), self.nodes as usize);
         if count == 0 || from == to {
             return Some(());
@@ -88,23 +92,45 @@ impl Treelet {
         Some(())
     }
 
-    /// Points its parent at `link`, which has its `bounds`.
-    pub(super) fn attach(&self, link: Link, slots: &mut [Node]) {
+    /// Points its parent at `link`, with the treelet's `bounds`.
+    pub(super) fn attach(&self, link: Link, slots: &mut [Node]) -> Checked {
         let (slot, lane) = (self.parent as usize / LANES, self.parent as usize % LANES);
-        match slots.get_mut(slot) {
-            Some(parent) if self.subgrid == Link::subgrid(slot) => {
-                bytemuck::must_cast_mut::<_, Region>(parent).root = link
-            }
-            Some(parent) => parent.set(lane, &self.bounds, link),
-            None => {}
+        if self.subgrid == Link::subgrid(slot) {
+            bytemuck::must_cast_mut::<_, TopSubgrid>(slots.get_mut(slot)?).root = link;
+        } else if self.parent != NO_PARENT {
+            slots.get_mut(slot)?.set(lane, &self.bounds, link);
         }
+        Some(())
+    }
+
+    /// A node with just its root. A treelet that is one leaf borrows this, so that loops over leaves are compiled once.
+    #[inline(always)]
+    pub(crate) fn lone_node(&self) -> [Node; 1] {
+        [Node { links: [self.root, Link::EMPTY, Link::EMPTY, Link::EMPTY], ..Node::EMPTY }]
+    }
+
+    /// Refits it and its `nodes` around the boxes that `leaf_bounds` gives, and measures it.
+    #[inline(always)]
+    pub(crate) fn refit(
+        &mut self,
+        nodes: &mut [Node],
+        leaf_bounds: impl FnMut(Leaf) -> Checked<GridBox>,
+    ) -> Checked {
+        let mut lone = self.lone_node();
+        let nodes = if nodes.is_empty() { &mut lone } else { nodes };
+        let Measures { cost, tiny_nodes } = refit_nodes(nodes, self.root.index(), leaf_bounds)?;
+        self.bounds = nodes.first()?.union();
+        self.tiny_nodes = tiny_nodes.min(u8::MAX.into()) as u8;
+        self.steps = ratio(cost, self.bounds.area());
+        self.fresh_steps = self.fresh_steps.min(self.steps);
+        Some(())
     }
 }
 
-/// A [`Subgrid`](crate::node::Subgrid), with what a refit needs in the words that queries do not read.
+/// A [`Subgrid`](crate::node::Subgrid) of the top, with what a refit needs in the words that queries do not read.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub(crate) struct Region {
+pub(crate) struct TopSubgrid {
     pub(crate) grid: Grid,
     pub(super) root: Link,
     /// The subgrid that it lies in, or [`Link::EMPTY`].
@@ -115,34 +141,34 @@ pub(crate) struct Region {
     pub(super) links: [Link; LANES],
 }
 
-impl Region {
-    /// The region in a slot of the top, if that is not a node.
+impl TopSubgrid {
+    /// The subgrid in a slot of the top, if that is not a node.
     pub(crate) fn in_slot(slot: &mut Node) -> Option<&mut Self> {
         (slot.links[0] == Link::EMPTY).then(|| bytemuck::must_cast_mut(slot))
     }
 }
 
 fn grid_of<'a>(subgrid: Link, slots: &'a [Node], own: &'a Grid) -> &'a Grid {
-    let slot = slots.get(subgrid.index()).filter(|_| subgrid != Link::EMPTY);
-    slot.map_or(own, |slot| &bytemuck::must_cast_ref::<_, Region>(slot).grid)
+    let slot = if subgrid == Link::EMPTY { None } else { slots.get(subgrid.index()).asserted() };
+    slot.map_or(own, |slot| &bytemuck::must_cast_ref::<_, TopSubgrid>(slot).grid)
 }
 
-/// Hangs `treelets` under the first `top` slots, and fits those around them. The root is then in slot 0.
+/// Hangs `treelets` under the first `top` slots, and refits those around them. The root is then in slot 0.
 pub(crate) fn join_treelets<S: Number>(
     treelets: &[Treelet],
     slots: &mut [Node],
     top: usize,
     own: &Grid,
-) -> Option<()> {
-    treelets.iter().for_each(|treelet| treelet.attach(treelet.root, slots));
+) -> Checked {
+    treelets.iter().try_for_each(|treelet| treelet.attach(treelet.root, slots))?;
     for slot in (0..top).rev() {
         for (lane, link) in slots.get(slot)?.links.into_iter().enumerate() {
             let bounds = match link.target() {
                 Target::Node(child) if child < top => slots.get(child)?.union(),
                 Target::Subgrid(inner) => {
-                    let region: &Region = bytemuck::must_cast_ref(slots.get(inner)?);
-                    let bounds = slots.get(region.root.index())?.union();
-                    grid_of(region.outer, slots, own).regrid::<S>(&bounds, &region.grid)
+                    let subgrid: &TopSubgrid = bytemuck::must_cast_ref(slots.get(inner)?);
+                    let bounds = slots.get(subgrid.root.index())?.union();
+                    grid_of(subgrid.outer, slots, own).regrid::<S>(&bounds, &subgrid.grid)
                 }
                 _ => continue,
             };

@@ -1,18 +1,18 @@
 //! Sorting by small integer keys.
 
-use crate::storage::copy;
+use crate::{invariant::Checked, storage::copy};
 
-/// Hands `place` each of the keyed `items` with its position in a stable sort, and leaves in `starts` the first
-/// position of each key. `ranks` is working memory, one for each item.
+/// A stable counting sort. Calls `place` with each of the keyed `items` and its sorted position, and leaves the first
+/// position of each key in `starts`. `ranks` is scratch, one for each item.
 ///
-/// No loop stores to an address that rests on a count, which would hold up the loads of the counts after it.
+/// No loop stores to an address that depends on a count, since that would stall the loads of later counts.
 #[inline(always)]
-pub(super) fn deal<T>(
+pub(super) fn counting_sort<T>(
     items: impl Iterator<Item = (u32, T)> + Clone,
     starts: &mut [u32],
     ranks: &mut [u32],
-    mut place: impl FnMut(usize, T) -> Option<()>,
-) -> Option<()> {
+    mut place: impl FnMut(usize, T) -> Checked,
+) -> Checked {
     starts.fill(0);
     for ((key, _), rank) in items.clone().zip(&mut *ranks) {
         let count = starts.get_mut(key as usize)?;
@@ -29,12 +29,12 @@ pub(super) fn deal<T>(
 }
 
 /// Fills `order` with the numbers below its length, sorted by a key of 16 bits and then by number. `other`, `counts`
-/// and `ranks` are working memory of the same length, which is at least two.
+/// and `ranks` are scratch of the same length, which is at least two.
 pub(super) fn sort(
     order: &mut [u32],
     [other, counts, ranks]: [&mut [u32]; 3],
     key: impl Fn(u32) -> u32,
-) -> Option<()> {
+) -> Checked {
     let bits = order.len().checked_ilog2()?.clamp(1, 8);
     let counts = counts.get_mut(..1 << bits)?;
     order.iter_mut().zip(0..).for_each(|(place, number)| *place = number);
@@ -42,7 +42,9 @@ pub(super) fn sort(
     while shift < 16 {
         copy(order, other);
         let items = other.iter().map(|&number| (key(number) >> shift & ((1 << bits) - 1), number));
-        deal(items, counts, ranks, |position, number| order.get_mut(position).map(|to| *to = number))?;
+        counting_sort(items, counts, ranks, |position, number| {
+            order.get_mut(position).map(|to| *to = number)
+        })?;
         shift += bits;
     }
     Some(())

@@ -1,9 +1,12 @@
-//! The two simple splits, along the axis on which the centres lie farthest apart.
+//! Object median and spatial median splits, along the axis on which the centres lie farthest apart.
 
-use super::mapping::centres;
-use crate::build::{
-    options::BuildOptions,
-    reference::{Reference, longest_axis, partition},
+use super::bin_mapping::centres;
+use crate::{
+    build::{
+        options::BuildOptions,
+        reference::{Reference, longest_axis, partition},
+    },
+    invariant::Invariant,
 };
 
 /// Splits at the middle of the centres' range.
@@ -19,14 +22,14 @@ pub(super) fn by_count(references: &mut [Reference], options: &BuildOptions) -> 
     let centres = centres(references.iter());
     let axis = longest_axis(&centres);
     let half = (options.blocks(references.len() as u32 / 2) as usize) << (options.full_block() | 1).ilog2();
-    // Selects by halving the range of centres: linear whatever the order of the input.
+    // Finds the median by bisecting the range of centres, in linear time whatever the order of the input.
     let mut low = i32::from(centres.0[0][axis]);
     let mut high = low + centres.side(axis);
     let (mut undecided, mut wanted) = (references, half);
     while low < high && wanted > 0 && wanted < undecided.len() {
         let middle = (low + high) >> 1;
         let count = partition(undecided, |reference| reference.centre(axis) <= middle);
-        let Some((first, second)) = undecided.split_at_mut_checked(count) else { break };
+        let Some((first, second)) = undecided.split_at_mut_checked(count).asserted() else { break };
         if wanted < count {
             (undecided, high) = (first, middle);
         } else {

@@ -3,63 +3,61 @@
 
 use core::ops::Range;
 
-use super::{mapping::Spread, radix, top_down::DEEP};
+use super::{bin_mapping::ReferenceInfo, radix_sort, top_down::DEEP};
 use crate::{
-    build::{options::BuildOptions, reference::Reference, run::Run},
+    build::{options::BuildOptions, record::BuildRecord, reference::Reference},
+    invariant::{Checked, Invariant},
     node::GridBox,
     storage::{copy, take_mut},
 };
 
-/// A cost, a copy of the reference, its place in three orders, and two words to sort with.
-pub(super) const SPARE_BYTES: usize = 48;
+/// For each item: a cost, a copy of its reference, its place in three orders, and two words to sort with.
+pub(super) const SCRATCH: usize = 48;
 
-struct Sweep<'a> {
+struct SortedAxes<'a> {
     references: &'a [Reference],
-    /// For each axis, the references' numbers by centre, within each range that is not split yet.
+    /// For each axis, the references' numbers, sorted by centre within each unsplit range.
     orders: [&'a mut [u32]; 3],
     costs: &'a mut [u64],
     goes_first: &'a mut [u32],
     second: &'a mut [u32],
 }
 
-pub(super) fn advance(mut run: Run<'_>, options: &BuildOptions) -> Option<()> {
-    if let Some(huge) = Spread::of(run.references).set_aside_huge(run.references) {
-        *run.gaps.get_mut(huge)? = run.depth();
+pub(super) fn advance(mut record: BuildRecord<'_>, options: &BuildOptions) -> Checked {
+    if let Some(huge) = ReferenceInfo::of(record.references).set_aside_huge(record.references) {
+        *record.depths.get_mut(huge)? = record.next_depth();
         return Some(());
     }
-    let (len, spare) = (run.len(), &mut core::mem::take(&mut run.spare));
-    let (costs, references) = (take_mut(spare, len)?, take_mut(spare, len)?);
-    copy(run.references, references);
-    let mut words = || take_mut(spare, len);
+    let (len, scratch) = (record.len(), &mut core::mem::take(&mut record.scratch));
+    let (costs, references) = (take_mut(scratch, len)?, take_mut(scratch, len)?);
+    copy(record.references, references);
+    let mut words = || take_mut(scratch, len);
     let orders = [words()?, words()?, words()?];
-    let mut sweep = Sweep { references, orders, costs, goes_first: words()?, second: words()? };
-    for (axis, order) in sweep.orders.iter_mut().enumerate() {
-        let key =
-            |number: u32| references.get(number as usize).map_or(0, |it| (it.centre(axis) + 0x8000) as u32);
-        radix::sort(
-            order,
-            [sweep.second, sweep.goes_first, bytemuck::must_cast_slice_mut(sweep.costs)],
-            key,
-        )?;
+    let mut axes = SortedAxes { references, orders, costs, goes_first: words()?, second: words()? };
+    for (axis, order) in axes.orders.iter_mut().enumerate() {
+        let key = |number: u32| {
+            references.get(number as usize).asserted().map_or(0, |it| (it.centre(axis) + 0x8000) as u32)
+        };
+        let costs = bytemuck::must_cast_slice_mut(axes.costs);
+        radix_sort::sort(order, [axes.second, axes.goes_first, costs], key)?;
     }
     let mut from = 0;
-    while let Some(range) = run.next_unsplit(from, options.atom()) {
-        let depth = run.part(range.clone())?.depth();
-        let (axis, first) =
-            if depth < DEEP { sweep.cheapest(&range, options)? } else { (0, range.len() / 2) };
-        sweep.split(&range, axis, first)?;
-        *run.gaps.get_mut(range.start + first)? = depth;
+    while let Some(range) = record.next_unsplit(from, options.min_leaf_size()) {
+        let depth = record.slice(range.clone())?.next_depth();
+        let (axis, first) = if depth < DEEP { axes.cheapest(&range, options)? } else { (0, range.len() / 2) };
+        axes.split(&range, axis, first)?;
+        *record.depths.get_mut(range.start + first)? = depth;
         from = range.start;
     }
-    for (reference, &number) in run.references.iter_mut().zip(&*sweep.orders[0]) {
+    for (reference, &number) in record.references.iter_mut().zip(&*axes.orders[0]) {
         *reference = *references.get(number as usize)?;
     }
     Some(())
 }
 
-impl Sweep<'_> {
+impl SortedAxes<'_> {
     /// The best axis, and the length of the first part. Of equal splits it takes the most even.
-    fn cheapest(&mut self, range: &Range<usize>, options: &BuildOptions) -> Option<(usize, usize)> {
+    fn cheapest(&mut self, range: &Range<usize>, options: &BuildOptions) -> Checked<(usize, usize)> {
         let mut best = ((u64::MAX, 0), 0, 1);
         for (axis, order) in self.orders.iter().enumerate() {
             let (order, costs) = (order.get(range.clone())?, self.costs.get_mut(..range.len())?);
@@ -84,7 +82,7 @@ impl Sweep<'_> {
     }
 
     /// Brings the `first` references along `axis` to the front of all three orders, keeping each part sorted.
-    fn split(&mut self, range: &Range<usize>, axis: usize, first: usize) -> Option<()> {
+    fn split(&mut self, range: &Range<usize>, axis: usize, first: usize) -> Checked {
         for (place, &number) in self.orders.get(axis)?.get(range.clone())?.iter().enumerate() {
             *self.goes_first.get_mut(number as usize)? = u32::from(place < first);
         }

@@ -1,7 +1,7 @@
 //! The binned surface-area heuristic of Wald, "On fast Construction of SAH-based Bounding Volume
 //! Hierarchies" (2007).
 
-use super::mapping::{BinMapping, Spread};
+use super::bin_mapping::{BinMapping, ReferenceInfo};
 use crate::{
     build::{
         options::BuildOptions,
@@ -11,26 +11,26 @@ use crate::{
     simd::baseline,
 };
 
-/// The references that stand for a long run of small ones.
+/// If all references are small, a sample of about this many is binned.
 const SAMPLES: usize = 128;
 /// References are small if this many of the largest fit across their range.
 const SMALL_ACROSS: i32 = 8;
 
 /// Splits where the expected cost is least, with up to `BINS` bins on each axis.
 pub(super) fn split<const BINS: usize>(references: &mut [Reference], options: &BuildOptions) -> usize {
-    let spread = Spread::of(references);
-    if let Some(huge) = spread.set_aside_huge(references) {
+    let info = ReferenceInfo::of(references);
+    if let Some(huge) = info.set_aside_huge(references) {
         return huge;
     }
-    let (simd, centres) = (baseline(), &spread.centres);
+    let (simd, centres) = (baseline(), &info.centres);
     let used = options.bins().min(3 + references.len() / 4).min(BINS);
     let mapping = BinMapping::<6>::new(centres, [centres.side(0), centres.side(1), centres.side(2)], used);
-    // As constants, since anything else is put together in a second copy on the stack.
+    // Built as constants, or the compiler makes a second copy on the stack.
     let mut boxes = const { [[GridBox::EMPTY; BINS]; 3] };
     let mut counts = const { [[0; BINS]; 3] };
-    let is_even = SMALL_ACROSS * spread.largest <= centres.longest_side();
-    for reference in sample(references, if is_even { SAMPLES } else { usize::MAX }) {
-        let [x, y, z] = mapping.slots(reference.centres(simd));
+    let all_small = SMALL_ACROSS * info.max_side <= centres.longest_side();
+    for reference in sample(references, if all_small { SAMPLES } else { usize::MAX }) {
+        let [x, y, z] = mapping.bins(reference.centres(simd));
         for (axis, bin) in [(0, x % BINS), (1, y % BINS), (2, z % BINS)] {
             boxes[axis][bin] = boxes[axis][bin].union(&reference.bounds);
             counts[axis][bin] += 1;
@@ -43,17 +43,18 @@ pub(super) fn split<const BINS: usize>(references: &mut [Reference], options: &B
             best = (cost, axis, bin);
         }
     }
-    let (axis, plane) = (best.1, mapping.start_of(best.1, best.2));
-    partition(references, |reference| reference.centre(axis) < plane)
+    let (axis, boundary) = (best.1, mapping.start_of(best.1, best.2));
+    partition(references, |reference| reference.centre(axis) < boundary)
 }
 
-/// The least cost of a split between the first `used` bins, and the bin after it. An item counts on the first
-/// side from the bin that it `enters`, and on the second up to the bin that it `leaves`.
+/// The least cost of a split between the first `used` bins, and the first bin after it. An item counts on the first
+/// side from the bin that it `enters`, and on the second up to the bin that it `exits`. Those differ only for spatial
+/// splits.
 #[inline(always)]
 pub(super) fn cheapest<const BINS: usize>(
     boxes: &[GridBox; BINS],
     enters: &[u32; BINS],
-    leaves: &[u32; BINS],
+    exits: &[u32; BINS],
     used: usize,
     options: &BuildOptions,
 ) -> (u64, usize) {
@@ -63,7 +64,7 @@ pub(super) fn cheapest<const BINS: usize>(
     let (mut second, used) = ([0; BINS], used.min(BINS));
     let (mut bounds, mut count) = (GridBox::EMPTY, 0);
     for bin in (1..used).rev().map(|bin| bin % BINS) {
-        (bounds, count) = (bounds.union(&boxes[bin]), count + leaves[bin]);
+        (bounds, count) = (bounds.union(&boxes[bin]), count + exits[bin]);
         second[bin] = cost(&bounds, count);
     }
     let mut best = (u64::MAX, 0);

@@ -1,5 +1,5 @@
-//! Choosing which forks of the binary tree become nodes and leaves, by the dynamic programming of Ylitie, Karras
-//! and Laine, "Efficient Incoherent Ray Traversal on GPUs Through Compressed Wide BVHs" (2017).
+//! Choosing which binary nodes become four-wide nodes and leaves, by the dynamic programming of Ylitie, Karras and
+//! Laine, "Efficient Incoherent Ray Traversal on GPUs Through Compressed Wide BVHs" (2017).
 
 use core::{hint::select_unpredictable, ops::Range};
 
@@ -8,81 +8,84 @@ use bytemuck::{Pod, Zeroable, must_cast};
 use crate::{
     build::{
         options::BuildOptions,
+        record::{MIN_SCRATCH, SplitDepth, UNSPLIT},
         reference::{Reference, union},
-        run::{Gap, UNSPLIT},
     },
     config::HAS_SIMD,
+    invariant::Checked,
     node::{GridBox, INDEX_LIMIT, MAX_LEAF},
 };
 
-/// The working memory of a plan, for each item.
-pub(crate) const PLAN_BYTES: usize = size_of::<Fork>();
+const _: () = assert!(size_of::<Decision>() == MIN_SCRATCH);
 
-/// The plan for a fork, kept at the position of its gap. A fork is named by that position, and 0 names none.
+/// How best to collapse one binary node. A binary node is named by the position of its split, and 0 names none.
 ///
-/// Each word has a child's fork in its low 28 bits. Above them, the first has the lanes that the first child gets
-/// out of two and out of three, or zero to stay whole; the second has those out of four, and whether it is a leaf.
+/// Each word has a child's split in its low 28 bits. Above them, the first word has the lanes that the first child
+/// gets out of two and out of three, or zero to keep the node in one lane. The second has those out of four, and
+/// whether the node is a leaf.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub(super) struct Fork([u32; 2]);
+pub(super) struct Decision([u32; 2]);
 
-impl Fork {
+impl Decision {
     #[inline(always)]
     pub(super) fn children(self) -> [u32; 2] {
         [self.0[0] % INDEX_LIMIT as u32, self.0[1] % INDEX_LIMIT as u32]
     }
 
-    /// The first child's share of one to four `lanes`; zero if the fork is best left whole.
+    /// The first child's share of one to four `lanes`; zero if the node is best kept in one.
     #[inline(always)]
     pub(super) fn first_lanes(self, lanes: usize) -> usize {
         ((self.0[0] >> 28 << 4 | self.0[1] >> 28 << 8) >> (2 * lanes) & 3) as usize
     }
 
-    /// Whether it is best as a leaf when it stays whole.
+    /// Whether it is best as a leaf, when it has one lane.
     #[inline(always)]
     pub(super) fn is_leaf(self) -> bool {
         self.0[1] >> 30 != 0
     }
 }
 
+/// A subtree whose decisions are made.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-struct Subtree {
+struct Costed {
     bounds: GridBox,
     /// Its least cost in at most one, two and three lanes. A sum that wraps gives a poor tree, but a valid one.
     costs: [u64; 3],
     start: u32,
-    fork: u32,
+    split: u32,
 }
 
-/// Plans the items in `range`, and gives their first fork. First children wait for their siblings in `room`; when it
-/// is full they are joined early, which costs only quality.
+/// Fills `decisions` for the items in `range`, bottom up, and gives the split at their root. First children wait for
+/// their siblings in `room`. If that is full they are joined early, which costs only quality. With no room at all it
+/// gives 0.
 #[inline(never)]
-pub(super) fn plan(
+pub(super) fn decide(
     references: &[Reference],
-    gaps: &[Gap],
-    forks: &mut [Fork],
+    depths: &[SplitDepth],
+    decisions: &mut [Decision],
     range: Range<usize>,
     room: &mut [u32],
     options: &BuildOptions,
-) -> Option<u32> {
-    let (references, gaps) = (references.get(..range.end)?, gaps.get(..range.end)?);
+) -> Checked<u32> {
+    let (references, depths) = (references.get(..range.end)?, depths.get(..range.end)?);
     let (node_cost, block_cost) = (u64::from(options.costs().0), u64::from(options.costs().1));
     let leaf_cost = |area: u64, count: usize| area.wrapping_mul(block_cost * options.blocks(count as u32));
-    let stack = room.as_chunks_mut::<{ size_of::<Subtree>() / 4 }>().0;
+    let stack = room.as_chunks_mut::<{ size_of::<Costed>() / 4 }>().0;
     let (mut start, mut waiting) = (range.start, 0);
     loop {
-        let (end, bounds) = stretch(references, gaps, start)?;
+        let (end, bounds) = unsplit_range(references, depths, start)?;
         let costs = [leaf_cost(bounds.area(), end - start); 3];
-        let mut second = Subtree { bounds, costs, start: start as u32, fork: 0 };
-        let next_gap = gaps.get(end).copied().unwrap_or(0);
-        while waiting > 0 && (*gaps.get(second.start as usize)? >= next_gap || waiting == stack.len()) {
+        let mut second = Costed { bounds, costs, start: start as u32, split: 0 };
+        let next_depth = depths.get(end).copied().unwrap_or(0);
+        while waiting > 0 && (*depths.get(second.start as usize)? >= next_depth || waiting == stack.len()) {
             waiting -= 1;
-            let first: Subtree = must_cast(*stack.get(waiting)?);
+            let first: Costed = must_cast(*stack.get(waiting)?);
             let (bounds, count) = (first.bounds.union(&second.bounds), end - first.start as usize);
             let area = bounds.area();
-            if count <= options.atom() {
-                second = Subtree { bounds, costs: [leaf_cost(area, count); 3], start: first.start, fork: 0 };
+            if count <= options.min_leaf_size() {
+                second = Costed { bounds, costs: [leaf_cost(area, count); 3], start: first.start, split: 0 };
                 continue;
             }
             // A cost, with the first child's lanes in its two lowest bits.
@@ -94,33 +97,33 @@ pub(super) fn plan(
             let is_leaf = (count <= options.leaf_size()) & (leaf_cost(area, count) <= as_node);
             let one = select_unpredictable(is_leaf, leaf_cost(area, count), as_node) << 2;
             let (two, three) = (one.min(shared(1, 1)), one.min(shared(1, 2)).min(shared(2, 1)));
-            *forks.get_mut(second.start as usize)? = Fork([
-                first.fork | (two as u32 & 3) << 28 | (three as u32) << 30,
-                second.fork | (four as u32 & 3) << 28 | u32::from(is_leaf) << 30,
+            *decisions.get_mut(second.start as usize)? = Decision([
+                first.split | (two as u32 & 3) << 28 | (three as u32) << 30,
+                second.split | (four as u32 & 3) << 28 | u32::from(is_leaf) << 30,
             ]);
-            second = Subtree {
+            second = Costed {
                 bounds,
                 costs: [one >> 2, two >> 2, three >> 2],
                 start: first.start,
-                fork: second.start,
+                split: second.start,
             };
         }
-        if end == range.end {
-            return Some(second.fork);
+        if end == range.end || stack.is_empty() {
+            return Some(second.split);
         }
         *stack.get_mut(waiting)? = must_cast(second);
         (start, waiting) = (end, waiting + 1);
     }
 }
 
-/// The end and the box of the items from `start` that are not split.
+/// The end and the box of the unsplit range at `start`.
 #[inline(always)]
-fn stretch(references: &[Reference], gaps: &[Gap], start: usize) -> Option<(usize, GridBox)> {
-    let (references, later) = (references.get(start..)?, gaps.get(start + 1..)?);
+fn unsplit_range(references: &[Reference], depths: &[SplitDepth], start: usize) -> Checked<(usize, GridBox)> {
+    let (references, later) = (references.get(start..)?, depths.get(start + 1..)?);
     if HAS_SIMD
         && let (Some(block), Some(&ahead)) = (references.first_chunk::<MAX_LEAF>(), later.first_chunk())
     {
-        // Up to a leaf needs no branch on its length.
+        // A range that fits in a leaf takes no branch on its length.
         let last = u64::from_le_bytes(ahead).trailing_ones() as usize / 8;
         if last < MAX_LEAF {
             let bounds =
@@ -128,6 +131,6 @@ fn stretch(references: &[Reference], gaps: &[Gap], start: usize) -> Option<(usiz
             return Some((start + last + 1, bounds));
         }
     }
-    let len = 1 + later.iter().take_while(|&&gap| gap == UNSPLIT).count();
+    let len = 1 + later.iter().take_while(|&&depth| depth == UNSPLIT).count();
     Some((start + len, union(references.get(..len)?)))
 }
