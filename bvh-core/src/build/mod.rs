@@ -18,7 +18,7 @@ mod workers;
 
 pub(crate) use boxes::build_boxes;
 pub(crate) use builders::by_length;
-pub(crate) use collapse::{Top, TopSubgrid, Treelet, collapse, join_treelets, ratio, worst_case_nodes};
+pub(crate) use collapse::{Top, Treelet, collapse, join_treelets, ratio, worst_case_nodes};
 pub use options::{BuildOptions, Builder, Layout};
 pub(crate) use record::{BuildRecord, SplitDepth};
 pub(crate) use reference::{Reference, SUBGRID_SIDE, blurs, intersection, longest_axis, partition, union};

@@ -8,8 +8,8 @@ use super::{
 };
 use crate::{error::Error, invariant::Checked, node::MAX_LEAF, walk::MAX_DEPTH};
 
-/// Up to this many items are never split, unless the leaf size or the block size is smaller.
-pub(crate) const MIN_LEAF_SIZE: usize = 4;
+/// The triangles that builders handle in one step. `min_leaf_size` is never above it.
+pub(crate) const BLOCK: usize = 4;
 /// The most bins on an axis.
 pub(super) const MAX_BINS: usize = 64;
 
@@ -202,9 +202,8 @@ impl BuildOptions {
         self.reinsertion
     }
 
-    /// [`Self::with_block_size`] without choosing the strategy again, so that calling it at run time links no other
-    /// builder.
-    pub(super) const fn with_cost_block(self, block_size: usize) -> Self {
+    /// [`Self::with_block_size`] that keeps the strategy, so that calling it at run time links no other builder.
+    pub(super) const fn with_block_size_only(self, block_size: usize) -> Self {
         Self { block_size, ..self }
     }
 
@@ -215,7 +214,7 @@ impl BuildOptions {
 
     /// Ranges of up to this many items are never split, like Embree's `minLeafSize`.
     pub(crate) const fn min_leaf_size(&self) -> usize {
-        if self.full_block() < MIN_LEAF_SIZE { self.full_block() } else { MIN_LEAF_SIZE }
+        if self.full_block() < BLOCK { self.full_block() } else { BLOCK }
     }
 
     /// The blocks that `items` take in full leaves. The SAH counts these, not items.
@@ -259,6 +258,7 @@ impl BuildOptions {
 
 /// One of a builder's entry points.
 type Step = fn(BuildRecord<'_>, &BuildOptions) -> Checked;
+const SKIP: Step = |_, _| Some(());
 /// A triangle's corners, each rounded down to its cell.
 pub(super) type CellCorners = [[i32; 3]; 3];
 /// Finds the corners of a reference's item.
@@ -271,14 +271,14 @@ pub(super) struct Strategy {
     /// Takes the place of `begin` in a builder that adds references.
     pub(super) split_spatially: Option<SpatialStep>,
     /// Runs once on all the items of a grid, before they have any split.
-    pub(super) begin: Option<Step>,
+    pub(super) begin: Step,
     /// Runs on each unsplit range that is still too long, and splits it once or more.
     pub(super) advance: Step,
     /// For top-down steps: moves the first child's references to the front and counts them. None or all means no split.
     pub(super) split: fn(&mut [Reference], &BuildOptions) -> usize,
     /// These two run last, on all the items of a grid.
-    pub(super) reinsert_top: Option<Step>,
-    pub(super) reinsert: Option<Step>,
+    pub(super) reinsert_top: Step,
+    pub(super) reinsert: Step,
     /// The bytes of scratch that these need for each item.
     pub(super) scratch: usize,
 }
@@ -286,11 +286,11 @@ pub(super) struct Strategy {
 impl Strategy {
     pub(super) const NONE: Self = Self {
         split_spatially: None,
-        begin: None,
-        advance: |_, _| Some(()),
+        begin: SKIP,
+        advance: SKIP,
         split: |_, _| 0,
-        reinsert_top: None,
-        reinsert: None,
+        reinsert_top: SKIP,
+        reinsert: SKIP,
         scratch: MIN_SCRATCH,
     };
 }

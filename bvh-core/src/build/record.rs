@@ -106,8 +106,7 @@ impl<'a> BuildRecord<'a> {
         (min != UNSPLIT).then(|| 1 + first_at_most(inner, min))
     }
 
-    /// The first unsplit range of more than `limit` items, if any. The search starts at `from`, which must start a
-    /// range.
+    /// The first unsplit range of more than `limit` items, if any, from the range that starts at `from` on.
     pub(super) fn next_unsplit(&self, mut from: usize, limit: usize) -> Option<Range<usize>> {
         if limit > MAX_LEAF {
             loop {

@@ -62,8 +62,8 @@ pub(crate) fn start_splitting(
     executor: impl Executor,
 ) -> Checked {
     record.clear();
-    if let Some(begin) = options.strategy.begin.filter(|_| record.len() > options.min_leaf_size()) {
-        begin(record.reborrow(), options)?;
+    if record.len() > options.min_leaf_size() {
+        (options.strategy.begin)(record.reborrow(), options)?;
     }
     resume_splitting(record, options, executor)
 }
@@ -88,8 +88,6 @@ pub(crate) fn resume_splitting(
         executor.run_each(parts, |mut part| part.split_above(max_len, is_blurred, options))?;
         limit = if is_last { 0 } else { limit / 2 };
     }
-    [options.strategy.reinsert_top, options.strategy.reinsert]
-        .into_iter()
-        .flatten()
-        .try_for_each(|step| step(record.reborrow(), options))
+    (options.strategy.reinsert_top)(record.reborrow(), options)?;
+    (options.strategy.reinsert)(record, options)
 }

@@ -34,8 +34,7 @@ impl Index for u32 {
 #[derive(Clone, Copy)]
 pub(crate) struct Buffers<'a, S = f32> {
     pub(crate) coordinates: &'a [S],
-    /// Strides have 16 bits, so that on a 64-bit target an index times a stride cannot wrap, and one comparison checks
-    /// it.
+    /// Strides have 16 bits, so on a 64-bit target an index times one cannot wrap, and needs just one bounds check.
     pub(super) vertex_stride: u16,
     pub(crate) indices: Indices<'a>,
     triangle_stride: u16,

@@ -43,7 +43,7 @@ impl Buffers<'_> {
         &self,
         simd: I,
         count: usize,
-        tag_of: impl Fn(usize) -> Option<Tag>,
+        tag_of: impl Fn(usize) -> Checked<Tag>,
     ) -> Checked<Gathered<I>> {
         let last = count.checked_sub(1)? % MAX_LEAF;
         macro_rules! gather {
@@ -55,8 +55,7 @@ impl Buffers<'_> {
                 Some(Gathered(each!(at in [0, 1, 2] => [a[at], b[at], c[at], d[at]])))
             }};
         }
-        // Both arms are alike, but each is compiled for one index width, so the width is tested once and not for each
-        // triangle.
+        // Each arm is compiled for one index width, so the width is tested once and not for each triangle.
         match self.indices {
             Indices::Short(_) => gather!(),
             Indices::Long(_) => gather!(),

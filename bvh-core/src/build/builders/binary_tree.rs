@@ -129,8 +129,7 @@ impl<'a> BinaryTree<'a> {
         let mut start = record.next_split(1);
         let mut last = self.leaf(0, start)?;
         self.root = last;
-        // Each new inner node goes on the path to the last leaf. While it is on that path, its box holds its split's
-        // depth.
+        // While an inner node is on the path to the last leaf, its box holds its split's depth instead.
         while start < record.len() {
             let (end, depth) = (record.next_split(start + 1), i16::from(*record.depths.get(start)?));
             while self.get(self.get(last)?.parent).is_some_and(|parent| parent.bounds.0[0][0] >= depth) {

@@ -48,8 +48,7 @@ pub(super) fn split<const BINS: usize>(references: &mut [Reference], options: &B
 }
 
 /// The least cost of a split between the first `used` bins, and the first bin after it. An item counts on the first
-/// side from the bin that it `enters`, and on the second up to the bin that it `exits`. Those differ only for spatial
-/// splits.
+/// side from the bin that it `enters`, and on the second up to the one that it `exits`.
 #[inline(always)]
 pub(super) fn cheapest<const BINS: usize>(
     boxes: &[GridBox; BINS],

@@ -15,13 +15,11 @@ use crate::{
     storage::{copy, take_mut},
 };
 
-/// Sorts the items into clusters by a short Morton code, and builds a SAH tree over those. The inside of each cluster
-/// is left to LBVH.
+/// Sorts the items into clusters by a short Morton code, and builds a SAH tree over those. LBVH does the rest.
 pub(super) fn begin(mut record: BuildRecord<'_>, options: &BuildOptions) -> Checked {
     let len = record.len();
-    // Huge items become a cluster of their own, and the rest is sorted without them. If that finds more huge items,
-    // they and the rest are two more clusters.
     let axis_bits = (len.checked_ilog2()?.saturating_sub(5) / 2).clamp(1, 4);
+    // Huge items become a cluster of their own, and the rest is sorted without them, whatever comes of that.
     if lbvh::sort(&mut record, axis_bits)? == Outcome::HugeSetAside {
         let huge = record.next_split(1);
         lbvh::sort(&mut record.slice(huge..len)?, axis_bits).map(drop)?;
@@ -39,11 +37,8 @@ pub(super) fn begin(mut record: BuildRecord<'_>, options: &BuildOptions) -> Chec
         start = end;
     }
 
-    let mut top = BuildRecord {
-        references: &mut *clusters,
-        depths: record.depths.get_mut(..count)?,
-        ..BuildRecord::default()
-    };
+    let depths = record.depths.get_mut(..count)?;
+    let mut top = BuildRecord { references: &mut *clusters, depths, ..BuildRecord::default() };
     top.clear();
     split_down_to(&mut top, 1, &options.with_leaf_size(1))?;
     // Expands each cluster to its items, the last first, so that each depth is read before it is overwritten.

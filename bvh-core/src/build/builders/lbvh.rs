@@ -41,10 +41,8 @@ pub(super) fn advance(mut record: BuildRecord<'_>, options: &BuildOptions) -> Ch
     let magnitude = record.len().checked_ilog2()?;
     // A surface touches about `n²` of `n³` cells, so this gives about one item a cell.
     let axis_bits = if record.len() > CACHED { ((magnitude - 8) / 2).min(4) } else { magnitude / 2 };
-    if sort(&mut record, axis_bits)? == Outcome::Sorted
-        && record.len() <= CACHED
-        && options.full_block() == MAX_LEAF
-    {
+    let is_sorted = sort(&mut record, axis_bits)? == Outcome::Sorted;
+    if is_sorted && record.len() <= CACHED && options.full_block() == MAX_LEAF {
         join_blocks(&mut record)?;
     }
     Some(())
@@ -60,8 +58,7 @@ pub(super) enum Outcome {
 /// Sorts and splits `record` by Morton codes of 1 to 8 bits an axis.
 pub(super) fn sort(record: &mut BuildRecord<'_>, axis_bits: u32) -> Checked<Outcome> {
     let (len, depth, simd) = (record.len(), record.next_depth(), baseline());
-    // Huge items are looked for only near the root of a grid. Deeper down a sample gives the bounds, and centres are
-    // clamped to them.
+    // Huge items are looked for only near the root of a grid. Deeper down, centres are clamped to a sample's bounds.
     let centres = if depth > 2 {
         centres(sample(record.references, 64))
     } else {

@@ -69,7 +69,7 @@ impl BuildOptions {
         let mut strategy = match self.builder {
             // Smaller blocks are for chips, which save the flash.
             Builder::Binned if self.block_size == MAX_LEAF => {
-                Strategy { reinsert_top: Some(reinsertion::top), scratch: reinsertion::TOP_SCRATCH, ..binned }
+                Strategy { reinsert_top: reinsertion::top, scratch: reinsertion::TOP_SCRATCH, ..binned }
             }
             Builder::Binned => binned,
             Builder::Sweep => Strategy { advance: sweep::advance, scratch: sweep::SCRATCH, ..Strategy::NONE },
@@ -77,14 +77,12 @@ impl BuildOptions {
             Builder::Median => Strategy { split: median::by_count, ..binned },
             Builder::Midpoint => Strategy { split: median::by_length, ..binned },
             Builder::Lbvh => lbvh,
-            Builder::Hlbvh => Strategy { begin: Some(hlbvh::begin), split, ..lbvh },
-            Builder::Ploc => Strategy { begin: Some(ploc::begin), scratch: ploc::SCRATCH, ..lbvh },
-            Builder::Insert => {
-                Strategy { begin: Some(insertion::begin), scratch: binary_tree::SCRATCH, ..lbvh }
-            }
+            Builder::Hlbvh => Strategy { begin: hlbvh::begin, split, ..lbvh },
+            Builder::Ploc => Strategy { begin: ploc::begin, scratch: ploc::SCRATCH, ..lbvh },
+            Builder::Insert => Strategy { begin: insertion::begin, scratch: binary_tree::SCRATCH, ..lbvh },
         };
         if self.reinsertion > 0 {
-            strategy.reinsert = Some(reinsertion::whole);
+            strategy.reinsert = reinsertion::whole;
             if strategy.scratch < binary_tree::SCRATCH {
                 strategy.scratch = binary_tree::SCRATCH;
             }

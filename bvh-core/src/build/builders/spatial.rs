@@ -72,20 +72,18 @@ pub(super) fn build(
             boxes[0].overlaps(&boxes[1]) && intersection(&boxes[0], &boxes[1]).area() > min_overlap;
         if overlaps
             && part.budget > 0
-            && let Some(plane) =
+            && let Some(spatial) =
                 best_spatial_split(references.get(start..end)?, costs[0] + costs[1], corners_of, options)
             && let Some((added, first)) =
-                out_of_line(|| plane.apply(references, start..end, part.budget as usize, corners_of))
+                out_of_line(|| spatial.apply(references, start..end, part.budget as usize, corners_of))
         {
             (middle, start, part.budget) = (start + first, start - added, part.budget - added as u32);
         }
         // The children share the budget by their costs. What the first leaves unused passes to the second.
         let share = costs[0].checked_div((costs[0] + costs[1]) / 256 + 1)? * u64::from(part.budget) / 256;
-        let depth = below(part.depth, 1);
-        waiting
-            .push(Pending { budget: part.budget - share as u32, before: part.depth, depth, ..part })
-            .ok()?;
-        part = Pending { end: middle as u32, budget: share as u32, depth, ..part };
+        let (share, depth) = (share as u32, below(part.depth, 1));
+        waiting.push(Pending { budget: part.budget - share, before: part.depth, depth, ..part }).ok()?;
+        part = Pending { end: middle as u32, budget: share, depth, ..part };
     }
 }
 
@@ -191,9 +189,9 @@ fn clip(corners: &CellCorners, bounds: &GridBox, axis: usize, low: i32, high: i3
         if (low - 1..=high).contains(&a[axis]) {
             include(*a);
         }
-        for plane in [low - 1, high] {
-            if (a[axis] < plane) != (b[axis] < plane) {
-                let (part, whole) = (plane.abs_diff(a[axis]), b[axis].abs_diff(a[axis]).max(1));
+        for spatial in [low - 1, high] {
+            if (a[axis] < spatial) != (b[axis] < spatial) {
+                let (part, whole) = (spatial.abs_diff(a[axis]), b[axis].abs_diff(a[axis]).max(1));
                 let along = |axis: usize| {
                     let step = (a[axis].abs_diff(b[axis]) * part / whole) as i32;
                     if a[axis] < b[axis] { a[axis] + step } else { a[axis] - step }

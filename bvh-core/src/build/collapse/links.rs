@@ -1,23 +1,21 @@
-//! Writing the links of the four-wide nodes, top down. Until a node is written, its slot holds the subtree that it is
-//! for, so there is no stack.
+//! Writing the nodes' links, top down. A slot holds its pending subtree until it is written, so there is no stack.
 
 use bytemuck::{Pod, Zeroable};
 
 use super::decide::{Decision, decide};
 use crate::{
     build::{
-        options::{BuildOptions, MIN_LEAF_SIZE},
+        options::{BLOCK, BuildOptions},
         record::BuildRecord,
     },
-    invariant::{Checked, Invariant},
+    invariant::Checked,
     node::{LANES, Link, Node},
     storage::take_mut,
 };
 
 /// The most nodes that [`collapse`] needs for more items than a block or a leaf holds.
 ///
-/// It holds for [`Method::Even`], where a node above another has four children and any node has more items than a
-/// leaf.
+/// In an [even](Method::Even) tree a node above another has four children, and any node has more items than a leaf.
 pub(crate) const fn worst_case_nodes(items: usize, leaf_size: usize) -> usize {
     match leaf_size {
         0 | 1 => items - items.div_ceil(3),
@@ -71,13 +69,9 @@ pub(crate) fn collapse(
     let slots = nodes.get_mut(..worst_case_nodes(record.len(), options.leaf_size()).max(1))?;
     // Cheap nodes over small blocks can outnumber the slots. Over full blocks no real mesh has so many, but only the even
     // tree is sure to fit.
-    let attempts = [
-        (Method::Optimal, options.block_size()),
-        (Method::Optimal, MIN_LEAF_SIZE),
-        (Method::Even, MIN_LEAF_SIZE),
-    ];
+    let attempts = [(Method::Optimal, options.block_size()), (Method::Optimal, BLOCK), (Method::Even, BLOCK)];
     for (method, block_size) in attempts {
-        let options = options.with_cost_block(block_size);
+        let options = options.with_block_size_only(block_size);
         if let Ok(count) = write(record.reborrow(), slots, [first_node, first], levels, method, &options)? {
             return Some(count);
         }
@@ -110,7 +104,8 @@ fn write(
         }
         let levels = levels.checked_sub(1)?;
         let fits = |span: &Span| u64::from(span.end - span.start) <= options.max_items(levels);
-        let spans = follow(span, decisions).filter(|spans| fits(&span) || spans.iter().all(fits));
+        let spans = if span.split == 0 { None } else { Some(follow(span, decisions)?) };
+        let spans = spans.filter(|spans| fits(&span) || spans.iter().all(fits));
         let spans = spans.unwrap_or_else(|| even(span, options));
 
         let (mut links, mut lane, first_child) = ([Link::EMPTY; LANES], 0, used);
@@ -138,16 +133,15 @@ fn write(
     }
 }
 
-/// The children that the decisions give a node; some may be empty. `None` if it has no split.
+/// The children that the decisions give a node that has a split. Some may be empty.
 #[inline(always)]
-fn follow(span: Span, decisions: &[Decision]) -> Option<[Span; LANES]> {
-    (span.split != 0).then_some(())?;
+fn follow(span: Span, decisions: &[Decision]) -> Checked<[Span; LANES]> {
     let (mut spans, mut shares) = ([Span::zeroed(); LANES], [0; LANES]);
     (spans[0], shares[0]) = (span, LANES);
     for lane in 0..LANES - 1 {
         while shares[lane] > 1 && spans[lane].split != 0 {
             let Span { start, end, split: middle } = spans[lane];
-            let decision = decisions.get(middle as usize).asserted()?;
+            let decision = decisions.get(middle as usize)?;
             let (kept, [first, second]) = (decision.first_lanes(shares[lane]), decision.children());
             if kept == 0 {
                 break;

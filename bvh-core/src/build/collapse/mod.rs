@@ -12,4 +12,4 @@ mod treelet;
 pub(crate) use links::{collapse, worst_case_nodes};
 pub(crate) use refit::refit_nodes;
 pub(crate) use top::Top;
-pub(crate) use treelet::{TopSubgrid, Treelet, join_treelets, ratio};
+pub(crate) use treelet::{Treelet, join_treelets, ratio};

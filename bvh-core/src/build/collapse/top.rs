@@ -2,7 +2,7 @@
 
 use bytemuck::Zeroable;
 
-use super::treelet::{NO_PARENT, TopSubgrid, Treelet};
+use super::treelet::{NO_PARENT, Treelet};
 use crate::{
     build::{
         options::BuildOptions,
@@ -12,7 +12,7 @@ use crate::{
         workers::Executor,
     },
     invariant::{Checked, Invariant},
-    node::{Grid, LANES, Link, Node},
+    node::{Grid, LANES, Link, Node, Subgrid},
 };
 
 /// The most items in a treelet, while there is room in the top. Its references and decisions fit the second-level cache.
@@ -85,8 +85,7 @@ impl<'a> Top<'a> {
         Some(())
     }
 
-    /// Puts `contents` in the next slot, in the place of `treelet`. Gives the treelet that would hang from its first
-    /// lane.
+    /// Puts `contents` in the next slot, in the place of `treelet`. Gives the treelet for its first lane.
     fn add(&mut self, treelet: &Treelet, contents: Node, link: Link) -> Checked<Treelet> {
         *self.slots.get_mut(self.used_slots)? = contents;
         treelet.attach(link, self.slots)?;
@@ -94,16 +93,15 @@ impl<'a> Top<'a> {
         Some(Treelet { parent: (link.index() * LANES) as u32, levels: treelet.levels - 1, ..*treelet })
     }
 
+    /// The subgrid's notes, which refits read, are the subgrid that it lies in, its first position and its length.
     fn add_subgrid(&mut self, treelet: &Treelet, grid: Grid) -> Checked {
-        let Treelet { subgrid: outer, first, len, .. } = *treelet;
-        let contents = TopSubgrid { grid, outer, first, len, ..TopSubgrid::zeroed() };
+        let contents = Subgrid::slot(grid, [treelet.subgrid.0, treelet.first, treelet.len]);
         let subgrid = Link::subgrid(self.used_slots);
-        let inner = self.add(treelet, bytemuck::must_cast(contents), subgrid)?;
+        let inner = self.add(treelet, contents, subgrid)?;
         self.wait(Treelet { subgrid, ..inner })
     }
 
-    /// Makes a node by splitting the child with the most area until there are four. A blurred child stays whole, for a
-    /// subgrid.
+    /// Splits the child with the most area until there are four. A blurred child stays whole, for a subgrid.
     fn add_node(
         &mut self,
         treelet: &Treelet,
@@ -145,9 +143,7 @@ impl<'a> Top<'a> {
 /// Whether some of the items, enough for a subgrid, are far too small and close for their grid.
 fn has_blurred_items(mut record: BuildRecord<'_>, options: &BuildOptions) -> bool {
     const STEP: usize = SUBGRID_ITEMS / 2;
-    let tiny =
-        record.references.iter().step_by(STEP).filter(|reference| reference.bounds.area() <= TINY_ITEM_AREA);
-    tiny.count() >= 2
+    record.references.iter().step_by(STEP).filter(|item| item.bounds.area() <= TINY_ITEM_AREA).count() >= 2
         && record.finish_splitting(options).asserted().is_some()
         && record.references.windows(SUBGRID_ITEMS).step_by(STEP).any(is_blurred)
 }

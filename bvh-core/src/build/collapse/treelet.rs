@@ -9,10 +9,10 @@ use super::{
     refit::{Measures, refit_nodes},
 };
 use crate::{
-    build::options::MIN_LEAF_SIZE,
+    build::options::BLOCK,
     invariant::{Checked, Invariant},
     math::Number,
-    node::{Grid, GridBox, LANES, Leaf, Link, Node, Target},
+    node::{Grid, GridBox, LANES, Leaf, Link, Node, Subgrid, Target},
 };
 
 /// The parent of the treelet or the node that is the whole tree.
@@ -62,7 +62,7 @@ impl Treelet {
 
     /// The most nodes that it needs; none if it is a leaf.
     pub(crate) fn max_nodes(&self, leaf_size: usize) -> usize {
-        if self.len as usize <= leaf_size.min(MIN_LEAF_SIZE) {
+        if self.len as usize <= leaf_size.min(BLOCK) {
             usize::from(self.parent == NO_PARENT)
         } else {
             worst_case_nodes(self.len as usize, leaf_size)
@@ -96,7 +96,7 @@ impl Treelet {
     pub(super) fn attach(&self, link: Link, slots: &mut [Node]) -> Checked {
         let (slot, lane) = (self.parent as usize / LANES, self.parent as usize % LANES);
         if self.subgrid == Link::subgrid(slot) {
-            bytemuck::must_cast_mut::<_, TopSubgrid>(slots.get_mut(slot)?).root = link;
+            Subgrid::in_slot_mut(slots.get_mut(slot)?).root = link;
         } else if self.parent != NO_PARENT {
             slots.get_mut(slot)?.set(lane, &self.bounds, link);
         }
@@ -127,30 +127,9 @@ impl Treelet {
     }
 }
 
-/// A [`Subgrid`](crate::node::Subgrid) of the top, with what a refit needs in the words that queries do not read.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub(crate) struct TopSubgrid {
-    pub(crate) grid: Grid,
-    pub(super) root: Link,
-    /// The subgrid that it lies in, or [`Link::EMPTY`].
-    pub(super) outer: Link,
-    pub(crate) first: u32,
-    pub(crate) len: u32,
-    /// Where a node has its links. All are empty, which tells the two apart.
-    pub(super) links: [Link; LANES],
-}
-
-impl TopSubgrid {
-    /// The subgrid in a slot of the top, if that is not a node.
-    pub(crate) fn in_slot(slot: &mut Node) -> Option<&mut Self> {
-        (slot.links[0] == Link::EMPTY).then(|| bytemuck::must_cast_mut(slot))
-    }
-}
-
 fn grid_of<'a>(subgrid: Link, slots: &'a [Node], own: &'a Grid) -> &'a Grid {
     let slot = if subgrid == Link::EMPTY { None } else { slots.get(subgrid.index()).asserted() };
-    slot.map_or(own, |slot| &bytemuck::must_cast_ref::<_, TopSubgrid>(slot).grid)
+    slot.map_or(own, |slot| &Subgrid::in_slot(slot).grid)
 }
 
 /// Hangs `treelets` under the first `top` slots, and refits those around them. The root is then in slot 0.
@@ -166,9 +145,9 @@ pub(crate) fn join_treelets<S: Number>(
             let bounds = match link.target() {
                 Target::Node(child) if child < top => slots.get(child)?.union(),
                 Target::Subgrid(inner) => {
-                    let subgrid: &TopSubgrid = bytemuck::must_cast_ref(slots.get(inner)?);
-                    let bounds = slots.get(subgrid.root.index())?.union();
-                    grid_of(subgrid.outer, slots, own).regrid::<S>(&bounds, &subgrid.grid)
+                    let Subgrid { grid, root, notes: [outer, ..] } = Subgrid::in_slot(slots.get(inner)?);
+                    let bounds = slots.get(root.index())?.union();
+                    grid_of(Link(*outer), slots, own).regrid::<S>(&bounds, grid)
                 }
                 _ => continue,
             };

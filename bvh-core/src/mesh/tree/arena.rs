@@ -59,7 +59,7 @@ pub(super) struct Header {
 pub(super) struct Decay {
     /// The extra steps that its decay has cost the queries, less those of treelets that have been rebuilt.
     pub(super) lost_steps: u64,
-    /// The steps that a ray through its box is expected to take, as a [`ratio`]; zero until it is first refitted.
+    /// The steps that a ray through its box is expected to take, in 256ths; zero until it is first refitted.
     pub(super) steps: u32,
     /// The least that `steps` has been.
     pub(super) fresh_steps: u32,
@@ -175,8 +175,7 @@ impl<'a> Arena<'a> {
         Some(())
     }
 
-    /// The top, and the treelets in groups of at least `min_positions`. `slots_of` says how many slots each treelet
-    /// gets.
+    /// The top, and the treelets in groups of at least `min_positions`. Each treelet gets `slots_of` it.
     pub(super) fn groups(
         &mut self,
         min_positions: usize,
@@ -193,13 +192,10 @@ impl<'a> Arena<'a> {
                     (count + 1, positions + treelet.len as usize, slot_count + slots_of(treelet));
             }
             first_slot += slot_count;
+            let words = words.split_off_mut(..positions * stride).asserted()?;
             Some(TreeletGroup {
                 treelets: treelets.split_off_mut(..count).asserted()?,
-                words: LeafData {
-                    words: words.split_off_mut(..positions * stride).asserted()?,
-                    first,
-                    stride,
-                },
+                words: LeafData { words, first, stride },
                 slots: slots.split_off_mut(..slot_count).asserted()?,
                 first_slot: first_slot - slot_count,
             })

@@ -3,7 +3,7 @@
 use core::mem::take;
 
 use super::{
-    arena::{Arena, TreeletGroup, view},
+    arena::{Arena, view},
     leaves::LeafData,
 };
 use crate::{
@@ -80,8 +80,7 @@ pub(super) fn build<S: Number>(
         if is_spatial {
             resume_splitting(record.reborrow(), options, executor)?;
         } else {
-            // The leaves' words are not written yet, so they can be the scratch. Each page left untouched saves a page
-            // fault.
+            // The leaves' words are not written yet, so they can be the scratch, which saves page faults.
             let words = bytemuck::must_cast_slice_mut(&mut *arena.words);
             let mut record = record.reborrow();
             if !SMALL_CODE && words.len() >= record.len() * options.scratch_per_item() {
@@ -143,10 +142,8 @@ fn read<S: Number>(view: &MeshView<'_, S>, mesh: &Mesh<'_, S>, record: &mut Buil
                 let tag = view.triangles.tag(leaf, lane)?;
                 let whole = hierarchy.grid.quantize(&mesh.buffers.bounds_of(tag)?);
                 let is_clipped = tag.is_split() && whole.overlaps(&leaf_bounds);
-                *reference = Reference::new(
-                    if is_clipped { intersection(&whole, &leaf_bounds) } else { whole },
-                    tag.0,
-                );
+                let bounds = if is_clipped { intersection(&whole, &leaf_bounds) } else { whole };
+                *reference = Reference::new(bounds, tag.0);
             }
             Some(())
         }));
@@ -184,27 +181,24 @@ impl Arena<'_> {
         self.treelets = take(&mut self.treelets).get_mut(..header.treelets as usize)?;
 
         // Each job writes its nodes from where the jobs before it would end at worst. The gaps are closed afterwards.
-        let (_, groups) = self
-            .groups(executor.items_per_job(record.len()), |treelet| treelet.max_nodes(options.leaf_size()))?;
-        let parts = groups.map_while(|job| {
-            let len = job.treelets.iter().map(|treelet| treelet.len as usize).sum();
-            Some((record.split_off(len).asserted()?, job))
+        let per_job = executor.items_per_job(record.len());
+        let (_, groups) = self.groups(per_job, |treelet| treelet.max_nodes(options.leaf_size()))?;
+        let parts = groups.map_while(|group| {
+            let len = group.treelets.iter().map(|treelet| treelet.len as usize).sum();
+            Some((record.split_off(len).asserted()?, group))
         });
-        executor.run_each(
-            parts,
-            |(mut record, TreeletGroup { treelets, mut words, slots, first_slot })| {
-                let mut used = 0;
-                for treelet in treelets {
-                    let start = treelet.first as usize - words.first;
-                    let part = record.slice(start..start + treelet.len as usize)?;
-                    let free = (slots.get_mut(used..)?, first_slot + used);
-                    fill_treelet(treelet, part, &mut words, free, mesh, options)?;
-                    treelet.fresh_tiny_nodes = treelet.tiny_nodes;
-                    used += treelet.nodes as usize;
-                }
-                Some(())
-            },
-        )?;
+        executor.run_each(parts, |(mut record, mut group)| {
+            let mut used = 0;
+            for treelet in group.treelets {
+                let start = treelet.first as usize - group.words.first;
+                let part = record.slice(start..start + treelet.len as usize)?;
+                let free = (group.slots.get_mut(used..)?, group.first_slot + used);
+                fill_treelet(treelet, part, &mut group.words, free, mesh, options)?;
+                treelet.fresh_tiny_nodes = treelet.tiny_nodes;
+                used += treelet.nodes as usize;
+            }
+            Some(())
+        })?;
         let mut used = self.header.top as usize;
         for treelet in &mut *self.treelets {
             if E::IS_PARALLEL {

@@ -7,12 +7,12 @@ use super::{
     owner::MeshTree,
 };
 use crate::{
-    build::{Executor, Serial, TopSubgrid, Workers, join_treelets},
+    build::{Executor, Serial, Workers, join_treelets},
     error::Error,
     invariant::{Checked, Invariant},
     math::{Aabb, Number},
     mesh::source::Mesh,
-    node::{Grid, Node},
+    node::{Grid, Link, Node, Subgrid},
     storage::Storage,
 };
 
@@ -89,12 +89,13 @@ impl Arena<'_> {
         self.header.grid = Grid::cubic(&mesh.bounds());
         let (top, slots) = self.slots.split_at_mut_checked(self.header.top as usize)?;
         let (first_slot, words) = (top.len(), self.header.leaf_data(self.words));
-        for subgrid in top.iter_mut().filter_map(TopSubgrid::in_slot) {
-            let later = self
-                .treelets
-                .get(self.treelets.partition_point(|treelet| treelet.first < subgrid.first)..)?;
+        // A subgrid has zeros where a node has its links.
+        for subgrid in top.iter_mut().filter(|slot| slot.links[0] == Link::EMPTY).map(Subgrid::in_slot_mut) {
+            let [_, first, len, ..] = subgrid.notes;
+            let later =
+                self.treelets.get(self.treelets.partition_point(|treelet| treelet.first < first)..)?;
             let mut bounds = Aabb::empty();
-            for treelet in later.iter().take_while(|treelet| treelet.first < subgrid.first + subgrid.len) {
+            for treelet in later.iter().take_while(|treelet| treelet.first < first + len) {
                 words.for_each_tag(
                     treelet,
                     slots.get(slots_of(treelet, first_slot))?,
@@ -119,19 +120,19 @@ impl Arena<'_> {
         let own = self.header.grid;
         let (top, groups) =
             self.groups(executor.items_per_job(mesh.len()), |treelet| treelet.nodes as usize)?;
-        executor.run_each(groups, |job| refit_group(job, mesh, moved, top, &own))
+        executor.run_each(groups, |group| refit_group(group, mesh, moved, top, &own))
     }
 }
 
 #[inline(never)]
 fn refit_group<S: Number>(
-    job: TreeletGroup<'_>,
+    group: TreeletGroup<'_>,
     mesh: &Mesh<'_, S>,
     moved: &Range<u32>,
     top: &[Node],
     own: &Grid,
 ) -> Checked {
-    let (TreeletGroup { treelets, mut words, slots, first_slot }, mesh) = (job, mesh.buffers);
+    let (TreeletGroup { treelets, mut words, slots, first_slot }, mesh) = (group, mesh.buffers);
     let has_moved = |[first, last]: [u32; 2]| moved.start <= last && first < moved.end;
     for treelet in treelets.iter_mut().filter(|treelet| has_moved(treelet.triangles)) {
         let (grid, nodes) = (*treelet.grid(top, own), slots.get_mut(slots_of(treelet, first_slot))?);

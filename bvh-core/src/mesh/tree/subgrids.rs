@@ -1,5 +1,4 @@
-//! Finer grids for the subtrees of a refitted tree that have become too small for theirs, as when one vertex flies
-//! off.
+//! Finer grids for the subtrees that a refit leaves too small for theirs, as when one vertex flies off.
 //!
 //! These *added* subgrids lie in the slots after the treelets. Each stands between a node and its parent only until
 //! the next refit, so the treelets keep no record of them.
@@ -51,8 +50,7 @@ impl Arena<'_> {
         Some(())
     }
 
-    /// Adds a subgrid above each blurred subtree of a refitted tree. Gives the steps that they cost a query, as a
-    /// [`ratio`].
+    /// Adds a subgrid above each blurred subtree. Gives the steps that they cost a query, as a [`ratio`].
     #[inline(never)]
     pub(super) fn add_subgrids<S: Number>(&mut self, mesh: &Buffers<'_, S>) -> Checked<u32> {
         // The search is only worth it once the number of tiny nodes in some treelet has doubled.
@@ -111,7 +109,7 @@ impl Arena<'_> {
 
     /// Leaves cover the positions in order, so the first and the last leaf give the count.
     fn triangles_below(&self, link: Link) -> Checked<usize> {
-        let outermost = |pick: fn(&Node) -> Option<Link>| {
+        let outermost = |pick: fn(&Node) -> Checked<Link>| {
             let mut link = link;
             while link.is_inner() {
                 let slot = self.slots.get(link.index())?;

@@ -1,5 +1,4 @@
-//! Choosing between a refit, a partial rebuild and a whole build. It decides by counts alone, so every target decides
-//! alike.
+//! Choosing between a refit, a partial rebuild and a whole build, by counts alone, so that every target decides alike.
 
 use fixed::types::I16F16;
 
@@ -81,7 +80,8 @@ impl<M: Storage, S: Number> MeshTree<M, S> {
         scratch: &mut [u8],
     ) -> Result<usize, Error> {
         let mut arena = Arena::from_bytes(self.storage.bytes_mut(), mesh.len())?;
-        let record = arena.record_for_treelets(scratch, options)?;
+        options.check(0)?;
+        let record = record_in(scratch, arena.max_treelet_len(), options)?;
         arena.refit(mesh, Serial);
         let is_decayed = |treelet: &Treelet| {
             i64::from(treelet.steps) << 16 > i64::from(treelet.fresh_steps) * i64::from(limit.to_bits())
@@ -136,7 +136,7 @@ fn update<S: Number>(
     record_in(scratch, options.positions(mesh.len()), options).map(drop)?;
     Arena::check(bytes, options.positions(mesh.len()), options)?;
     let mut arena = Arena::from_bytes(bytes, mesh.len())?;
-    let record = arena.record_for_treelets(scratch, options)?;
+    let record = record_in(scratch, arena.max_treelet_len(), options)?;
     let may_rebuild = (1..=policy.budget).contains(&mesh.len());
     let mut forced_rebuilds = arena.header.decay.forced_rebuilds;
     if may_rebuild && forced_rebuilds > 0 {
@@ -166,18 +166,9 @@ fn update<S: Number>(
 }
 
 impl Arena<'_> {
-    /// A record with room for the largest treelet.
-    fn record_for_treelets<'s>(
-        &self,
-        scratch: &'s mut [u8],
-        options: &BuildOptions,
-    ) -> Result<BuildRecord<'s>, Error> {
-        options.check(0)?;
-        record_in(
-            scratch,
-            self.treelets.iter().map(|treelet| treelet.len as usize).max().unwrap_or(0),
-            options,
-        )
+    /// The scratch of a partial rebuild must hold so many items.
+    fn max_treelet_len(&self) -> usize {
+        self.treelets.iter().map(|treelet| treelet.len as usize).max().unwrap_or(0)
     }
 
     /// Rebuilds the treelets of a refitted tree that `is_chosen` picks, and gives their positions in all.
@@ -201,10 +192,9 @@ impl Arena<'_> {
         let options = options.with_leaf_size(self.header.leaf_size as usize);
         if self.header.stride == 0 {
             // A rebuild changes the order, so a reordered tree needs its tags again.
-            self.words
-                .iter_mut()
-                .zip(0..self.header.positions)
-                .for_each(|(word, at)| *word = Tag::whole(at).0);
+            for (word, position) in self.words.iter_mut().zip(0..self.header.positions) {
+                *word = Tag::whole(position).0;
+            }
             self.header.stride = 1;
         }
         // The nodes from the first chosen treelet on move to the far end of the slots, then come back one treelet at a
