@@ -34,6 +34,7 @@ pub use header::Info;
 pub use origin::origin;
 #[cfg(feature = "alloc")]
 pub use origin::set_origin;
+#[cfg(feature = "alloc")]
 pub(crate) use read::borrow;
 pub use read::load;
 #[cfg(feature = "alloc")]

@@ -4,6 +4,7 @@ use super::{
     error::ImageError,
     header::{Info, ORIGIN_BYTES},
 };
+#[cfg(feature = "alloc")]
 use crate::invariant::Invariant;
 
 /// The point of the world that the image's coordinates are measured from; zero unless it was baked with one. Subtract

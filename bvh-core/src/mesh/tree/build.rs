@@ -164,6 +164,7 @@ fn requantize<S: Number>(mesh: &Mesh<'_, S>, references: &mut [Reference], coars
 
 impl Arena<'_> {
     /// Makes the whole tree of a record that has its upper splits, in a cleared arena.
+    #[cfg_attr(target_os = "none", inline(always))] // It then shares stack space with the earlier stages.
     fn fill<S: Number, E: Executor>(
         mut self,
         mut record: BuildRecord<'_>,

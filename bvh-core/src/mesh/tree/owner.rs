@@ -7,9 +7,9 @@ use super::{
     build::{build, optimize},
 };
 #[cfg(feature = "alloc")]
-use crate::storage::Heap;
+use crate::{build::Executor, storage::Heap};
 use crate::{
-    build::{BuildOptions, Executor, Layout, Serial, Workers},
+    build::{BuildOptions, Layout, Serial, Workers},
     debug::summary,
     error::Error,
     math::Number,
