@@ -70,7 +70,7 @@ impl<'a, C: StepCounter> SceneView<'a, C> {
                 instance: instances.records.get(item.handle.index())?.instance(item.value),
                 bounds: item.bounds,
                 inverse: placement.inverse,
-                seam: placement.min_reach(),
+                seam: placement.min_margin(),
             })
         })
     }

@@ -152,7 +152,7 @@ impl Geometry for f32 {
         let sign = 1_f64.copysign(weights[0] + weights[1] + weights[2]);
         // The rounded test may have let in a ray that passes just outside an edge, which counts as on it.
         Incidence {
-            front: (sign > 0.0) == (line.sheared.speed > 0.0),
+            front: (sign > 0.0) == (line.sheared.direction_z > 0.0),
             weighted: weights.map(|weight| weight * sign > 0.0),
         }
     }

@@ -15,10 +15,10 @@ const NEIGHBOUR_WIDTHS: f32 = 8.0;
 /// Who tests a ray's triangles: `()`, which costs nothing, or a `&mut`[`NearMisses`].
 pub trait MissRecorder<S: Geometry> {
     /// Whether near misses are noted.
-    const IS_KEPT: bool;
+    const IS_ACTIVE: bool;
 
     /// How far from the ray, along each axis, a triangle is still of interest.
-    fn reach(&self) -> [S; 3];
+    fn margin(&self) -> [S; 3];
 
     /// The same across `line`, in its own x and y.
     fn width(&self, line: &S::Line) -> S;
@@ -31,10 +31,10 @@ pub trait MissRecorder<S: Geometry> {
 }
 
 impl<S: Geometry> MissRecorder<S> for () {
-    const IS_KEPT: bool = false;
+    const IS_ACTIVE: bool = false;
 
     #[inline(always)]
-    fn reach(&self) -> [S; 3] {
+    fn margin(&self) -> [S; 3] {
         [S::ZERO; 3]
     }
 
@@ -57,7 +57,7 @@ impl<S: Geometry> MissRecorder<S> for () {
 #[repr(C)]
 pub(crate) struct NearMisses {
     /// As [`MissRecorder::reach`], and anything.
-    pub(crate) reach: [f32; 4],
+    pub(crate) margin: [f32; 4],
     /// The least and the greatest `t` alongside any of them.
     pub(crate) span: [f32; 2],
     /// A hit up to this `t` is on a neighbour of the first of them; infinite if there are none.
@@ -67,39 +67,39 @@ pub(crate) struct NearMisses {
 
 impl NearMisses {
     #[inline(always)]
-    pub(crate) fn within(reach: [f32; 4]) -> Self {
-        Self { reach, span: [f32::INFINITY, f32::NEG_INFINITY], explained_until: f32::INFINITY, unused: 0.0 }
+    pub(crate) fn within(margin: [f32; 4]) -> Self {
+        Self { margin, span: [f32::INFINITY, f32::NEG_INFINITY], explained_until: f32::INFINITY, unused: 0.0 }
     }
 
     /// Where `line` meets the plane of a triangle whose rim it is on or just outside, if that is between the limits.
     #[inline]
     pub(crate) fn on_rim(&self, line: &Shear, corners: &Corners<f32>, tmin: f32, tmax: f32) -> Option<f32> {
         let projected = line.project_triangle(corners);
-        (projected.is_within(line.width(&self.reach)) && !projected.weights.is_well_inside())
-            .then(|| projected.weights.crossing(line.sheared.speed).t)
+        (projected.is_within(line.width(&self.margin)) && !projected.weights.is_well_inside())
+            .then(|| projected.weights.crossing(line.sheared.direction_z).t)
             .filter(|&t| tmin <= t && t <= tmax)
     }
 }
 
 impl MissRecorder<f32> for &mut NearMisses {
-    const IS_KEPT: bool = true;
+    const IS_ACTIVE: bool = true;
 
     #[inline(always)]
-    fn reach(&self) -> [f32; 3] {
-        [self.reach[0], self.reach[1], self.reach[2]]
+    fn margin(&self) -> [f32; 3] {
+        [self.margin[0], self.margin[1], self.margin[2]]
     }
 
     #[inline(always)]
     fn width(&self, line: &Shear) -> f32 {
-        line.width(&self.reach)
+        line.width(&self.margin)
     }
 
     #[inline(never)]
     fn note(&mut self, line: &Shear, corners: &Corners<f32>, tmin: f32, tmax: f32) {
         let Some(t) = self.on_rim(line, corners, tmin, tmax) else { return };
-        let slowness = line.sheared.speed.recip();
-        let slack = (line.width(&self.reach) + self.reach[line.axes[2] as usize]) * slowness.abs();
-        for depth in line.project_triangle(corners).weights.depths {
+        let slowness = line.sheared.direction_z.recip();
+        let slack = (line.width(&self.margin) + self.margin[line.axes[2] as usize]) * slowness.abs();
+        for depth in line.project_triangle(corners).weights.corner_z {
             self.span = [
                 self.span[0].lesser(depth * slowness - slack),
                 self.span[1].greater(depth * slowness + slack),

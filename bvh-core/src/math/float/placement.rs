@@ -193,14 +193,14 @@ impl Placement {
 
     /// The seam, and the rounding of a ray that starts at the translation.
     #[inline(always)]
-    pub(crate) fn min_reach(&self) -> f32 {
+    pub(crate) fn min_margin(&self) -> f32 {
         self.seam + self.radius * RAY_ROUNDING
     }
 
     /// Notes for `ray`, which reach in the mesh's space to whatever is within a seam of it in the world.
     #[inline(always)]
     pub(crate) fn near_misses(&self, ray: &Ray) -> NearMisses {
-        let least = self.min_reach();
+        let least = self.min_margin();
         if !HAS_SIMD {
             let distance = (ray.origin - self.translation).abs() * RAY_ROUNDING + least;
             return NearMisses::within((self.inverse.abs() * distance).extend(0.0).into());

@@ -57,7 +57,7 @@ pub(crate) struct ShearedRay<T> {
     /// Steps in x and y for each step in z.
     pub(crate) slope: [T; 2],
     /// Steps in z for each unit of `t`.
-    pub(crate) speed: T,
+    pub(crate) direction_z: T,
 }
 
 impl<T: Real> ShearedRay<T> {
@@ -78,11 +78,11 @@ impl ShearedRay<f32> {
     /// The same ray in every lane.
     #[inline(always)]
     pub(crate) fn splat<I: Simd, V: SimdFloat<I, Element = f32>>(&self, simd: I) -> ShearedRay<V> {
-        let Self { origin: [x, y, z], slope: [slope_x, slope_y], speed } = *self;
+        let Self { origin: [x, y, z], slope: [slope_x, slope_y], direction_z } = *self;
         ShearedRay {
             origin: [V::splat(simd, x), V::splat(simd, y), V::splat(simd, z)],
             slope: [V::splat(simd, slope_x), V::splat(simd, slope_y)],
-            speed: V::splat(simd, speed),
+            direction_z: V::splat(simd, direction_z),
         }
     }
 }
@@ -97,7 +97,7 @@ pub(crate) struct ProjectedTriangle<T> {
 #[derive(Clone, Copy)]
 pub(crate) struct Weights<T> {
     /// Along the ray's z.
-    pub(crate) depths: [T; 3],
+    pub(crate) corner_z: [T; 3],
     /// The first product of each edge function, which bounds its rounding error.
     pub(crate) products: [T; 3],
     /// The corner's weight, times twice the triangle's signed area.
@@ -111,7 +111,7 @@ impl<T: Real> ProjectedTriangle<T> {
         let products = rounded([c[0] * b[1], a[0] * c[1], b[0] * a[1]]);
         let others = rounded([c[1] * b[0], a[1] * c[0], b[1] * a[0]]);
         let edges = rounded([products[0] - others[0], products[1] - others[1], products[2] - others[2]]);
-        Self { corners, weights: Weights { depths: [a[2], b[2], c[2]], products, edges } }
+        Self { corners, weights: Weights { corner_z: [a[2], b[2], c[2]], products, edges } }
     }
 
     /// The lanes where the ray passes more than `width` outside an edge, in x or in y. Moving it by that changes an edge
@@ -135,10 +135,10 @@ impl<T: Real> Weights<T> {
     }
 
     #[inline(always)]
-    pub(crate) fn crossing(&self, speed: T) -> Crossing<T> {
-        let [a, b, c] = self.depths;
+    pub(crate) fn crossing(&self, direction_z: T) -> Crossing<T> {
+        let [a, b, c] = self.corner_z;
         let (u, v) = (self.edges[1] / self.area(), self.edges[2] / self.area());
-        Crossing { t: (a + (u * (b - a) + v * (c - a))) / speed, u, v }
+        Crossing { t: (a + (u * (b - a) + v * (c - a))) / direction_z, u, v }
     }
 
     /// The lanes where the ray passes outside an edge. A NaN from overflow never rules a lane out.
@@ -192,16 +192,16 @@ impl<T: Real> Weights<T> {
 
     /// The lanes whose [`Self::crossing`], at `t`, stands or is surely before `tmin`. The others need [`Shear::cross`].
     #[inline(always)]
-    pub(crate) fn trusted<I: Simd>(&self, t: T, tmin: T, speed: T) -> T::Mask
+    pub(crate) fn trusted<I: Simd>(&self, t: T, tmin: T, direction_z: T) -> T::Mask
     where
         T: SimdFloat<I, Element = f32>,
     {
         let ([a, b, c], area) = (self.products, self.area().abs());
         let has_area = ((a.abs() + b.abs() + (c.abs() + area)) * CANCELLATION + TINY).simd_lt(area);
-        let ([a, b, c], speed) = (self.depths, speed.abs());
-        let (size, depth) = (a.abs() + b.abs() + c.abs(), t * speed);
+        let ([a, b, c], direction_z) = (self.corner_z, direction_z.abs());
+        let (size, depth) = (a.abs() + b.abs() + c.abs(), t * direction_z);
         let is_close = depth.abs().simd_lt(size * CLOSE);
-        has_area & !(is_close & (depth + size * (2.0 * CORRECTION)).simd_ge(tmin * speed))
+        has_area & !(is_close & (depth + size * (2.0 * CORRECTION)).simd_ge(tmin * direction_z))
     }
 }
 
@@ -257,18 +257,18 @@ impl ProjectedTriangle<f32> {
     }
 
     #[cold]
-    fn exact_crossing(&self, speed: f32) -> Option<Crossing<f32>> {
-        Some(self.exact()).filter(|exact| !exact.is_outside())?.narrowed(speed)
+    fn exact_crossing(&self, direction_z: f32) -> Option<Crossing<f32>> {
+        Some(self.exact()).filter(|exact| !exact.is_outside())?.narrowed(direction_z)
     }
 }
 
 impl Weights<f64> {
     #[inline(never)]
-    fn narrowed(&self, speed: f32) -> Option<Crossing<f32>> {
+    fn narrowed(&self, direction_z: f32) -> Option<Crossing<f32>> {
         if self.area() == 0.0 {
             return None;
         }
-        let Crossing { t, u, v } = self.crossing(speed.into());
+        let Crossing { t, u, v } = self.crossing(direction_z.into());
         Some(Crossing { t: t as f32, u: u as f32, v: v as f32 })
     }
 }
@@ -298,7 +298,7 @@ impl Shear {
         let axes = Self::AXES[longest];
         let [origin, direction] = Self::along(axes, [ray.origin.as_ref(), ray.direction.as_ref()]);
         let slope = rounded([direction[0] / direction[2], direction[1] / direction[2]]);
-        Self { axes, sheared: ShearedRay { origin, slope, speed: direction[2] } }
+        Self { axes, sheared: ShearedRay { origin, slope, direction_z: direction[2] } }
     }
 
     /// The ray's axes, by its longest one.
@@ -344,13 +344,13 @@ impl Shear {
         let rough = if projected.weights.is_outside() {
             return None;
         } else if projected.weights.is_trusted() {
-            projected.weights.crossing(self.sheared.speed)
+            projected.weights.crossing(self.sheared.direction_z)
         } else {
-            projected.exact_crossing(self.sheared.speed)?
+            projected.exact_crossing(self.sheared.direction_z)?
         };
-        let [a, b, c] = projected.weights.depths;
+        let [a, b, c] = projected.weights.corner_z;
         let size = a.abs() + b.abs() + c.abs();
-        let is_close = (rough.t * self.sheared.speed).abs() < size * CLOSE;
+        let is_close = (rough.t * self.sheared.direction_z).abs() < size * CLOSE;
         Some(if is_close { self.corrected(rough, size * CORRECTION, corners) } else { rough })
     }
 
@@ -359,12 +359,17 @@ impl Shear {
     #[cold]
     #[inline(never)]
     fn corrected(&self, rough: Crossing<f32>, depth: f32, [a, b, c]: &Corners<f32>) -> Crossing<f32> {
-        let ShearedRay { origin, slope, speed } = self.sheared;
-        let sheared =
-            ShearedRay { origin: origin.map(f64::from), slope: slope.map(f64::from), speed: speed.into() };
+        let ShearedRay { origin, slope, direction_z } = self.sheared;
+        let sheared = ShearedRay {
+            origin: origin.map(f64::from),
+            slope: slope.map(f64::from),
+            direction_z: direction_z.into(),
+        };
         let corners = Self::along(self.axes, [a, b, c]).map(|corner| corner.map(f64::from));
-        let Some(fine) = sheared.project_triangle(corners).weights.narrowed(speed) else { return rough };
-        let most = depth / speed.abs();
+        let Some(fine) = sheared.project_triangle(corners).weights.narrowed(direction_z) else {
+            return rough;
+        };
+        let most = depth / direction_z.abs();
         Crossing { t: fine.t.greater(rough.t - most).lesser(rough.t + most), ..rough }
     }
 }

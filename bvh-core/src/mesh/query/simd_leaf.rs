@@ -36,10 +36,10 @@ pub(super) fn shear_quads<I: Simd, V: SimdFloat<I, Element = f32>>(origin: V, di
 /// One ray for all the triangles of a leaf, and its axes.
 #[inline(always)]
 pub(super) fn splat_shear<I: Simd>(simd: I, quads: &ShearQuads) -> (ShearedRay<f32x8<I>>, [Axis; 3]) {
-    let [x, y, z, slope_x, slope_y, speed] =
+    let [x, y, z, slope_x, slope_y, direction_z] =
         each!(at in [0, 1, 2, 4, 5, 6] => f32x8::splat(simd, quads.as_flattened()[at]));
     (
-        ShearedRay { origin: [x, y, z], slope: [slope_x, slope_y], speed },
+        ShearedRay { origin: [x, y, z], slope: [slope_x, slope_y], direction_z },
         Shear::AXES[quads[1][3].to_bits() as usize % 4],
     )
 }
@@ -56,12 +56,17 @@ pub(super) struct LaneHits<V> {
 impl<V: Real> LaneHits<V> {
     /// `inside` has the lanes where a ray passes through a triangle.
     #[inline(always)]
-    pub(super) fn new<I: Simd>(weights: &Weights<V>, inside: u32, speed: V, [tmin, tmax]: [V; 2]) -> Self
+    pub(super) fn new<I: Simd>(
+        weights: &Weights<V>,
+        inside: u32,
+        direction_z: V,
+        [tmin, tmax]: [V; 2],
+    ) -> Self
     where
         V: SimdFloat<I, Element = f32>,
     {
-        let crossing = weights.crossing(speed);
-        let trusted = weights.trusted(crossing.t, tmin, speed).to_bitmask() as u32;
+        let crossing = weights.crossing(direction_z);
+        let trusted = weights.trusted(crossing.t, tmin, direction_z).to_bitmask() as u32;
         let within = (crossing.t.simd_ge(tmin) & crossing.t.simd_le(tmax)).to_bitmask() as u32;
         Self { crossing, hits: inside & trusted & within, doubtful: inside & !trusted }
     }

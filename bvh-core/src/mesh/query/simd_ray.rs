@@ -80,10 +80,10 @@ fn trace_in<I: Simd, A: Answer, L: MissRecorder<f32>>(
     // In memory, each leaf loads what it needs into every lane at no cost, and the walk keeps its registers.
     let quads = core::hint::black_box(&quads);
     // No slope is above one.
-    let [x, y, z] = recorder.reach();
+    let [x, y, z] = recorder.margin();
     let width = 2.0 * x.greater(y).greater(z);
     let blocked = hierarchy.walk(
-        &mut if L::IS_KEPT { probe.reaching(recorder.reach()) } else { probe },
+        &mut if L::IS_ACTIVE { probe.reaching(recorder.margin()) } else { probe },
         (),
         #[inline(always)]
         |probe, leaf, _| {
@@ -93,20 +93,23 @@ fn trace_in<I: Simd, A: Answer, L: MissRecorder<f32>>(
             };
             let projected = sheared.project_triangle(corners);
             let weights = projected.weights;
-            let outside =
-                if L::IS_KEPT { projected.outside_by(f32x8::splat(simd, width)) } else { weights.outside() };
+            let outside = if L::IS_ACTIVE {
+                projected.outside_by(f32x8::splat(simd, width))
+            } else {
+                weights.outside()
+            };
             let mut inside = !outside.to_bitmask() as u32 & leaf.lanes();
             if inside == 0 {
                 return ControlFlow::Continue(());
             }
             let on_rim = inside & weights.not_within().to_bitmask() as u32;
-            if L::IS_KEPT && on_rim != 0 {
+            if L::IS_ACTIVE && on_rim != 0 {
                 note_near_misses(&{ *triangles }, leaf, on_rim, ray, &mut recorder);
                 inside &= weights.inside();
             }
             let limits = each!(t in [ray.tmin, nearest.t] => f32x8::splat(simd, t));
             let LaneHits { crossing: Crossing { t, u, v }, hits, doubtful } =
-                LaneHits::new(&weights, inside, sheared.speed, limits);
+                LaneHits::new(&weights, inside, sheared.direction_z, limits);
             if A::ANY && hits != 0 {
                 return ControlFlow::Break(());
             }

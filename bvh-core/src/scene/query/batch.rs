@@ -6,7 +6,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::{
-    seams::{Doubt, Passing},
+    seams::{MissInterval, SeamResolver},
     trace::trace_instance,
     walk::{OnGrid, Walker},
 };
@@ -50,7 +50,7 @@ struct Route {
 #[repr(C)]
 struct Room {
     routes: [Route; CHUNK],
-    doubts: [Doubt; CHUNK],
+    doubts: [MissInterval; CHUNK],
     /// One mesh's rays in a round, and their positions in the chunk.
     local: [Ray; CHUNK],
     notes: [NearMisses; CHUNK],
@@ -77,10 +77,10 @@ pub(crate) trait SceneAnswer: Copy {
 
     /// Looks for a gap between instances, once they have all been traced.
     #[inline(always)]
-    fn close_gaps(&mut self, scene: &SceneView<'_>, ray: &Ray, doubt: Doubt) {
-        if let Some(rest) = self.rest(ray).filter(|rest| doubt.reaches(rest.tmax))
+    fn close_gaps(&mut self, scene: &SceneView<'_>, ray: &Ray, doubt: MissInterval) {
+        if let Some(rest) = self.rest(ray).filter(|rest| doubt.starts_by(rest.tmax))
             && let Some(gap) =
-                Passing::new(scene, ray, Faces::Both).first_gap(doubt, rest.tmax, &mut |_, _| true)
+                SeamResolver::new(scene, ray, Faces::Both).first_gap(doubt, rest.tmax, &mut |_, _| true)
             && (!self.is_hit() || gap.hit.t < rest.tmax)
         {
             self.offer(scene, gap.instance, &Answer::from_hit(gap.hit));
@@ -90,7 +90,7 @@ pub(crate) trait SceneAnswer: Copy {
     fn is_hit(&self) -> bool;
 
     /// Goes on alone, through the instances that are not `done`.
-    fn finish(&mut self, scene: &SceneView<'_>, ray: &Ray, done: &[u32], doubt: &mut Doubt) {
+    fn finish(&mut self, scene: &SceneView<'_>, ray: &Ray, done: &[u32], doubt: &mut MissInterval) {
         let (instance, local) = scene.instances.trace(&scene.tree.hierarchy, ray, done, doubt);
         self.offer(scene, instance, &local);
     }
@@ -182,7 +182,7 @@ impl SceneView<'_> {
                     _ = self.trace_chunk(rays, answers, room, scratch)
                 }
                 _ => rays.iter().zip(answers).for_each(|(ray, answer)| {
-                    let mut doubt = Doubt::NONE;
+                    let mut doubt = MissInterval::NONE;
                     answer.finish(self, ray, &[], &mut doubt);
                     answer.close_gaps(self, ray, doubt);
                 }),
@@ -209,7 +209,7 @@ impl SceneView<'_> {
         let mut open = 0;
         self.plan::<A>(rays, 1, &mut room.routes);
         for (at, route) in room.routes.iter().take(rays.len()).enumerate() {
-            (room.open[open % CHUNK], room.doubts[at % CHUNK]) = (at as u16, Doubt::NONE);
+            (room.open[open % CHUNK], room.doubts[at % CHUNK]) = (at as u16, MissInterval::NONE);
             open += usize::from(route.len != 0);
         }
         let mut found = [<A::Local as Answer>::MISS; CHUNK];

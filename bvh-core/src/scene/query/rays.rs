@@ -3,7 +3,7 @@
 use core::ops::ControlFlow;
 
 use super::{
-    seams::{Doubt, Passing},
+    seams::{MissInterval, SeamResolver},
     walk::Anywhere,
 };
 use crate::{
@@ -18,7 +18,7 @@ impl<'a, C: StepCounter> SceneView<'a, C> {
     /// the rounding of their coordinates in the world.
     #[cfg_attr(precompiled, inline(never))]
     pub fn closest_hit(&self, ray: &Ray) -> Option<Placed<Hit>> {
-        let mut doubt = Doubt::NONE;
+        let mut doubt = MissInterval::NONE;
         let (index, hit) = self.trace::<Option<Hit>>(ray, &mut doubt);
         self.with_gaps(ray, Faces::Both, hit.map(|hit| (index, hit)), doubt, &mut |_, _| true)
     }
@@ -26,13 +26,13 @@ impl<'a, C: StepCounter> SceneView<'a, C> {
     /// Whether the ray hits anything.
     #[cfg_attr(precompiled, inline(never))]
     pub fn any_hit(&self, ray: &Ray) -> bool {
-        let mut doubt = Doubt::NONE;
+        let mut doubt = MissInterval::NONE;
         self.trace(ray, &mut doubt).1
             || self.with_gaps(ray, Faces::Both, None, doubt, &mut |_, _| true).is_some()
     }
 
     #[inline(always)]
-    fn trace<A: Answer>(&self, ray: &Ray, doubt: &mut Doubt) -> (usize, A) {
+    fn trace<A: Answer>(&self, ray: &Ray, doubt: &mut MissInterval) -> (usize, A) {
         if const { !C::COUNTS } {
             return self.instances.trace(&self.tree.hierarchy, ray, &[], doubt);
         }
@@ -49,7 +49,7 @@ impl<'a, C: StepCounter> SceneView<'a, C> {
         mut accept: impl FnMut(&Placed<Hit>) -> bool,
     ) -> Option<Placed<Hit>> {
         let mut accept = |index, hit: &Hit| self.place_hit(index, hit).is_some_and(|hit| accept(&hit));
-        let mut doubt = Doubt::NONE;
+        let mut doubt = MissInterval::NONE;
         let (index, hit) = self.trace_where::<Option<Hit>>(ray, faces, &mut doubt, &mut accept);
         self.with_gaps(ray, faces, hit.map(|hit| (index, hit)), doubt, &mut accept)
     }
@@ -62,7 +62,7 @@ impl<'a, C: StepCounter> SceneView<'a, C> {
         mut accept: impl FnMut(&Placed<Hit>) -> bool,
     ) -> bool {
         let mut accept = |index, hit: &Hit| self.place_hit(index, hit).is_some_and(|hit| accept(&hit));
-        let mut doubt = Doubt::NONE;
+        let mut doubt = MissInterval::NONE;
         self.trace_where(ray, faces, &mut doubt, &mut accept).1
             || self.with_gaps(ray, faces, None, doubt, &mut accept).is_some()
     }
@@ -72,7 +72,7 @@ impl<'a, C: StepCounter> SceneView<'a, C> {
         &self,
         ray: &Ray,
         faces: Faces,
-        doubt: &mut Doubt,
+        doubt: &mut MissInterval,
         accept: &mut impl FnMut(usize, &Hit) -> bool,
     ) -> (usize, A) {
         self.instances.first_hit(self.walker(), ray, doubt, |mesh, ray, notes, index| {
@@ -87,7 +87,8 @@ impl<'a, C: StepCounter> SceneView<'a, C> {
         faces: Faces,
         mut visit: impl FnMut(&Placed<Hit>) -> ControlFlow<B>,
     ) -> Option<B> {
-        let (passing, mut doubt) = (ray.is_valid().then(|| Passing::new(self, ray, faces))?, Doubt::NONE);
+        let (passing, mut doubt) =
+            (ray.is_valid().then(|| SeamResolver::new(self, ray, faces))?, MissInterval::NONE);
         let mut visit = |index, hit: Option<Hit>| {
             hit.and_then(|hit| self.place_hit(index, &hit))
                 .map_or(ControlFlow::Continue(()), |hit| visit(&hit))
@@ -99,7 +100,7 @@ impl<'a, C: StepCounter> SceneView<'a, C> {
             found.is_some()
         });
         while found.is_none()
-            && doubt.reaches(ray.tmax)
+            && doubt.starts_by(ray.tmax)
             && let Some(gap) = passing.first_gap(doubt, ray.tmax, &mut |_, _| true)
         {
             found = visit(gap.instance, Some(Hit { passage: Some(gap.passage), ..gap.hit })).break_value();
@@ -124,12 +125,12 @@ impl<'a, C: StepCounter> SceneView<'a, C> {
         ray: &Ray,
         faces: Faces,
         mut first: Option<(usize, Hit)>,
-        doubt: Doubt,
+        doubt: MissInterval,
         accept: &mut dyn FnMut(usize, &Hit) -> bool,
     ) -> Option<Placed<Hit>> {
         let tmax = first.map_or(ray.tmax, |(_, hit)| hit.t);
-        if doubt.reaches(tmax)
-            && let Some(gap) = Passing::new(self, ray, faces).first_gap(doubt, tmax, accept)
+        if doubt.starts_by(tmax)
+            && let Some(gap) = SeamResolver::new(self, ray, faces).first_gap(doubt, tmax, accept)
             && (first.is_none() || gap.hit.t < tmax)
         {
             first = Some((gap.instance, gap.hit));

@@ -1,7 +1,7 @@
 //! A ray's hits on each instance, in that instance's own space. Gaps between them are left to `seams`.
 
 use super::{
-    seams::Doubt,
+    seams::MissInterval,
     walk::{Anywhere, OnGrid, Walker},
 };
 use crate::{
@@ -20,7 +20,7 @@ impl<'a> Instances<'a> {
         tree: &Hierarchy<'_>,
         ray: &Ray,
         done: &[u32],
-        doubt: &mut Doubt,
+        doubt: &mut MissInterval,
     ) -> (usize, A) {
         dispatch!(
             simd => match OnGrid::new(simd, tree, self.is_on_grid, ray) {
@@ -39,7 +39,7 @@ impl<'a> Instances<'a> {
         hierarchy: &Hierarchy<'_>,
         ray: &Ray,
         done: &[u32],
-        doubt: &mut Doubt,
+        doubt: &mut MissInterval,
     ) -> (usize, A) {
         let walker = Anywhere { hierarchy, is_on_grid: false, meter: None };
         self.first_hit(walker, ray, doubt, |mesh, ray, notes, index| {
@@ -53,7 +53,7 @@ impl<'a> Instances<'a> {
         &self,
         walker: impl Walker,
         ray: &Ray,
-        doubt: &mut Doubt,
+        doubt: &mut MissInterval,
         mut trace: impl FnMut(&MeshView<'a>, &Ray, &mut NearMisses, usize) -> A,
     ) -> (usize, A) {
         let (mut rest, mut best) = (*ray, (usize::MAX, A::MISS));

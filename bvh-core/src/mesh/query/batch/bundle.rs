@@ -86,7 +86,7 @@ pub(super) fn trace<I: Simd, A: Answer, const NOTES: bool>(
     let mut frame = Frame {
         axes,
         origin: sheared.origin,
-        forward: 1_f32.copysign(sheared.speed),
+        forward: 1_f32.copysign(sheared.direction_z),
         near: 0.0,
         far: 0.0,
         spread: 0.0,

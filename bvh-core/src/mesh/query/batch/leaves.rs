@@ -94,7 +94,7 @@ impl<I: Simd, const NOTES: bool> Flight<'_, I, NOTES> {
                 let is_near = weights.not_within() & !projected.outside_by(f32x8::splat(simd, width));
                 on_rim = is_near.to_bitmask() as u32 & leaf.lanes();
             }
-            room.meetings.weights[kept % SLOTS] = each!([a, b, c] in [weights.depths, weights.products, weights.edges] => {
+            room.meetings.weights[kept % SLOTS] = each!([a, b, c] in [weights.corner_z, weights.products, weights.edges] => {
                 [a.to_array(), b.to_array(), c.to_array()]
             });
             room.meetings.inside[kept % SLOTS] = [position as u8, inside as u8];
@@ -114,10 +114,14 @@ impl<I: Simd, const NOTES: bool> Flight<'_, I, NOTES> {
         for (&[position, inside], rows) in room.meetings.inside.iter().zip(&room.meetings.weights).take(len) {
             let cursor = room.at_leaf.cursors[usize::from(position) % SLOTS];
             let slot = &room.slots[slot_of(cursor)];
-            let [depths, products, edges] = each!(part in [0, 1, 2] => each!(at in [0, 1, 2] => f32x8::load_array_ref(simd, &rows[part][at])));
-            let [speed, tmin, tmax] = each!(value in [slot.sheared[1][2], slot.sheared[0][3], slot.nearest.t] => f32x8::splat(simd, value));
-            let LaneHits { crossing: Crossing { t, u, v }, hits, doubtful } =
-                LaneHits::new(&Weights { depths, products, edges }, inside.into(), speed, [tmin, tmax]);
+            let [corner_z, products, edges] = each!(part in [0, 1, 2] => each!(at in [0, 1, 2] => f32x8::load_array_ref(simd, &rows[part][at])));
+            let [direction_z, tmin, tmax] = each!(value in [slot.sheared[1][2], slot.sheared[0][3], slot.nearest.t] => f32x8::splat(simd, value));
+            let LaneHits { crossing: Crossing { t, u, v }, hits, doubtful } = LaneHits::new(
+                &Weights { corner_z, products, edges },
+                inside.into(),
+                direction_z,
+                [tmin, tmax],
+            );
             room.meetings.hits[kept % SLOTS] = [position, hits as u8, doubtful as u8, 0];
             if A::ANY {
                 *answers.get_mut(slot.ray as usize)? = select_unpredictable(hits != 0, A::BLOCKED, A::MISS);

@@ -47,7 +47,7 @@ impl<I: Simd> Packet<I> {
         let [x, y, z] = each!(along in [0, 1, 2] => rays.direction[frame.axes[along] as usize]);
         let suited = x.abs().simd_lt(z * frame.forward) & y.abs().simd_lt(z * frame.forward);
         suited.all_true().then_some(Self {
-            sheared: ShearedRay { origin, slope: [x / z, y / z], speed: z },
+            sheared: ShearedRay { origin, slope: [x / z, y / z], direction_z: z },
             tmin,
             depth: (origin[2] - frame.origin[2]) * frame.forward,
             nearest: Crossing { t: tmax, u: zero, v: zero },
@@ -58,7 +58,7 @@ impl<I: Simd> Packet<I> {
 
     #[inline(always)]
     pub(super) fn depth_at(&self, t: f32x16<I>) -> f32x16<I> {
-        t.mul_add(self.sheared.speed.abs(), self.depth)
+        t.mul_add(self.sheared.direction_z.abs(), self.depth)
     }
 
     #[inline(always)]
@@ -81,9 +81,9 @@ impl<I: Simd> Packet<I> {
         corners: &Corners<f32>,
     ) {
         let (simd, lanes) = (self.tmin.simd, lanes_of::<I>(register));
-        let (speed, tmin) = (part(&self.sheared.speed, register), part(&self.tmin, register));
-        let (inside, mut crossing) = (!weights.outside(), weights.crossing(speed));
-        let doubtful = (inside & !weights.trusted(crossing.t, tmin, speed)).to_bitmask() as u32;
+        let (direction_z, tmin) = (part(&self.sheared.direction_z, register), part(&self.tmin, register));
+        let (inside, mut crossing) = (!weights.outside(), weights.crossing(direction_z));
+        let doubtful = (inside & !weights.trusted(crossing.t, tmin, direction_z)).to_bitmask() as u32;
         if doubtful != 0 {
             crossing = self.settle(crossing, lanes.start, doubtful, &{ *corners });
         }
@@ -124,11 +124,11 @@ impl<I: Simd> Packet<I> {
         corners: &Corners<f32>,
     ) -> Crossing<I::f32s> {
         for at in set_bits(doubtful).map(|at| at % I::f32s::LEN) {
-            let (ShearedRay { origin, slope, speed }, lane) = (&self.sheared, (start + at) % PACKET);
+            let (ShearedRay { origin, slope, direction_z }, lane) = (&self.sheared, (start + at) % PACKET);
             let sheared = ShearedRay {
                 origin: origin.map(|all| all[lane]),
                 slope: slope.map(|all| all[lane]),
-                speed: speed[lane],
+                direction_z: direction_z[lane],
             };
             let one = Shear { axes: [Axis::X, Axis::Y, Axis::Z], sheared }.cross(corners);
             let Crossing { t, u, v } = one.unwrap_or(Crossing { t: f32::NAN, u: 0.0, v: 0.0 });
@@ -184,16 +184,16 @@ pub(super) fn meet<I: Simd, A: Answer, const NOTES: bool>(
         bands = ((x + y + z + z) * notes.width()).to_array();
     }
     for pair in set_bits(pairs) {
-        let ShearedRay { origin: [x, y, z], slope: [slope_x, slope_y], speed } =
+        let ShearedRay { origin: [x, y, z], slope: [slope_x, slope_y], direction_z } =
             &packets[pair / MAX_LEAF % PACKETS].sheared;
         for register in 0..PACKET / width {
-            let [x, y, z, slope_x, slope_y, speed] =
-                each!(all in [x, y, z, slope_x, slope_y, speed] => part(all, register));
+            let [x, y, z, slope_x, slope_y, direction_z] =
+                each!(all in [x, y, z, slope_x, slope_y, direction_z] => part(all, register));
             let triangle = each!(at in [0, 1, 2] => each!(along in [0, 1, 2] => I::f32s::splat(simd, corners[at][along][pair % MAX_LEAF])));
-            let weights = ShearedRay { origin: [x, y, z], slope: [slope_x, slope_y], speed }
+            let weights = ShearedRay { origin: [x, y, z], slope: [slope_x, slope_y], direction_z }
                 .project_triangle(triangle)
                 .weights;
-            let (rows, all) = (&mut room[rows_of(len)], [weights.depths, weights.products, weights.edges]);
+            let (rows, all) = (&mut room[rows_of(len)], [weights.corner_z, weights.products, weights.edges]);
             each!(row in [0, 1, 2, 3, 4, 5, 6, 7, 8] => all[row / 3][row % 3].store_slice(&mut rows[row * width..][..width]));
             kept[len % MOST] = [pair as u8, register as u8];
             len += usize::from(!weights.beyond(I::f32s::splat(simd, bands[pair % MAX_LEAF])).all_true());
@@ -201,12 +201,12 @@ pub(super) fn meet<I: Simd, A: Answer, const NOTES: bool>(
     }
     for (at, &[pair, register]) in kept.iter().enumerate().take(len) {
         let (rows, pair) = (&room[rows_of(at)], usize::from(pair));
-        let [depths, products, edges] = each!(part in [0, 3, 6] => {
+        let [corner_z, products, edges] = each!(part in [0, 3, 6] => {
             each!(row in [part, part + 1, part + 2] => I::f32s::from_slice(simd, &rows[row * width..][..width]))
         });
         let triangle =
             each!(at in [0, 1, 2] => each!(along in [0, 1, 2] => corners[at][along][pair % MAX_LEAF]));
-        let (weights, tag) = (Weights { depths, products, edges }, triangles.tag(leaf, pair % MAX_LEAF)?);
+        let (weights, tag) = (Weights { corner_z, products, edges }, triangles.tag(leaf, pair % MAX_LEAF)?);
         if NOTES {
             let band = I::f32s::splat(simd, bands[pair % MAX_LEAF]);
             for lane in set_bits((weights.not_within() & !weights.beyond(band)).to_bitmask() as u32) {

@@ -39,9 +39,9 @@ pub(super) struct Gap {
 /// The stretch of a ray in which it may have slipped through a seam.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub(crate) struct Doubt([f32; 2]);
+pub(crate) struct MissInterval([f32; 2]);
 
-impl Doubt {
+impl MissInterval {
     pub(super) const NONE: Self = Self([f32::INFINITY, f32::NEG_INFINITY]);
 
     /// Takes in the near misses on one instance, unless its `hit` explains them.
@@ -59,13 +59,13 @@ impl Doubt {
 
     /// Whether there is any up to `t`.
     #[inline(always)]
-    pub(super) fn reaches(self, t: f32) -> bool {
+    pub(super) fn starts_by(self, t: f32) -> bool {
         self.0[0] <= self.0[1].lesser(t)
     }
 }
 
 /// One ray in a scene.
-pub(super) struct Passing<'a, 's, C> {
+pub(super) struct SeamResolver<'a, 's, C> {
     scene: &'s SceneView<'a, C>,
     ray: &'s Ray,
     faces: Faces,
@@ -88,7 +88,7 @@ impl Inside<'_> {
     }
 }
 
-impl<'a, 's, C: StepCounter> Passing<'a, 's, C> {
+impl<'a, 's, C: StepCounter> SeamResolver<'a, 's, C> {
     pub(super) fn new(scene: &'s SceneView<'a, C>, ray: &'s Ray, faces: Faces) -> Self {
         Self { scene, ray, faces, world: WorldRay::new(ray) }
     }
@@ -98,7 +98,7 @@ impl<'a, 's, C: StepCounter> Passing<'a, 's, C> {
     #[inline(never)]
     pub(super) fn first_gap(
         &self,
-        Doubt([start, end]): Doubt,
+        MissInterval([start, end]): MissInterval,
         tmax: f32,
         accept: &mut dyn FnMut(usize, &Hit) -> bool,
     ) -> Option<Gap> {
@@ -120,10 +120,10 @@ impl<'a, 's, C: StepCounter> Passing<'a, 's, C> {
         best: &mut Option<Gap>,
     ) -> Option<()> {
         let inside = self.enter(index)?;
-        let [x, y, z, _] = inside.notes.reach;
+        let [x, y, z, _] = inside.notes.margin;
         let probe = <f32 as Probes>::MeshProbe::new(&inside.placement.ray_to_local(stretch), [x, y, z]);
         let (mesh, width) =
-            (inside.mesh.counted_by(self.scene.tree.counter), inside.line.width(&inside.notes.reach));
+            (inside.mesh.counted_by(self.scene.tree.counter), inside.line.width(&inside.notes.margin));
         let lanes = |leaf, _| mesh.lanes_on_line(&inside.line, width, leaf);
         mesh.enumerate(&probe, lanes, |triangle, corners| {
             if let Some((crossing, spot)) = self.candidate(&inside, corners)

@@ -18,13 +18,13 @@ impl WorldRay {
     #[inline(never)]
     pub(super) fn new(ray: &Ray) -> Self {
         let axes = Shear::new(ray).axes;
-        let [origin, [x, y, speed]] =
+        let [origin, [x, y, direction_z]] =
             [ray.origin, ray.direction].map(|it| axes.map(|axis| f64::from(it[axis as usize])));
-        Self { axes, sheared: ShearedRay { origin, slope: [x / speed, y / speed], speed } }
+        Self { axes, sheared: ShearedRay { origin, slope: [x / direction_z, y / direction_z], direction_z } }
     }
 
     pub(super) fn t_at(&self, depth: f64) -> f32 {
-        (depth / self.sheared.speed) as f32
+        (depth / self.sheared.direction_z) as f32
     }
 
     #[inline(never)]

@@ -1,7 +1,7 @@
 //! What the instances at one spot of a ray make of it together.
 
 use super::{
-    Passing,
+    SeamResolver,
     outline::{Outline, Spot, across, turn},
 };
 use crate::{
@@ -134,7 +134,7 @@ impl Survey {
     }
 }
 
-impl<C: StepCounter> Passing<'_, '_, C> {
+impl<C: StepCounter> SeamResolver<'_, '_, C> {
     /// Looks at all that is around `spot`, which is on the instance at `own`.
     #[inline(never)]
     pub(super) fn survey(&self, spot: &Spot, own: usize) -> Survey {
