@@ -12,8 +12,8 @@ pub struct Contact<S: Number = f32> {
     pub triangle: u32,
     /// A point of the triangle that the shape touches.
     pub point: S::Vector,
-    /// The unit direction that leads the shape away from the surface. On an edge that the surface goes on from, flat or
-    /// falling away, it is a face's normal.
+    /// The unit direction that leads the shape away from the surface. On an inner edge, past which the surface goes on flat
+    /// or falls away, it is a face's normal.
     pub normal: S::Vector,
     /// How far along the normal the shape must go to be clear; zero unless it starts in contact.
     pub depth: S,
@@ -21,17 +21,16 @@ pub struct Contact<S: Number = f32> {
     pub starts_in_contact: bool,
 }
 
-/// The way that a shape goes.
+/// A sweep as the tree sees it: a moving box, and a moving ball with the same centre, that both hold the shape.
 pub struct Path<S: Number> {
-    /// That of its centre. It is valid.
+    /// The centre's ray, which is valid.
     pub(crate) ray: Ray<S>,
-    /// The half sides of a box around the shape, and the radius of a ball.
-    pub(crate) reach: [S; 3],
+    pub(crate) half_extent: [S; 3],
     pub(crate) radius: S,
 }
 
-/// The ray of a centre that moves from `t` = 0 to `tmax`. One that stands still gets any
-/// direction and no time.
+/// The ray of a centre that moves from `t` = 0 to `tmax`. If it stands still, the ray gets a dummy direction and `tmax` =
+/// 0.
 #[inline]
 pub(crate) fn centre_ray<S: Number>(centre: [S; 3], direction: [S; 3], tmax: S) -> Result<Ray<S>, Error> {
     let ray = match direction == [S::ZERO; 3] && tmax >= S::ZERO {

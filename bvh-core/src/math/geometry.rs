@@ -1,4 +1,4 @@
-//! What each scalar works out in its own way.
+//! The geometric tests that each scalar implements, and the methods of hits and boxes that need them.
 
 use core::{array::from_fn, cmp::Ordering};
 
@@ -15,10 +15,10 @@ use super::{
 };
 use crate::error::Error;
 
-/// Each scalar's tests between shapes and triangles. Corners are within the scalar's limit, and shapes are valid; those and
-/// boxes may lie anywhere in its range.
+/// Each scalar's tests between shapes and triangles. Triangles' corners are within [`Number::LIMIT`]. Shapes are valid, and
+/// may lie anywhere in the scalar's range.
 pub trait Geometry: Number {
-    /// A ray made ready for triangles.
+    /// A ray with what the triangle test precomputes.
     type Line;
     /// A squared distance, wide enough never to overflow.
     type Squared: Pod + PartialOrd + core::fmt::Debug + Send + Sync;
@@ -35,8 +35,7 @@ pub trait Geometry: Number {
         None
     }
 
-    /// The watertight, two-sided triangle test, between `tmin` and `tmax`. Edges and corners count, where
-    /// rounding has put them.
+    /// The watertight, two-sided triangle test, between `tmin` and `tmax`. Edges and corners, as rounded, count as hits.
     fn cross(line: &Self::Line, corners: &Corners<Self>, tmin: Self, tmax: Self) -> Option<Crossing<Self>>;
 
     /// Which of two triangles that [`Self::cross`] gave the same `t` comes first, where `t` is too coarse to say.
@@ -51,7 +50,7 @@ pub trait Geometry: Number {
     /// `vector` scaled to length one; zero stays zero.
     fn normalize(vector: [Self; 3]) -> [Self; 3];
 
-    /// The square of a length that is not negative. That of `UNLIMITED` is below no distance's.
+    /// The square of a length that is not negative. No squared distance exceeds the square of `UNLIMITED`.
     fn square(length: Self) -> Self::Squared;
 
     /// The length nearest to the square root.
@@ -69,7 +68,7 @@ pub trait Geometry: Number {
     /// The product, rounded either way. In Q16.16 it is held within range.
     fn product(a: Self, b: Self) -> Self;
 
-    /// A few times the rounding of coordinates up to this `magnitude`.
+    /// A tolerance for coordinates up to this `magnitude`: a few times their rounding error.
     fn rounding(magnitude: Self) -> Self;
 
     /// The triangle's closest point to `point`, and its squared distance. Triangles that have it on a shared edge
@@ -95,8 +94,8 @@ pub trait Geometry: Number {
     /// Exactly how `line` meets a triangle that [`Geometry::cross`] says it hits.
     fn incidence(line: &Self::Line, corners: &Corners<Self>) -> Incidence;
 
-    /// Whether `line` would hit a triangle if it were moved aside by too little to measure, the same way for all
-    /// triangles. It then meets no edge: Edelsbrunner and Mücke's simulation of simplicity (1990).
+    /// Whether `line` would hit a triangle if it were moved aside infinitesimally, the same way for all triangles, so that
+    /// it meets no edge: Edelsbrunner and Mücke's simulation of simplicity (1990).
     fn is_hit_when_nudged(line: &Self::Line, corners: &Corners<Self>) -> bool;
 }
 
@@ -137,21 +136,22 @@ impl<S: Geometry> Aabb<S> {
         Ok(S::box_entry(self, &centre_ray([S::ZERO; 3], direction.into(), tmax)?, target))
     }
 
-    /// A centre, and how far the box reaches from it.
+    /// A rounded centre, and half sides that are long enough to make up for its rounding.
     #[inline]
-    pub(super) fn centre_and_reach(&self) -> ([S; 3], [S; 3]) {
+    pub(super) fn centre_and_half_extent(&self) -> ([S; 3], [S; 3]) {
         let [min, max] = self.corners();
         let centre = from_fn(|axis| S::middle(min[axis], max[axis]));
-        let reach = |axis: usize| {
+        let half_extent = |axis: usize| {
             max[axis].saturating_sub(centre[axis]).greater(centre[axis].saturating_sub(min[axis]))
         };
-        (centre, from_fn(reach))
+        (centre, from_fn(half_extent))
     }
 
-    /// The ray of its centre as it moves, and how far it reaches from that.
+    /// The ray of its centre as it moves, and its half extent.
     #[inline]
     pub(crate) fn path(&self, direction: [S; 3], tmax: S) -> Result<(Ray<S>, [S; 3]), Error> {
-        let (centre, reach) = self.is_valid().then(|| self.centre_and_reach()).ok_or(Error::InvalidShape)?;
-        Ok((centre_ray(centre, direction, tmax)?, reach))
+        let (centre, half_extent) =
+            self.is_valid().then(|| self.centre_and_half_extent()).ok_or(Error::InvalidShape)?;
+        Ok((centre_ray(centre, direction, tmax)?, half_extent))
     }
 }

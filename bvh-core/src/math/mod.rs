@@ -1,6 +1,7 @@
 //! Scalars, shapes, and the tests between shapes. Nothing here knows a tree.
 //!
-//! A scalar implements [`Number`] and [`Geometry`] in a folder of its own.
+//! A scalar implements [`Number`] and [`Geometry`] in a folder of its own. Files of the same name in `float` and `fixed` do
+//! the same job. The *height* of a point is its signed distance from a plane, often times the length of the normal.
 
 mod aabb;
 mod contact;
@@ -21,15 +22,15 @@ pub use contact::Contact;
 pub(crate) use contact::{Path, centre_ray};
 pub(crate) use geometry::Geometry;
 pub(crate) use hash::{mix, scramble};
-pub(crate) use number::each_axis;
 pub use number::{Number, Point};
+pub(crate) use number::{each_axis, is_finite};
 pub use ray::{Hit, Passage, Ray};
-pub(crate) use shape::{Plane, is_finite};
+pub(crate) use shape::Plane;
 pub use sweep::Sweep;
-pub(crate) use sweep::{Body, height};
+pub(crate) use sweep::{SealedSweep, height};
 pub use transform::Transform;
 pub(crate) use transform::affine;
 pub(crate) use triangle::{Corners, Crossing};
 pub use triangle::{Faces, Triangle};
 pub use volume::Volume;
-pub(crate) use volume::{Facet, PlaneCulling};
+pub(crate) use volume::{PlaneCulling, TriangleVolume};

@@ -61,13 +61,13 @@ pub trait Cells: Sized {
     /// The exponents that a grid may have.
     const EXPONENTS: core::ops::RangeInclusive<i32>;
 
-    /// An `m` with `|self| < 2^m`, the least but for values near zero.
+    /// The smallest `m` with `|self| < 2^m`. Near zero it may be larger.
     fn magnitude(self) -> i32;
     /// `floor(value / 2^exponent)` for each lane, held within ±2³⁰.
     fn cells_below(values: [Self; 4], exponents: [i32; 4]) -> [i32; 4];
     /// `floor(-value / 2^exponent)`, likewise: the ceiling, negated.
     fn negated_cells_above(values: [Self; 4], exponents: [i32; 4]) -> [i32; 4];
-    /// Zero if a processor that flushes denormals takes `self / 2^exponent` for that, and else `self`.
+    /// Zero if `self / 2^exponent` is zero on a processor that flushes denormals, and else `self`.
     #[inline(always)]
     fn flushed(self, _exponent: i32) -> Self {
         self
@@ -101,4 +101,9 @@ impl Point for glam::Vec3 {
 #[inline(always)]
 pub(crate) fn each_axis<T>(value: impl Fn(usize) -> T) -> [T; 3] {
     [value(0), value(1), value(2)]
+}
+
+#[inline(always)]
+pub(crate) fn is_finite<S: Number>([x, y, z]: [S; 3]) -> bool {
+    x.is_finite() & y.is_finite() & z.is_finite()
 }

@@ -5,7 +5,7 @@ use glam::Vec3;
 use super::{
     aabb::Aabb,
     contact::Contact,
-    float::{Cuboid, Motion, Round},
+    float::{CapsuleTriangle, Cuboid, SweepTest},
     geometry::Geometry,
     number::Number,
     shape::{Capsule, OrientedBox, Sphere},
@@ -14,30 +14,31 @@ use super::{
 
 /// A shape that can be swept against triangles: a [`Sphere`], and in `f32` also a [`Capsule`], an [`Aabb`] or an
 /// [`OrientedBox`].
-pub trait Sweep<S: Number = f32>: Body<S> {}
+pub trait Sweep<S: Number = f32>: SealedSweep<S> {}
 
-impl<S: Number, B: Body<S>> Sweep<S> for B {}
+impl<S: Number, B: SealedSweep<S>> Sweep<S> for B {}
 
 /// What walks need of a [`Sweep`], which it seals.
-pub trait Body<S: Number> {
-    /// Whether it can meet a triangle's rim along that triangle's own normal while it reaches over the rim's neighbour.
+pub trait SealedSweep<S: Number> {
+    /// Whether it has edges of its own. It can then meet a triangle's edge with that triangle's normal, though it lies over
+    /// the neighbouring triangle.
     const HAS_EDGES: bool = false;
 
-    /// Whether it fills the ball of its [`Self::hull`], so that it is deepest in the triangle nearest to its centre.
-    const IS_BALL: bool = false;
+    /// Whether it fills its bounding ball, so that it penetrates most the triangle that is nearest to its centre.
+    const IS_SPHERE: bool = false;
 
-    /// A centre, and the half sides of a box and the radius of a ball around it that hold the shape but for their
-    /// own rounding; `None` if the shape is not valid.
-    fn hull(&self) -> Option<([S; 3], [S; 3], S)>;
+    /// The centre, the half extent of a bounding box and the radius of a bounding ball; `None` if the shape is not valid.
+    /// They may be too small by their own rounding.
+    fn bounding_volumes(&self) -> Option<([S; 3], [S; 3], S)>;
 
     /// How far it must go along the unit `normal` to be wholly beyond `point`.
-    fn depth(&self, normal: [S; 3], point: [S; 3]) -> S;
+    fn penetration(&self, normal: [S; 3], point: [S; 3]) -> S;
 
-    /// The middle of the part of it that lies farthest against the unit `normal`.
-    fn foot(&self, normal: [S; 3]) -> [S; 3];
+    /// Its farthest point against the unit `normal`. If that is a whole edge or face, the middle of it.
+    fn support_point(&self, normal: [S; 3]) -> [S; 3];
 
-    /// Up to this depth, a contact gives the shortest way out of its triangle.
-    fn exact_depth(&self) -> S {
+    /// Up to this penetration, a contact's is the shortest way out of its triangle.
+    fn max_exact_penetration(&self) -> S {
         S::MAX
     }
 
@@ -52,22 +53,22 @@ pub(crate) fn height<S: Geometry>(normal: &[S; 3], from: &[S; 3], to: &[S; 3]) -
     (0..3).fold(S::ZERO, |sum, axis| sum.saturating_add(term(axis)))
 }
 
-impl<S: Geometry> Body<S> for Sphere<S> {
-    const IS_BALL: bool = true;
+impl<S: Geometry> SealedSweep<S> for Sphere<S> {
+    const IS_SPHERE: bool = true;
 
     #[inline]
-    fn hull(&self) -> Option<([S; 3], [S; 3], S)> {
+    fn bounding_volumes(&self) -> Option<([S; 3], [S; 3], S)> {
         (self.is_valid() && self.radius.is_finite())
             .then(|| (self.centre.into(), [self.radius; 3], self.radius))
     }
 
     #[inline]
-    fn depth(&self, normal: [S; 3], point: [S; 3]) -> S {
+    fn penetration(&self, normal: [S; 3], point: [S; 3]) -> S {
         self.radius.saturating_add(height(&normal, &self.centre.into(), &point))
     }
 
     #[inline]
-    fn foot(&self, normal: [S; 3]) -> [S; 3] {
+    fn support_point(&self, normal: [S; 3]) -> [S; 3] {
         let centre: [S; 3] = self.centre.into();
         core::array::from_fn(|axis| centre[axis].saturating_sub(S::product(normal[axis], self.radius)))
     }
@@ -82,23 +83,23 @@ fn length(vector: Vec3) -> f32 {
     f32::from_squared(f32::squared_distance(vector.into(), [0.0; 3]))
 }
 
-impl Body<f32> for Capsule {
-    fn hull(&self) -> Option<([f32; 3], [f32; 3], f32)> {
-        let (centre, reach) = Aabb::around(self.ends).centre_and_reach();
-        let reach = Vec3::from(reach);
+impl SealedSweep<f32> for Capsule {
+    fn bounding_volumes(&self) -> Option<([f32; 3], [f32; 3], f32)> {
+        let (centre, half_extent) = Aabb::around(self.ends).centre_and_half_extent();
+        let half_extent = Vec3::from(half_extent);
         let is_valid = self.is_valid() && self.radius.is_finite();
-        is_valid.then(|| (centre, (reach + self.radius).into(), length(reach) + self.radius))
+        is_valid.then(|| (centre, (half_extent + self.radius).into(), length(half_extent) + self.radius))
     }
 
-    fn depth(&self, normal: [f32; 3], point: [f32; 3]) -> f32 {
-        let [a, b] = self.ends.map(|end| Sphere::new(end, self.radius).depth(normal, point));
+    fn penetration(&self, normal: [f32; 3], point: [f32; 3]) -> f32 {
+        let [a, b] = self.ends.map(|end| Sphere::new(end, self.radius).penetration(normal, point));
         a.greater(b)
     }
 
-    fn foot(&self, normal: [f32; 3]) -> [f32; 3] {
+    fn support_point(&self, normal: [f32; 3]) -> [f32; 3] {
         let ([a, b], normal) = (self.ends, Vec3::from(normal));
-        let is_level = (b - a).dot(normal).abs() <= length(b - a) * f32::FLAT;
-        let lowest = if is_level {
+        let is_parallel = (b - a).dot(normal).abs() <= length(b - a) * f32::FLAT;
+        let lowest = if is_parallel {
             a.midpoint(b)
         } else if (b - a).dot(normal) > 0.0 {
             a
@@ -108,52 +109,42 @@ impl Body<f32> for Capsule {
         (lowest - normal * self.radius).into()
     }
 
-    fn exact_depth(&self) -> f32 {
+    fn max_exact_penetration(&self) -> f32 {
         self.radius
     }
 
     fn contact(&self, direction: [f32; 3], tmax: f32, corners: &Corners<f32>) -> Option<Contact> {
-        Round::new(self, corners).contact(direction, tmax)
+        CapsuleTriangle::new(self, corners).contact(direction, tmax)
     }
 }
 
-impl Body<f32> for Aabb {
-    const HAS_EDGES: bool = true;
+/// A box, from its [`SealedSweep::bounding_volumes`] and the function that makes a [`Cuboid`] of it.
+macro_rules! box_sweep {
+    ($shape:ty, $cuboid:path, $this:ident => $bounding_volumes:expr) => {
+        impl SealedSweep<f32> for $shape {
+            const HAS_EDGES: bool = true;
 
-    fn hull(&self) -> Option<([f32; 3], [f32; 3], f32)> {
-        let (centre, reach) = self.centre_and_reach();
-        self.is_valid().then(|| (centre, reach, length(reach.into())))
-    }
+            fn bounding_volumes(&$this) -> Option<([f32; 3], [f32; 3], f32)> {
+                $this.is_valid().then(|| $bounding_volumes)
+            }
 
-    fn depth(&self, normal: [f32; 3], point: [f32; 3]) -> f32 {
-        Cuboid::upright(self).depth(normal, point)
-    }
+            fn penetration(&self, normal: [f32; 3], point: [f32; 3]) -> f32 {
+                $cuboid(self).penetration(normal, point)
+            }
 
-    fn foot(&self, normal: [f32; 3]) -> [f32; 3] {
-        Cuboid::upright(self).foot(normal, f32::FLAT)
-    }
+            fn support_point(&self, normal: [f32; 3]) -> [f32; 3] {
+                $cuboid(self).support_point(normal, f32::FLAT)
+            }
 
-    fn contact(&self, direction: [f32; 3], tmax: f32, corners: &Corners<f32>) -> Option<Contact> {
-        Cuboid::upright(self).beside(corners).contact(direction, tmax)
-    }
+            fn contact(&self, direction: [f32; 3], tmax: f32, corners: &Corners<f32>) -> Option<Contact> {
+                $cuboid(self).against(corners).contact(direction, tmax)
+            }
+        }
+    };
 }
 
-impl Body<f32> for OrientedBox {
-    const HAS_EDGES: bool = true;
-
-    fn hull(&self) -> Option<([f32; 3], [f32; 3], f32)> {
-        self.is_valid().then(|| (self.centre.into(), self.reach().into(), length(self.half_size)))
-    }
-
-    fn depth(&self, normal: [f32; 3], point: [f32; 3]) -> f32 {
-        Cuboid::turned(self).depth(normal, point)
-    }
-
-    fn foot(&self, normal: [f32; 3]) -> [f32; 3] {
-        Cuboid::turned(self).foot(normal, f32::FLAT)
-    }
-
-    fn contact(&self, direction: [f32; 3], tmax: f32, corners: &Corners<f32>) -> Option<Contact> {
-        Cuboid::turned(self).beside(corners).contact(direction, tmax)
-    }
-}
+box_sweep!(OrientedBox, Cuboid::oriented, self => (self.centre.into(), self.half_extent().into(), length(self.half_size)));
+box_sweep!(Aabb, Cuboid::axis_aligned, self => {
+    let (centre, half_extent) = self.centre_and_half_extent();
+    (centre, half_extent, length(half_extent.into()))
+});

@@ -55,7 +55,7 @@ impl Faces {
 pub struct Incidence {
     /// Whether it meets the side from which the corners run anticlockwise.
     pub(crate) front: bool,
-    /// The corners whose weights are above zero: two on an edge, and one at a corner.
+    /// The corners whose barycentric weights are above zero: two on an edge, and one at a corner.
     pub(crate) weighted: [bool; 3],
 }
 

@@ -4,7 +4,7 @@ use glam::Vec3;
 
 use super::{
     aabb::Aabb,
-    float::{Cuboid, Motion, hold_triangle, may_hold_box, triangles_touch},
+    float::{Cuboid, SweepTest, planes_may_touch_box, planes_touch_triangle, triangles_touch},
     geometry::Geometry,
     number::Number,
     shape::{Dop, Frustum, OrientedBox, Plane, Sphere},
@@ -16,7 +16,7 @@ use super::{
 ///
 /// Every test is exact but one: a box touches a shape made of planes unless a single plane has all of it outside,
 /// as is usual in culling.
-pub trait Volume<S: Number = f32>: Region<S> {
+pub trait Volume<S: Number = f32>: SealedVolume<S> {
     /// A box that holds it, if it is valid.
     fn enclosing_box(&self) -> Option<Aabb<S>> {
         self.is_valid().then(|| self.outer_box())
@@ -33,21 +33,21 @@ pub trait Volume<S: Number = f32>: Region<S> {
     }
 }
 
-impl<S: Number, R: Region<S> + ?Sized> Volume<S> for R {}
+impl<S: Number, R: SealedVolume<S> + ?Sized> Volume<S> for R {}
 
-/// What planes do for a region.
+/// How a volume uses planes to cull nodes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum PlaneCulling {
-    /// It has none, and code for them is left out.
+    /// It has no planes, and the code for them is left out.
     Absent,
-    /// They hold it.
+    /// The planes bound it, and what is inside them still needs the exact test.
     Loose,
-    /// They are it, so a subtree that is inside them needs no more tests.
+    /// It is the inside of its planes, so a subtree that is inside them all needs no more tests.
     Exact,
 }
 
 /// What walks need of a [`Volume`], which it seals.
-pub trait Region<S: Number> {
+pub trait SealedVolume<S: Number> {
     const PLANE_CULLING: PlaneCulling = PlaneCulling::Absent;
     /// Whether it fills its [`Self::outer_box`], for which leaves have a faster test.
     const IS_BOX: bool = false;
@@ -60,14 +60,17 @@ pub trait Region<S: Number> {
         []
     }
 
-    /// `bounds` overlaps [`Self::outer_box`].
-    fn meets_box(&self, bounds: &Aabb<S>) -> bool;
+    /// The exact test, for a box that overlaps [`Self::outer_box`]. The default suits a volume that fills that.
+    #[inline]
+    fn meets_box(&self, _bounds: &Aabb<S>) -> bool {
+        true
+    }
 
     fn meets_triangle(&self, corners: &Corners<S>) -> bool;
 }
 
 /// A box may be endless.
-impl<S: Geometry> Region<S> for Aabb<S> {
+impl<S: Geometry> SealedVolume<S> for Aabb<S> {
     const IS_BOX: bool = true;
 
     #[inline]
@@ -82,20 +85,15 @@ impl<S: Geometry> Region<S> for Aabb<S> {
     }
 
     #[inline]
-    fn meets_box(&self, _: &Self) -> bool {
-        true
-    }
-
-    #[inline]
     fn meets_triangle(&self, corners: &Corners<S>) -> bool {
         S::box_touches(self, corners)
     }
 }
 
 /// A point is a box of no size.
-macro_rules! point_region {
+macro_rules! point_volume {
     ([$($generics:tt)*] $scalar:ty, $point:ty) => {
-        impl<$($generics)*> Region<$scalar> for $point {
+        impl<$($generics)*> SealedVolume<$scalar> for $point {
             #[inline]
             fn is_valid(&self) -> bool {
                 self.outer_box().is_valid()
@@ -107,11 +105,6 @@ macro_rules! point_region {
             }
 
             #[inline]
-            fn meets_box(&self, _: &Aabb<$scalar>) -> bool {
-                true
-            }
-
-            #[inline]
             fn meets_triangle(&self, corners: &Corners<$scalar>) -> bool {
                 self.outer_box().meets_triangle(corners)
             }
@@ -119,15 +112,15 @@ macro_rules! point_region {
     };
 }
 
-point_region!([S: Geometry] S, [S; 3]);
-point_region!([] f32, Vec3);
-point_region!([] f32, glam::Vec3A);
+point_volume!([S: Geometry] S, [S; 3]);
+point_volume!([] f32, Vec3);
+point_volume!([] f32, glam::Vec3A);
 #[cfg(feature = "mint")]
-point_region!([S: Geometry] S, mint::Point3<S>);
+point_volume!([S: Geometry] S, mint::Point3<S>);
 #[cfg(feature = "mint")]
-point_region!([S: Geometry] S, mint::Vector3<S>);
+point_volume!([S: Geometry] S, mint::Vector3<S>);
 
-impl<S: Geometry> Region<S> for Sphere<S> {
+impl<S: Geometry> SealedVolume<S> for Sphere<S> {
     #[inline]
     fn is_valid(&self) -> bool {
         Self::is_valid(self)
@@ -151,7 +144,7 @@ impl<S: Geometry> Region<S> for Sphere<S> {
     }
 }
 
-impl Region<f32> for OrientedBox {
+impl SealedVolume<f32> for OrientedBox {
     const PLANE_CULLING: PlaneCulling = PlaneCulling::Loose;
 
     fn is_valid(&self) -> bool {
@@ -163,24 +156,24 @@ impl Region<f32> for OrientedBox {
     }
 
     fn planes(&self) -> impl AsRef<[Plane]> {
-        Cuboid::turned(self).planes()
+        Cuboid::oriented(self).planes()
     }
 
     fn meets_box(&self, bounds: &Aabb) -> bool {
-        // One step wider than its own box, which is rounded to the nearest.
+        // One unit in the last place wider than its own box, which is rounded to the nearest.
         let own = self.bounds();
         let own = Aabb::new(own.min.map(f32::next_down), own.max.map(f32::next_up));
-        Cuboid::turned(self).touches_box(&bounds.intersection(&own))
+        Cuboid::oriented(self).touches_box(&bounds.intersection(&own))
     }
 
     fn meets_triangle(&self, corners: &Corners<f32>) -> bool {
-        Cuboid::turned(self).beside(corners).touches()
+        Cuboid::oriented(self).against(corners).touches()
     }
 }
 
-macro_rules! polytope_region {
+macro_rules! polytope_volume {
     ([$($generics:tt)*] $shape:ty, $this:ident => $planes:expr) => {
-        impl<$($generics)*> Region<f32> for $shape {
+        impl<$($generics)*> SealedVolume<f32> for $shape {
             const PLANE_CULLING: PlaneCulling = PlaneCulling::Exact;
 
             fn is_valid(&$this) -> bool {
@@ -196,24 +189,24 @@ macro_rules! polytope_region {
             }
 
             fn meets_box(&$this, bounds: &Aabb) -> bool {
-                may_hold_box($planes, bounds)
+                planes_may_touch_box($planes, bounds)
             }
 
             fn meets_triangle(&$this, corners: &Corners<f32>) -> bool {
-                hold_triangle($planes, corners)
+                planes_touch_triangle($planes, corners)
             }
         }
     };
 }
 
-polytope_region!([] [Plane], self => self);
-polytope_region!([] Frustum, self => &self.planes);
-polytope_region!([const AXES: usize] Dop<AXES>, self => self.slabs.as_flattened());
+polytope_volume!([] [Plane], self => self);
+polytope_volume!([] Frustum, self => &self.planes);
+polytope_volume!([const AXES: usize] Dop<AXES>, self => self.slabs.as_flattened());
 
 /// A triangle as a volume.
-pub(crate) struct Facet(pub(crate) Corners<f32>);
+pub(crate) struct TriangleVolume(pub(crate) Corners<f32>);
 
-impl Region<f32> for Facet {
+impl SealedVolume<f32> for TriangleVolume {
     fn is_valid(&self) -> bool {
         true
     }

@@ -31,7 +31,7 @@ impl<S: Geometry, F, const ORDERED: bool> CustomProbe<S, F, ORDERED> {
         rank: impl Fn(&T) -> R,
     ) -> ControlFlow<()> {
         if let Some(cost) = cost.filter(|cost| cost.partial_cmp(cost).is_some())
-            && best.as_ref().is_none_or(|(rival, least)| (cost, rank(&new)) < (*least, rank(rival)))
+            && best.as_ref().is_none_or(|(rival, min)| (cost, rank(&new)) < (*min, rank(rival)))
         {
             (self.limit, *best) = (cost.sort_key(), Some((new, cost)));
         }

@@ -19,8 +19,8 @@ pub(crate) use float::{
 pub(crate) use overlap::{BoxProbe, overlapping_lanes, overlapping_pairs};
 pub(crate) use volume::VolumeProbe;
 
-/// A probe's word on a child, which comes back with it: a distance, or what is known of it. To save stack, a walk may
-/// give back a shorter distance, or 0 for nothing known.
+/// What a probe says of a child, and gets back when the walk goes there: a distance, or bits of what is known about it. To
+/// save stack, a walk may give back a shorter distance, or 0 for nothing known.
 pub(crate) type Key = i32;
 
 /// The children that a probe wants to visit.
@@ -51,8 +51,8 @@ pub trait Probe {
 
 /// A ray, or a box moving along one, as a probe.
 pub trait RayProbe<S: Number>: Probe + Clone {
-    /// `ray` is valid. Node boxes are grown by `reach` on each side.
-    fn new(ray: &Ray<S>, reach: [S; 3]) -> Self;
+    /// `ray` is valid. Node boxes are grown by `half_extent` on each side.
+    fn new(ray: &Ray<S>, half_extent: [S; 3]) -> Self;
 
     /// Drops what lies beyond `tmax`; what lies at it stays.
     fn shorten(&mut self, tmax: S);
@@ -73,7 +73,7 @@ pub trait Probes: Geometry {
     type MeshProbe: RayProbe<Self>;
     /// For trees whose items may lie off the grid, with [`UNBOUNDED`](crate::node::UNBOUNDED) codes.
     type OpenProbe: RayProbe<Self>;
-    /// [`Self::MeshProbe`] with no vectors.
+    /// [`Self::MeshProbe`] with no SIMD.
     type PlainProbe: RayProbe<Self>;
     /// For either kind of tree.
     type DistanceProbe: DistanceProbe<Self>;

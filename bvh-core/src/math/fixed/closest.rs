@@ -1,10 +1,12 @@
-//! The point of a triangle that is closest to another.
+//! The closest point of a triangle to a point.
 
 use fixed::types::I16F16;
 
 use super::{
+    algebra::{
+        bits, cross, difference, dot, edge_cross, edge_dot, full_product, narrowed, wide_dot, widened,
+    },
     soft_float::SoftFloat,
-    wide::{cross, difference, dot, edge_cross, edge_dot, full_product, narrowed, wide_dot},
 };
 use crate::{
     config::out_of_line,
@@ -12,7 +14,7 @@ use crate::{
 };
 
 /// A triangle and a point, which are less than 2³³ bits apart on each axis.
-pub(super) struct Seen {
+pub(super) struct PointTriangle {
     /// From each corner to the next.
     pub(super) edges: [[i32; 3]; 3],
     /// From the first corner to the point.
@@ -21,18 +23,25 @@ pub(super) struct Seen {
     pub(super) normal: [i64; 3],
 }
 
-/// The way from a triangle to a point.
+/// The vector from a triangle's closest point to a point.
 #[derive(Clone, Copy)]
 pub(super) struct Closest {
     /// The exact squared distance, rounded up and held to `u64::MAX`.
     pub(super) squared: u64,
-    /// The way itself, to within two bits or one part in 2²⁸.
+    /// The vector itself, to within two bits or one part in 2²⁸.
     pub(super) offset: [i64; 3],
     /// Whether that is along the triangle's normal.
     pub(super) is_over_face: bool,
 }
 
-impl Seen {
+#[inline]
+pub(super) fn closest_point(point: [I16F16; 3], corners: &Corners<I16F16>) -> (u64, [I16F16; 3]) {
+    let point = widened(bits(point));
+    let closest = PointTriangle::new(point, corners).closest();
+    (closest.squared, point_before(point, closest.offset))
+}
+
+impl PointTriangle {
     #[inline]
     pub(super) fn new(point: [i64; 3], corners: &Corners<I16F16>) -> Self {
         let edges = each_axis(|corner| difference(corners[(corner + 1) % 3], corners[corner]));
@@ -40,7 +49,7 @@ impl Seen {
         Self { edges, offset, normal: cross(edges[0], edges[1]) }
     }
 
-    /// Each edge, with the way from its start to the point.
+    /// Each edge, with the vector from its start to the point.
     #[inline(always)]
     pub(super) fn sides(&self) -> impl Iterator<Item = (&[i32; 3], [i64; 3])> {
         self.edges
@@ -54,7 +63,7 @@ impl Seen {
         wide_dot(&self.normal, &self.offset)
     }
 
-    /// How far `vector` leads inward from `edge`, seen along the normal, in some unit of that edge's.
+    /// How far `vector` leads from `edge` into the triangle, within its plane. The unit depends on the edge.
     #[inline(never)]
     pub(super) fn inward(&self, edge: &[i32; 3], vector: &[i64; 3]) -> i128 {
         wide_dot(&edge_cross(edge, vector), &self.normal)
@@ -77,7 +86,7 @@ impl Seen {
             }
         }
         let Some((edge, offset)) = nearest else { return self.closest_on_plane() };
-        Closest { squared, offset: way_from_edge(edge, &offset), is_over_face: false }
+        Closest { squared, offset: offset_from_edge(edge, &offset), is_over_face: false }
     }
 
     #[inline(never)]
@@ -85,8 +94,8 @@ impl Seen {
         let (height, area) = (self.height(), wide_dot(&self.normal, &self.normal));
         let squared = quotient_above(&full_product(height, height), area);
         let offset = out_of_line(|| {
-            let share = SoftFloat::of(height).over(SoftFloat::of(area));
-            self.normal.map(|component| share.long_multiple((component * height.signum() as i64).into()))
+            let fraction = SoftFloat::of(height).over(SoftFloat::of(area));
+            self.normal.map(|component| fraction.long_multiple((component * height.signum() as i64).into()))
         });
         Closest { squared, offset, is_over_face: true }
     }
@@ -98,20 +107,20 @@ fn past(edge: &[i32; 3], offset: &[i64; 3]) -> [i64; 3] {
     each_axis(|axis| offset[axis] - i64::from(edge[axis]))
 }
 
-/// The part of an edge that is closest to a point.
-enum Beside {
-    /// With the way from that end.
+/// The part of an edge that is closest to a point: its Voronoi region.
+enum EdgeRegion {
+    /// With the vector from that end to the point.
     End([i64; 3]),
-    /// At the share `along / length` of it.
+    /// At the fraction `along / length` of the edge.
     Middle { along: i64, length: i64 },
 }
 
 #[inline(never)]
-fn beside_edge(edge: &[i32; 3], offset: &[i64; 3]) -> Beside {
+fn edge_region(edge: &[i32; 3], offset: &[i64; 3]) -> EdgeRegion {
     match (edge_dot(*edge, *offset), dot(*edge, *edge)) {
-        (..=0, _) => Beside::End(*offset),
-        (along, length) if along >= length => Beside::End(past(edge, offset)),
-        (along, length) => Beside::Middle { along, length },
+        (..=0, _) => EdgeRegion::End(*offset),
+        (along, length) if along >= length => EdgeRegion::End(past(edge, offset)),
+        (along, length) => EdgeRegion::Middle { along, length },
     }
 }
 
@@ -121,27 +130,26 @@ fn squared_to_edge(edge: &[i32; 3], offset: &[i64; 3]) -> u64 {
         let moment = edge_cross(edge, offset);
         wide_dot(&moment, &moment)
     };
-    match beside_edge(edge, offset) {
-        Beside::End(way) => wide_dot(&way, &way).try_into().unwrap_or(u64::MAX),
-        Beside::Middle { length, .. } => {
+    match edge_region(edge, offset) {
+        EdgeRegion::End(vector) => wide_dot(&vector, &vector).try_into().unwrap_or(u64::MAX),
+        EdgeRegion::Middle { length, .. } => {
             quotient_above(&(0, out_of_line(squared_moment).unsigned_abs()), length.into())
         }
     }
 }
 
 #[inline(never)]
-fn way_from_edge(edge: &[i32; 3], offset: &[i64; 3]) -> [i64; 3] {
-    match beside_edge(edge, offset) {
-        Beside::End(way) => way,
-        Beside::Middle { along, length } => {
-            let share = SoftFloat::of(along.into()).over(SoftFloat::of(length.into()));
-            each_axis(|axis| offset[axis] - i64::from(share.multiple(edge[axis].into())))
+fn offset_from_edge(edge: &[i32; 3], offset: &[i64; 3]) -> [i64; 3] {
+    match edge_region(edge, offset) {
+        EdgeRegion::End(vector) => vector,
+        EdgeRegion::Middle { along, length } => {
+            let fraction = SoftFloat::of(along.into()).over(SoftFloat::of(length.into()));
+            each_axis(|axis| offset[axis] - i64::from(fraction.multiple(edge[axis].into())))
         }
     }
 }
 
-/// A [`full_product`] over a positive `divisor`, exactly, rounded up. Each step stays below the quotient and
-/// gains 27 bits.
+/// A [`full_product`] over a positive `divisor`, exactly, rounded up. Each step stays below the quotient and gains 27 bits.
 #[inline(never)]
 fn quotient_above(dividend: &(u128, u128), divisor: i128) -> u64 {
     let (reciprocal, mut quotient) = (SoftFloat::of(divisor).reciprocal(), 0_u64);
@@ -157,6 +165,6 @@ fn quotient_above(dividend: &(u128, u128), divisor: i128) -> u64 {
 
 /// The point of a triangle from which `offset` leads to `point`.
 #[inline(always)]
-pub(super) fn back_from(point: [i64; 3], offset: [i64; 3]) -> [I16F16; 3] {
+pub(super) fn point_before(point: [i64; 3], offset: [i64; 3]) -> [I16F16; 3] {
     each_axis(|axis| I16F16::from_bits((point[axis] - offset[axis]) as i32))
 }

@@ -4,19 +4,25 @@
 //! Everything counts in *bits*, the units of 2⁻¹⁶ that a Q16.16 number is stored in. Vertices are within 2²⁶ bits of zero,
 //! so their differences are within 2²⁷; an origin or a direction may be any three `i32`s.
 
-mod boxes;
+mod aabb;
+mod algebra;
 mod closest;
 mod number;
 mod ray_triangle;
 mod soft_float;
-mod sweep;
-mod wide;
+mod sweep_sphere;
 
 use core::cmp::Ordering;
 
 use fixed::types::I16F16;
 
-use self::{closest::back_from, soft_float::unit, wide::widened};
+use self::{
+    aabb::{box_entry, box_touches},
+    algebra::{cross, difference, narrowed},
+    closest::closest_point,
+    ray_triangle::Line,
+    soft_float::unit,
+};
 use super::{
     aabb::Aabb,
     contact::Contact,
@@ -26,10 +32,10 @@ use super::{
     shape::Sphere,
     triangle::{Corners, Crossing, Incidence},
 };
-pub(crate) use wide::{bits, product, stretched};
+pub(crate) use algebra::{bits, product, stretched};
 
 impl Geometry for I16F16 {
-    type Line = ray_triangle::Line;
+    type Line = Line;
     /// In square bits, rounded up, so that comparing it with a length's square is exact.
     type Squared = u64;
 
@@ -37,7 +43,7 @@ impl Geometry for I16F16 {
 
     #[inline(always)]
     fn line(ray: &Ray<Self>) -> Self::Line {
-        ray_triangle::Line::new(ray)
+        Line::new(ray)
     }
 
     #[inline(always)]
@@ -52,8 +58,8 @@ impl Geometry for I16F16 {
 
     #[inline]
     fn perpendicular(&[a, b, c]: &Corners<Self>) -> [Self; 3] {
-        let cross = wide::cross(wide::difference(b, a), wide::difference(c, a));
-        each_axis(|axis| Self::from_bits(wide::narrowed(cross)[axis]))
+        let normal = narrowed(cross(difference(b, a), difference(c, a)));
+        each_axis(|axis| Self::from_bits(normal[axis]))
     }
 
     fn normalize(vector: [Self; 3]) -> [Self; 3] {
@@ -98,19 +104,17 @@ impl Geometry for I16F16 {
     }
 
     fn closest_point(point: [Self; 3], corners: &Corners<Self>) -> (u64, [Self; 3]) {
-        let point = widened(bits(point));
-        let closest = closest::Seen::new(point, corners).closest();
-        (closest.squared, back_from(point, closest.offset))
+        closest_point(point, corners)
     }
 
     #[inline]
     fn box_touches(bounds: &Aabb<Self>, corners: &Corners<Self>) -> bool {
-        boxes::touches(bounds, corners)
+        box_touches(bounds, corners)
     }
 
     #[inline]
     fn box_entry(moving: &Aabb<Self>, path: &Ray<Self>, target: &Aabb<Self>) -> Option<Self> {
-        boxes::entry(moving, path, target)
+        box_entry(moving, path, target)
     }
 
     #[inline]
@@ -120,12 +124,11 @@ impl Geometry for I16F16 {
         tmax: Self,
         corners: &Corners<Self>,
     ) -> Option<Contact<Self>> {
-        sweep::first_contact(sphere, bits(direction), tmax, corners)
+        sweep_sphere::first_contact(sphere, bits(direction), tmax, corners)
     }
 
     fn incidence(line: &Self::Line, corners: &Corners<Self>) -> Incidence {
-        let (front, weights) = line.weights(corners);
-        Incidence { front, weighted: weights.map(|weight| weight != 0) }
+        line.incidence(corners)
     }
 
     fn is_hit_when_nudged(line: &Self::Line, corners: &Corners<Self>) -> bool {

@@ -6,33 +6,33 @@ use core::cmp::Ordering;
 use fixed::types::I16F16;
 
 use super::{
+    algebra::{bits, cross, difference, full_product, long_dot, product, stretched},
     soft_float::SoftFloat,
-    wide::{bits, cross, difference, full_product, long_dot, product, stretched},
 };
 use crate::math::{
     number::each_axis,
     ray::Ray,
-    triangle::{Corners, Crossing},
+    triangle::{Corners, Crossing, Incidence},
 };
 
-/// An origin is taken as a point within this many bits of zero, and the rest of the way.
+/// An origin is split into a point within this many bits of zero, and the remainder.
 const NEAR: i32 = 1 << 27;
 
-/// A ray made ready for triangles.
+/// A ray with what the triangle test precomputes.
 #[derive(Debug)]
 pub struct Line {
     /// The origin is the sum of these two. Each volume is linear in it, and the second is nearly always zero.
     near: [I16F16; 3],
     far: [i32; 3],
     direction: [i32; 3],
-    /// The direction at full length, which puts the sign of a product with it in the high word. It is zero for an origin
-    /// that is far out, so that the quick test passes everything.
-    heading: [i32; 3],
+    /// The direction, [`stretched`] so that the sign of a product with it shows in the high word. It is zero for an origin
+    /// that is far out, so that [`Self::passes_by`] rules nothing out.
+    scaled: [i32; 3],
     tmax: I16F16,
 }
 
 /// `t` at a triangle's plane, as a fraction. The denominator is not negative.
-struct Plane {
+struct PlaneHit {
     numerator: i128,
     denominator: i128,
     /// The two edges from the first corner, both reversed if the ray meets the triangle's back.
@@ -48,14 +48,8 @@ impl Line {
         let (origin, direction) = (bits(ray.origin), bits(ray.direction));
         let near = each_axis(|axis| origin[axis].clamp(-NEAR, NEAR));
         let far = each_axis(|axis| origin[axis] - near[axis]);
-        let heading = if is_zero(&far) { stretched(direction) } else { [0; 3] };
-        Self {
-            near: each_axis(|axis| I16F16::from_bits(near[axis])),
-            far,
-            direction,
-            heading,
-            tmax: ray.tmax,
-        }
+        let scaled = if is_zero(&far) { stretched(direction) } else { [0; 3] };
+        Self { near: each_axis(|axis| I16F16::from_bits(near[axis])), far, direction, scaled, tmax: ray.tmax }
     }
 
     /// Where the line crosses a triangle, up to exactly the ray's `tmax`. `t` is rounded down, and held to
@@ -74,29 +68,29 @@ impl Line {
         let side = |corner: &[I16F16; 3]| {
             let along = corner[i].to_bits() - self.near[i].to_bits();
             let against = self.near[j].to_bits() - corner[j].to_bits();
-            ((product(along, self.heading[j]) + product(against, self.heading[i])) >> 32) as i32
+            ((product(along, self.scaled[j]) + product(against, self.scaled[i])) >> 32) as i32
         };
         let (a, b, c) = (side(a), side(b), side(c));
         (a & b & c) < 0 || ((a - 1) | (b - 1) | (c - 1)) >= 0
     }
 
     #[inline(always)]
-    fn plane(&self, &[a, b, c]: &Corners<I16F16>) -> Plane {
+    fn plane(&self, &[a, b, c]: &Corners<I16F16>) -> PlaneHit {
         let (edges, offset) = ([difference(b, a), difference(c, a)], difference(self.near, a));
         let normal = cross(edges[0], edges[1]);
-        let (mut height, climb) = (long_dot(normal, offset), long_dot(normal, self.direction));
+        let (mut height, speed) = (long_dot(normal, offset), long_dot(normal, self.direction));
         if !is_zero(&self.far) {
             height += volume(&edges[0], &edges[1], &self.far);
         }
-        if climb < 0 {
-            Plane { numerator: height, denominator: -climb, edges, offset, is_front: true }
+        if speed < 0 {
+            PlaneHit { numerator: height, denominator: -speed, edges, offset, is_front: true }
         } else {
             let edges = [difference(a, b), difference(a, c)];
-            Plane { numerator: -height, denominator: climb, edges, offset, is_front: false }
+            PlaneHit { numerator: -height, denominator: speed, edges, offset, is_front: false }
         }
     }
 
-    /// The volume between an edge and the line, which has this `moment` about the edge's start.
+    /// The signed volume between an edge and the line, which has this Plücker `moment` about the edge's start.
     #[inline(always)]
     fn weight(&self, moment: [i64; 3], edge: &[i32; 3]) -> i128 {
         long_dot(moment, *edge)
@@ -104,11 +98,16 @@ impl Line {
     }
 
     /// Whether the line meets a triangle's front, and its corners' weights, whose sum is not negative.
-    pub(crate) fn weights(&self, corners: &Corners<I16F16>) -> (bool, [i128; 3]) {
-        let Plane { denominator, edges, offset, is_front, .. } = self.plane(corners);
+    fn weights(&self, corners: &Corners<I16F16>) -> (bool, [i128; 3]) {
+        let PlaneHit { denominator, edges, offset, is_front, .. } = self.plane(corners);
         let moment = cross(offset, self.direction);
         let (u, v) = (self.weight(moment, &edges[1]), -self.weight(moment, &edges[0]));
         (is_front, [denominator - u - v, u, v])
+    }
+
+    pub(super) fn incidence(&self, corners: &Corners<I16F16>) -> Incidence {
+        let (front, weights) = self.weights(corners);
+        Incidence { front, weighted: weights.map(|weight| weight != 0) }
     }
 
     /// Whether the line would pass through a triangle if its origin moved by ε along x, ε² along y and ε³ along z.
@@ -123,7 +122,7 @@ impl Line {
 
     #[inline(never)]
     fn cross_exactly(&self, corners: &Corners<I16F16>) -> Option<Crossing<I16F16>> {
-        let Plane { numerator, denominator, edges, offset, .. } = self.plane(corners);
+        let PlaneHit { numerator, denominator, edges, offset, .. } = self.plane(corners);
         let moment = cross(offset, self.direction);
         let u = self.weight(moment, &edges[1]);
         if u < 0 || u > denominator {
@@ -163,7 +162,7 @@ impl Line {
 
     #[inline(never)]
     fn fraction(&self, corners: &Corners<I16F16>) -> (i128, i128) {
-        let Plane { numerator, denominator, .. } = self.plane(corners);
+        let PlaneHit { numerator, denominator, .. } = self.plane(corners);
         (numerator, denominator)
     }
 }

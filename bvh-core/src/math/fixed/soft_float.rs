@@ -1,15 +1,15 @@
-//! The leading 32 bits of a wide integer, for quotients and roots.
+//! A minimal software float: the leading 32 bits of a wide integer, for quotients and square roots.
 //!
-//! Whatever can cancel is worked out exactly first, so these numbers are only ever multiplied and added.
+//! Whatever can cancel is worked out exactly first, so these numbers have no sign and are never subtracted.
 
 use fixed::types::I16F16;
 
-use super::wide::{dot, full_product, stretched};
+use super::algebra::{dot, full_product, stretched};
 use crate::math::number::each_axis;
 
 /// `mantissa * 2^exponent`, never negative. Each operation rounds down, by less than one part in 2³¹.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct SoftFloat {
+pub(super) struct SoftFloat {
     exponent: i32,
     /// Its top bit is set, unless it is zero; the exponent is then far below any other number's.
     mantissa: u32,
@@ -20,7 +20,7 @@ impl SoftFloat {
 
     /// The magnitude of `value`.
     #[inline(always)]
-    pub(crate) fn of(value: i128) -> Self {
+    pub(super) fn of(value: i128) -> Self {
         Self::of_unsigned(value.unsigned_abs())
     }
 
@@ -40,13 +40,13 @@ impl SoftFloat {
 
     /// `|a * b| - |c * d|`, for products below 2²⁴⁰; `None` exactly when that is negative.
     #[inline(never)]
-    pub(crate) fn excess([a, b]: [i128; 2], [c, d]: [i128; 2]) -> Option<Self> {
+    pub(super) fn excess([a, b]: [i128; 2], [c, d]: [i128; 2]) -> Option<Self> {
         Self::difference(&full_product(a, b), &full_product(c, d))
     }
 
     /// The same for two [`full_product`]s.
     #[inline(never)]
-    pub(crate) fn difference(
+    pub(super) fn difference(
         &(high, low): &(u128, u128),
         &(other_high, other_low): &(u128, u128),
     ) -> Option<Self> {
@@ -61,18 +61,18 @@ impl SoftFloat {
     }
 
     #[inline(always)]
-    pub(crate) fn is_zero(self) -> bool {
+    pub(super) fn is_zero(self) -> bool {
         self.mantissa == 0
     }
 
     /// This times `2^bits`.
     #[inline(always)]
-    pub(crate) fn shifted(self, bits: i32) -> Self {
+    pub(super) fn shifted(self, bits: i32) -> Self {
         Self { exponent: self.exponent + bits, ..self }
     }
 
     #[inline]
-    pub(crate) fn times(self, other: Self) -> Self {
+    pub(super) fn times(self, other: Self) -> Self {
         let (product, exponent) =
             (u64::from(self.mantissa) * u64::from(other.mantissa), self.exponent + other.exponent);
         match product >> 63 {
@@ -81,7 +81,7 @@ impl SoftFloat {
         }
     }
 
-    pub(crate) fn plus(self, other: Self) -> Self {
+    pub(super) fn plus(self, other: Self) -> Self {
         let (greater, lesser) = (self.max(other), self.min(other));
         let aligned = lesser.mantissa.unbounded_shr(greater.exponent.abs_diff(lesser.exponent));
         match greater.mantissa.overflowing_add(aligned) {
@@ -93,7 +93,7 @@ impl SoftFloat {
     /// One over a number that is not zero, short by less than one part in 2²⁹. It takes one 32-bit division; a
     /// wider one is a long routine.
     #[inline]
-    pub(crate) fn reciprocal(self) -> Self {
+    pub(super) fn reciprocal(self) -> Self {
         // 2⁶³ / mantissa from below: a guess of 14 bits, then two steps of Newton's method.
         let mut mantissa = (u32::MAX / ((self.mantissa >> 16) + 1)) << 15;
         for _ in 0..2 {
@@ -106,12 +106,12 @@ impl SoftFloat {
 
     /// `self / divisor`, where that is not zero.
     #[inline(never)]
-    pub(crate) fn over(self, divisor: Self) -> Self {
+    pub(super) fn over(self, divisor: Self) -> Self {
         self.times(divisor.reciprocal())
     }
 
     #[inline(never)]
-    pub(crate) fn sqrt(self) -> Self {
+    pub(super) fn sqrt(self) -> Self {
         let room = 32 - (self.exponent & 1);
         Self {
             exponent: (self.exponent - room) / 2,
@@ -120,7 +120,7 @@ impl SoftFloat {
     }
 
     /// The whole part, held to `u64::MAX`.
-    pub(crate) fn floor(self) -> u64 {
+    pub(super) fn floor(self) -> u64 {
         match self.exponent {
             ..0 => self.mantissa.unbounded_shr(self.exponent.unsigned_abs()).into(),
             0..=32 => u64::from(self.mantissa) << self.exponent,
@@ -130,7 +130,7 @@ impl SoftFloat {
 
     /// The integer nearest to `self * factor`, held to `±i32::MAX`.
     #[inline]
-    pub(crate) fn multiple(self, factor: i128) -> i32 {
+    pub(super) fn multiple(self, factor: i128) -> i32 {
         let Self { exponent, mantissa } = self.times(Self::of(factor));
         let halves = if exponent < 0 { mantissa.unbounded_shr(!exponent as u32) } else { u32::MAX };
         let nearest = halves.div_ceil(2).min(i32::MAX as u32) as i32;
@@ -138,14 +138,14 @@ impl SoftFloat {
     }
 
     /// [`Self::multiple`], held to ±2⁴⁰.
-    pub(crate) fn long_multiple(self, factor: i128) -> i64 {
+    pub(super) fn long_multiple(self, factor: i128) -> i64 {
         let nearest = self.times(Self::of(factor)).shifted(1).floor().min(1 << 41).div_ceil(2) as i64;
         if factor < 0 { -nearest } else { nearest }
     }
 }
 
 /// `vector` scaled to length one, to the nearest bit; zero stays zero.
-pub(crate) fn unit(vector: [i32; 3]) -> [I16F16; 3] {
+pub(super) fn unit(vector: [i32; 3]) -> [I16F16; 3] {
     if vector == [0; 3] {
         return [I16F16::ZERO; 3];
     }

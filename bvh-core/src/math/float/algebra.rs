@@ -1,5 +1,5 @@
-//! Vector algebra that is written once for one number and for a leaf's worth of them. Nothing is fused, so both
-//! give the same bits.
+//! Vector algebra that is written once for one number and for a SIMD vector with a lane for each triangle of a leaf. No
+//! multiply and add are fused, so both give the same bits.
 
 use core::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Not, Sub};
 
@@ -7,30 +7,30 @@ use fearless_simd::{f32x8, f64x8, mask32x8, mask64x8, prelude::*};
 
 use crate::{config::out_of_line, math::triangle::Corners};
 
-/// A float, or a vector of them. What NaN does to `fast_min` and `fast_max` depends on the level.
+/// A float, or a SIMD vector of them. What NaN does to `fast_min` and `fast_max` depends on the instruction set.
 pub(crate) trait Float:
     Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Div<Output = Self> + Neg<Output = Self>
 {
     type Element: From<f32>;
-    type Flags: Copy + BitAnd<Output = Self::Flags> + BitOr<Output = Self::Flags> + Not<Output = Self::Flags>;
+    type Mask: Copy + BitAnd<Output = Self::Mask> + BitOr<Output = Self::Mask> + Not<Output = Self::Mask>;
 
     /// The least positive normal number.
     const TINY: Self::Element;
 
-    /// `value` in every lane.
-    fn all(self, value: impl Into<Self::Element>) -> Self;
+    /// `value` in every lane. `self` gives only the instruction set.
+    fn splat_like(self, value: impl Into<Self::Element>) -> Self;
     fn fast_min(self, other: Self) -> Self;
     fn fast_max(self, other: Self) -> Self;
     fn abs(self) -> Self;
     fn sqrt(self) -> Self;
-    fn below(self, other: Self) -> Self::Flags;
-    fn at_most(self, other: Self) -> Self::Flags;
-    fn pick(flags: Self::Flags, yes: Self, no: Self) -> Self;
+    fn below(self, other: Self) -> Self::Mask;
+    fn at_most(self, other: Self) -> Self::Mask;
+    fn select(mask: Self::Mask, yes: Self, no: Self) -> Self;
 
     /// A constant in every lane.
     #[inline(always)]
     fn constant(self, value: f32) -> Self {
-        self.all(Self::Element::from(value))
+        self.splat_like(Self::Element::from(value))
     }
 
     /// Runs `work` [`out_of_line`] for `f64`. Small chips do that in software, which spills every term of an inlined formula.
@@ -44,12 +44,12 @@ macro_rules! float {
     ($element:ty, $sqrt:path, $vector:ident, $mask:ident) => {
         impl Float for $element {
             type Element = Self;
-            type Flags = bool;
+            type Mask = bool;
 
             const TINY: Self = Self::MIN_POSITIVE;
 
             float!(@methods self;
-                all(value: impl Into<Self>) -> Self = value.into();
+                splat_like(value: impl Into<Self>) -> Self = value.into();
                 fast_min(other: Self) -> Self = if self < other { self } else { other };
                 fast_max(other: Self) -> Self = if self > other { self } else { other };
                 abs() -> Self = self.abs();
@@ -59,19 +59,19 @@ macro_rules! float {
             );
 
             #[inline(always)]
-            fn pick(flags: bool, yes: Self, no: Self) -> Self {
-                if flags { yes } else { no }
+            fn select(mask: bool, yes: Self, no: Self) -> Self {
+                if mask { yes } else { no }
             }
         }
 
         impl<I: Simd> Float for $vector<I> {
             type Element = $element;
-            type Flags = $mask<I>;
+            type Mask = $mask<I>;
 
             const TINY: $element = <$element>::MIN_POSITIVE;
 
             float!(@methods self;
-                all(value: impl Into<$element>) -> Self = Self::splat(self.simd, value.into());
+                splat_like(value: impl Into<$element>) -> Self = Self::splat(self.simd, value.into());
                 fast_min(other: Self) -> Self = self.min(other);
                 fast_max(other: Self) -> Self = self.max(other);
                 abs() -> Self = SimdBase::abs(self);
@@ -81,8 +81,8 @@ macro_rules! float {
             );
 
             #[inline(always)]
-            fn pick(flags: $mask<I>, yes: Self, no: Self) -> Self {
-                flags.select(yes, no)
+            fn select(mask: $mask<I>, yes: Self, no: Self) -> Self {
+                mask.select(yes, no)
             }
         }
     };
@@ -103,7 +103,7 @@ pub(crate) struct Triple<T>(pub(crate) [T; 3]);
 
 /// A point or a direction in `f64`. Differences of `f32` coordinates are exact in it, and their eighth powers
 /// neither overflow nor vanish.
-pub(crate) type Wide = Triple<f64>;
+pub(crate) type Triple64 = Triple<f64>;
 
 /// A triple, from one expression for its three axes.
 macro_rules! triple {
@@ -116,7 +116,7 @@ pub(crate) use triple;
 impl<T: Float> Triple<T> {
     /// `values` in every lane of vectors such as `like`.
     #[inline(always)]
-    pub(crate) fn all(like: T, values: [f32; 3]) -> Self {
+    pub(crate) fn splat(like: T, values: [f32; 3]) -> Self {
         triple!(axis => like.constant(values[axis]))
     }
 
@@ -137,6 +137,7 @@ impl<T: Float> Triple<T> {
         )
     }
 
+    /// The squared length.
     #[inline(always)]
     pub(crate) fn square(self) -> T {
         self.dot(self)
@@ -149,7 +150,7 @@ impl<T: Float> Triple<T> {
 
     /// The greatest magnitude of a coordinate.
     #[inline(always)]
-    pub(crate) fn extent(self) -> T {
+    pub(crate) fn max_abs(self) -> T {
         self.0[0].abs().fast_max(self.0[1].abs()).fast_max(self.0[2].abs())
     }
 
@@ -165,29 +166,29 @@ impl<T: Float> Triple<T> {
 
     /// Whether no coordinate is above `other`'s.
     #[inline(always)]
-    pub(crate) fn at_most(self, Self(b): Self) -> T::Flags {
+    pub(crate) fn at_most(self, Self(b): Self) -> T::Mask {
         self.0[0].at_most(b[0]) & self.0[1].at_most(b[1]) & self.0[2].at_most(b[2])
     }
 
     #[inline(always)]
-    pub(crate) fn pick(flags: T::Flags, yes: Self, no: Self) -> Self {
-        triple!(axis => T::pick(flags, yes.0[axis], no.0[axis]))
+    pub(crate) fn select(mask: T::Mask, yes: Self, no: Self) -> Self {
+        triple!(axis => T::select(mask, yes.0[axis], no.0[axis]))
     }
 
-    /// The least and the greatest of the corners' products with this direction.
+    /// The interval that a triangle projects to on this axis, times the axis's length.
     #[inline(always)]
-    pub(crate) fn shadow(self, [a, b, c]: &[Self; 3]) -> [T; 2] {
+    pub(crate) fn dot_range(self, [a, b, c]: &[Self; 3]) -> [T; 2] {
         let (a, b, c) = (self.dot(*a), self.dot(*b), self.dot(*c));
         [a.fast_min(b).fast_min(c), a.fast_max(b).fast_max(c)]
     }
 }
 
-impl Wide {
+impl Triple64 {
     pub(crate) const AXES: [Self; 3] = [Self([1.0, 0.0, 0.0]), Self([0.0, 1.0, 0.0]), Self([0.0, 0.0, 1.0])];
 
     #[inline(always)]
     pub(crate) fn new(values: impl Into<[f32; 3]>) -> Self {
-        Self::all(0.0, values.into())
+        Self::splat(0.0, values.into())
     }
 
     #[inline(always)]
@@ -195,14 +196,14 @@ impl Wide {
         triple!(axis => self.0[axis] as f32).0
     }
 
-    /// Not for zero.
+    /// Scaled to length one. It must not be zero.
     #[inline]
     pub(crate) fn unit(self) -> Self {
         let length = self.square().sqrt();
         triple!(axis => self.0[axis] / length)
     }
 
-    /// `corners` as seen from this point.
+    /// `corners` relative to this point.
     #[inline(always)]
     pub(crate) fn relative(self, corners: &Corners<f32>) -> [Self; 3] {
         triple!(at => Self::new(corners[at]) - self).0
@@ -243,7 +244,7 @@ impl<T: Float> Mul<T> for Triple<T> {
     }
 }
 
-/// A triangle's sides, each from the corner at the same position.
+/// A triangle's edges. Edge `i` starts at corner `i`.
 #[inline(always)]
 pub(crate) fn edges<T: Float>(&[a, b, c]: &[Triple<T>; 3]) -> [Triple<T>; 3] {
     [b - a, c - b, a - c]

@@ -5,19 +5,26 @@ use super::{
     number::power_of_two,
 };
 
-/// Whether two edges are far enough from parallel for `normal`, their cross product, to mean something. A thinner
-/// triangle is as good as its edges.
+/// Whether two edges are far enough from parallel to trust `normal`, their cross product. A thinner triangle is treated as
+/// just its edges.
 #[inline(always)]
-pub(super) fn has_area<T: Float>(normal: Triple<T>, first: Triple<T>, second: Triple<T>) -> T::Flags {
+pub(super) fn has_area<T: Float>(normal: Triple<T>, first: Triple<T>, second: Triple<T>) -> T::Mask {
     let sides = first.square() * second.square();
     (sides * sides.constant(power_of_two(-80))).below(normal.square())
 }
 
 /// Rounds to 40 bits (Veltkamp's split), so that distances that differ only by rounding tie.
 #[inline(always)]
-pub(super) fn coarsened<T: Float>(squared: T) -> T {
+pub(super) fn round_to_40_bits<T: Float>(squared: T) -> T {
     let spread = squared * squared.constant(8193.0);
     spread - (spread - squared)
+}
+
+/// How far along a segment, from 0 to 1, it is closest to the origin. `along` is the dot product of its start and itself.
+#[inline(always)]
+pub(crate) fn closest_fraction<T: Float>(squared_length: T, along: T) -> T {
+    let fraction = -along / squared_length.fast_max(along.splat_like(T::TINY));
+    fraction.fast_max(along.constant(0.0)).fast_min(along.constant(1.0))
 }
 
 #[inline(always)]
@@ -25,9 +32,7 @@ fn on_edge<T: Float>(start: Triple<T>, edge: Triple<T>) -> (T, Triple<T>) {
     T::compute(
         #[inline(always)]
         || {
-            let length = edge.square();
-            let share = -start.dot(edge) / length.fast_max(length.all(T::TINY));
-            let point = start + edge * share.fast_max(length.constant(0.0)).fast_min(length.constant(1.0));
+            let point = start + edge * closest_fraction(edge.square(), start.dot(edge));
             (point.square(), point)
         },
     )
@@ -35,30 +40,33 @@ fn on_edge<T: Float>(start: Triple<T>, edge: Triple<T>) -> (T, Triple<T>) {
 
 #[inline(always)]
 fn nearer<T: Float>(a: (T, Triple<T>), b: (T, Triple<T>)) -> (T, Triple<T>) {
-    (a.0.fast_min(b.0), Triple::pick(a.0.below(b.0), a.1, b.1))
+    (a.0.fast_min(b.0), Triple::select(a.0.below(b.0), a.1, b.1))
 }
 
 /// The squared distance to the nearest of the [`edges`], and the point on it.
 #[inline(always)]
-pub(super) fn closest_on_rim<T: Float>(
+pub(super) fn closest_on_edges<T: Float>(
     [a, b, c]: [Triple<T>; 3],
     [ab, bc, ca]: [Triple<T>; 3],
 ) -> (T, Triple<T>) {
     nearer(nearer(on_edge(a, ab), on_edge(b, bc)), on_edge(c, ca))
 }
 
-/// The squared distance, [`coarsened`], and the point.
+/// The squared distance, [`round_to_40_bits`], and the point.
 #[inline(always)]
 pub(crate) fn closest<T: Float<Element = f64>>(corners: &[Triple<T>; 3]) -> (T, Triple<T>) {
     let (&[a, b, c], [ab, bc, ca]) = (corners, edges(corners));
-    let (on_rim, rim) = closest_on_rim([a, b, c], [ab, bc, ca]);
+    let (to_edges, edge_point) = closest_on_edges([a, b, c], [ab, bc, ca]);
     let normal = ab.cross(bc);
-    let least_weight =
+    let min_weight =
         a.cross(ab).dot(normal).fast_min(b.cross(bc).dot(normal)).fast_min(c.cross(ca).dot(normal));
-    let is_above_face = on_rim.all(0.0).at_most(least_weight) & has_area(normal, ab, bc);
+    let is_above_face = to_edges.splat_like(0.0).at_most(min_weight) & has_area(normal, ab, bc);
     let height = normal.dot(a);
-    let share = height / normal.square();
-    // On the rim, its distance is exact and the face's is not.
-    let is_face = is_above_face & (height * share).below(on_rim);
-    (coarsened(T::pick(is_face, height * share, on_rim)), Triple::pick(is_face, normal * share, rim))
+    let fraction = height / normal.square();
+    // Where the two agree the edge wins, since its distance is exact and the face's is not.
+    let is_face = is_above_face & (height * fraction).below(to_edges);
+    (
+        round_to_40_bits(T::select(is_face, height * fraction, to_edges)),
+        Triple::select(is_face, normal * fraction, edge_point),
+    )
 }

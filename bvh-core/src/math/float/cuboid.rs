@@ -1,11 +1,11 @@
-//! A box at any angle against a triangle or an upright box, by separating axes in `f64`.
+//! An oriented box against a triangle or an axis-aligned box, by separating axes in `f64`.
 
 use super::{
-    algebra::{Float, Triple, Wide, edges, triple},
+    algebra::{Float, Triple, Triple64, edges, triple},
     closest::closest,
-    motion::{Motion, Touch},
     number::power_of_two,
-    touch::common_point,
+    planes::common_point,
+    sweep::{ContactPoint, SweepTest, clip_to_slab},
 };
 use crate::math::{
     aabb::Aabb,
@@ -15,40 +15,40 @@ use crate::math::{
 
 #[derive(Clone, Copy)]
 pub struct Cuboid {
-    centre: Wide,
-    axes: [Wide; 3],
-    half_size: Wide,
+    centre: Triple64,
+    axes: [Triple64; 3],
+    half_size: Triple64,
 }
 
 impl Cuboid {
-    pub(crate) fn upright(bounds: &Aabb) -> Self {
-        let (min, max) = (Wide::new(bounds.min), Wide::new(bounds.max));
-        Self { centre: (min + max) * 0.5, axes: Wide::AXES, half_size: (max - min) * 0.5 }
+    pub(crate) fn axis_aligned(bounds: &Aabb) -> Self {
+        let (min, max) = (Triple64::new(bounds.min), Triple64::new(bounds.max));
+        Self { centre: (min + max) * 0.5, axes: Triple64::AXES, half_size: (max - min) * 0.5 }
     }
 
-    pub(crate) fn turned(shape: &OrientedBox) -> Self {
+    pub(crate) fn oriented(shape: &OrientedBox) -> Self {
         let axes = shape.axes().to_cols_array_2d().map(Triple);
-        Self { centre: Wide::new(shape.centre), axes, half_size: Wide::new(shape.half_size) }
+        Self { centre: Triple64::new(shape.centre), axes, half_size: Triple64::new(shape.half_size) }
     }
 
-    /// How far it reaches from its centre, times the length of `axis`.
+    /// The radius of its projection on `axis`, times the length of that.
     #[inline(always)]
-    fn reach(&self, axis: Wide) -> f64 {
+    fn radius_along(&self, axis: Triple64) -> f64 {
         triple!(own => axis.dot(self.axes[own]).abs()).dot(self.half_size)
     }
 
     /// How far it must go along the unit `normal` to be wholly beyond `point`.
-    pub(crate) fn depth(&self, normal: [f32; 3], point: [f32; 3]) -> f32 {
-        let normal = Wide::new(normal);
-        (self.reach(normal) + normal.dot(Wide::new(point) - self.centre)) as f32
+    pub(crate) fn penetration(&self, normal: [f32; 3], point: [f32; 3]) -> f32 {
+        let normal = Triple64::new(normal);
+        (self.radius_along(normal) + normal.dot(Triple64::new(point) - self.centre)) as f32
     }
 
-    /// The middle of the corner, edge or face that lies farthest against the unit `normal`. An axis whose cosine with that
-    /// is within `flat` counts as level.
-    pub(crate) fn foot(&self, normal: [f32; 3], flat: f32) -> [f32; 3] {
-        let step = |foot: Wide, (axis, half): (Wide, f64)| match axis.dot(Wide::new(normal)) {
-            cosine if cosine.abs() <= f64::from(flat) => foot,
-            cosine => foot - axis * half.copysign(cosine),
+    /// The middle of the corner, edge or face that lies farthest against the unit `normal`. An axis counts as perpendicular
+    /// to `normal` if their cosine is within `flat`.
+    pub(crate) fn support_point(&self, normal: [f32; 3], flat: f32) -> [f32; 3] {
+        let step = |point: Triple64, (axis, half): (Triple64, f64)| match axis.dot(Triple64::new(normal)) {
+            cosine if cosine.abs() <= f64::from(flat) => point,
+            cosine => point - axis * half.copysign(cosine),
         };
         self.axes.into_iter().zip(self.half_size.0).fold(self.centre, step).narrow()
     }
@@ -57,77 +57,73 @@ impl Cuboid {
     pub(crate) fn planes(&self) -> [Plane; 6] {
         core::array::from_fn(|side| {
             let normal = (self.axes[side / 2] * [1.0, -1.0][side % 2]).narrow();
-            let axis = Wide::new(normal);
-            Plane::at_least(normal.into(), axis.dot(self.centre) - self.reach(axis))
+            let axis = Triple64::new(normal);
+            Plane::at_least(normal.into(), axis.dot(self.centre) - self.radius_along(axis))
         })
     }
 
-    /// Its own axes, then those across them and `edges`.
-    fn axes_against(&self, edges: [Wide; 3]) -> impl Iterator<Item = Wide> {
+    /// Its own axes, then their cross products with `edges`.
+    fn axes_against(&self, edges: [Triple64; 3]) -> impl Iterator<Item = Triple64> {
         let own = self.axes;
         own.into_iter().chain((0..9).map(move |pair| own[pair % 3].cross(edges[pair / 3 % 3])))
     }
 
-    /// `other` lies within this one's bounds, or its size would swamp the rounding.
+    /// `other` must lie within this one's bounds, or its rounding error could swamp the test.
     pub(crate) fn touches_box(&self, other: &Aabb) -> bool {
-        let other = Self::upright(other);
+        let other = Self::axis_aligned(other);
         let mut axes = self.axes_against(other.axes).chain(other.axes);
-        axes.all(|axis| axis.dot(other.centre - self.centre).abs() <= self.reach(axis) + other.reach(axis))
+        axes.all(|axis| {
+            axis.dot(other.centre - self.centre).abs() <= self.radius_along(axis) + other.radius_along(axis)
+        })
     }
 
-    pub(crate) fn beside(&self, corners: &Corners<f32>) -> Beside<'_> {
-        Beside { cuboid: self, corners: self.centre.relative(corners) }
+    pub(crate) fn against(&self, corners: &Corners<f32>) -> CuboidTriangle<'_> {
+        CuboidTriangle { cuboid: self, corners: self.centre.relative(corners) }
     }
 }
 
-/// A box, and a triangle as seen from its centre.
-pub(crate) struct Beside<'a> {
+/// A box, and a triangle relative to its centre.
+pub(crate) struct CuboidTriangle<'a> {
     cuboid: &'a Cuboid,
-    corners: [Wide; 3],
+    corners: [Triple64; 3],
 }
 
-impl Beside<'_> {
-    /// Each axis that may separate them, and the least and greatest shift along it at which it does not.
-    fn overlaps(&self) -> impl Iterator<Item = (Wide, f64, f64)> {
+impl CuboidTriangle<'_> {
+    /// Each axis that may separate them, and the interval of shifts of the box along it for which it does not.
+    fn overlaps(&self) -> impl Iterator<Item = (Triple64, f64, f64)> {
         let edges = edges(&self.corners);
         let axes = core::iter::once(edges[0].cross(edges[1])).chain(self.cuboid.axes_against(edges));
         axes.map(|axis| {
-            let ([least, most], reach) = (axis.shadow(&self.corners), self.cuboid.reach(axis));
-            (axis, least - reach, most + reach)
+            let ([min, max], radius) = (axis.dot_range(&self.corners), self.cuboid.radius_along(axis));
+            (axis, min - radius, max + radius)
         })
     }
 }
 
-impl Motion for Beside<'_> {
-    fn time(&self, direction: Wide, limit: f64) -> Option<f64> {
-        let (mut first, mut last) = (0.0, limit);
-        for (axis, least, most) in self.overlaps() {
-            let speed = axis.dot(direction);
-            if speed == 0.0 {
-                (least <= 0.0 && 0.0 <= most).then_some(())?;
-                continue;
-            }
-            let (a, b) = (least / speed, most / speed);
-            (first, last) = (a.fast_min(b).fast_max(first), a.fast_max(b).fast_min(last));
+impl SweepTest for CuboidTriangle<'_> {
+    fn time_of_impact(&self, direction: Triple64, limit: f64) -> Option<f64> {
+        let mut times = [0.0, limit];
+        for (axis, min, max) in self.overlaps() {
             // A flat box crosses a triangle in an instant, which rounding must not lose.
-            (first <= last * (1.0 + f64::from(power_of_two(-44)))).then_some(())?;
+            times = clip_to_slab(times, [min, max], axis.dot(direction))
+                .filter(|&[first, last]| first <= last * (1.0 + f64::from(power_of_two(-44))))?;
         }
-        Some(first)
+        Some(times[0])
     }
 
-    fn touch(&self, direction: Wide, t: f64) -> Touch {
+    fn contact_at(&self, direction: Triple64, t: f64) -> ContactPoint {
         let size =
-            self.corners.iter().fold(self.cuboid.half_size.extent(), |size, at| at.extent().fast_max(size));
+            self.corners.iter().fold(self.cuboid.half_size.max_abs(), |size, at| at.max_abs().fast_max(size));
         let noise = size * f64::from(power_of_two(-36));
-        // The shortest way out, and of equal ones the first: a face before an edge.
-        let (mut normal, mut depth) = (direction.unit() * -1.0, f64::INFINITY);
-        for (axis, least, most) in self.overlaps().filter(|(axis, ..)| axis.square() > 0.0) {
+        // The axis of least penetration, and of equal ones the first: a face before an edge.
+        let (mut normal, mut penetration) = (direction.unit() * -1.0, f64::INFINITY);
+        for (axis, min, max) in self.overlaps().filter(|(axis, ..)| axis.square() > 0.0) {
             let (speed, length) = (axis.dot(direction), axis.square().sqrt());
-            let (up, down) = ((1.0, most - speed * t), (-1.0, speed * t - least));
+            let (up, down) = ((1.0, max - speed * t), (-1.0, speed * t - min));
             let ways = if speed > 0.0 { [down, up] } else { [up, down] };
             for (sign, way) in ways.into_iter().filter(|(sign, _)| t == 0.0 || sign * speed < 0.0) {
-                if way / length < depth - noise {
-                    (normal, depth) = (axis * (sign / length), way / length);
+                if way / length < penetration - noise {
+                    (normal, penetration) = (axis * (sign / length), way / length);
                 }
             }
         }
@@ -136,6 +132,6 @@ impl Motion for Beside<'_> {
         let sides = (0..6).map(|side| (axes[side % 3] * [1.0, -1.0][side % 2], half_size[side % 3] + noise));
         let guess = closest(&corners).1;
         let point = common_point(&corners, guess, sides).unwrap_or(guess);
-        Touch { point: centre + direction * t + point, normal, depth }
+        ContactPoint { point: centre + direction * t + point, normal, penetration }
     }
 }

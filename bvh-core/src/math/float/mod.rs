@@ -1,19 +1,21 @@
-//! Geometry in `f32`. Rays stay in `f32` unless that is in doubt. All other answers are worked out in `f64`, from the
-//! query's own position and with no absolute tolerance.
+//! Geometry in `f32`. Rays are tested in `f32`, and again in `f64` where rounding could change the answer. All other tests
+//! are in `f64`, relative to the query's own position and with no absolute tolerance.
 
+mod aabb;
 mod algebra;
 mod closest;
 mod cuboid;
-mod motion;
 mod near_miss;
 mod number;
 mod placement;
+mod planes;
 mod prefilter;
 mod ray_triangle;
-mod round;
-mod touch;
+mod sweep;
+mod sweep_sphere;
+mod triangle_triangle;
 
-use self::closest::coarsened;
+use self::{aabb::box_entry, closest::round_to_40_bits};
 use super::{
     aabb::Aabb,
     contact::Contact,
@@ -22,20 +24,22 @@ use super::{
     shape::{Capsule, Sphere},
     triangle::{Corners, Crossing, Incidence},
 };
-pub(crate) use algebra::{Float, Triple, Wide, triple};
-pub(crate) use closest::closest;
+pub(crate) use aabb::{AabbTriangle, box_touches};
+pub(crate) use algebra::{Float, Triple, Triple64, triple};
+pub(crate) use closest::{closest, closest_fraction};
 pub(crate) use cuboid::Cuboid;
-pub(crate) use motion::Motion;
 pub(crate) use near_miss::{MissRecorder, NearMisses};
 pub(crate) use number::{float_cells_below, power_of_two};
 pub(crate) use placement::Placement;
+pub(crate) use planes::{planes_may_touch_box, planes_touch_triangle};
 pub(crate) use prefilter::{SweptBall, is_beyond};
 pub(crate) use ray_triangle::{Axis, Real, Shear, ShearedRay, Weights, perpendicular};
-pub(crate) use round::Round;
-pub(crate) use touch::{Cropped, box_touches, hold_triangle, may_hold_box, triangles_touch};
+pub(crate) use sweep::SweepTest;
+pub(crate) use sweep_sphere::CapsuleTriangle;
+pub(crate) use triangle_triangle::triangles_touch;
 
 /// Beyond the square of any distance between two `f32` points.
-const ENDLESS: f64 = 1e100;
+const MAX_SQUARED: f64 = 1e100;
 
 impl Geometry for f32 {
     type Line = Shear;
@@ -73,7 +77,7 @@ impl Geometry for f32 {
 
     #[inline]
     fn square(length: f32) -> f64 {
-        coarsened((f64::from(length) * f64::from(length)).fast_min(ENDLESS))
+        round_to_40_bits((f64::from(length) * f64::from(length)).fast_min(MAX_SQUARED))
     }
 
     #[inline]
@@ -83,7 +87,7 @@ impl Geometry for f32 {
 
     #[inline]
     fn squared_distance(a: [f32; 3], b: [f32; 3]) -> f64 {
-        coarsened((Wide::new(a) - Wide::new(b)).square())
+        round_to_40_bits((Triple64::new(a) - Triple64::new(b)).square())
     }
 
     #[inline]
@@ -109,7 +113,7 @@ impl Geometry for f32 {
 
     #[inline]
     fn closest_point(point: [f32; 3], corners: &Corners<f32>) -> (f64, [f32; 3]) {
-        let origin = Wide::new(point);
+        let origin = Triple64::new(point);
         let (squared, offset) = closest(&origin.relative(corners));
         // From very far away the sum has rounding of its own, which must not take it off the triangle's box.
         (squared, Aabb::around(*corners).clamp((origin + offset).narrow()))
@@ -117,24 +121,12 @@ impl Geometry for f32 {
 
     #[inline]
     fn box_touches(bounds: &Aabb, corners: &Corners<f32>) -> bool {
-        touch::box_touches(bounds, corners)
+        box_touches(bounds, corners)
     }
 
     #[inline]
     fn box_entry(moving: &Aabb, path: &Ray, target: &Aabb) -> Option<f32> {
-        let least = Wide::new(target.min) - Wide::new(moving.max);
-        let most = Wide::new(target.max) - Wide::new(moving.min);
-        let (mut first, mut last) = (f64::NEG_INFINITY, f64::INFINITY);
-        for ((least, most), speed) in least.0.into_iter().zip(most.0).zip(Wide::new(path.direction).0) {
-            if speed == 0.0 {
-                (least <= 0.0 && 0.0 <= most).then_some(())?;
-            } else {
-                let (a, b) = (least / speed, most / speed);
-                (first, last) = (a.fast_min(b).fast_max(first), a.fast_max(b).fast_min(last));
-            }
-        }
-        let t = (first as f32).fast_max(path.tmin);
-        (first <= last && t <= (last as f32).fast_min(path.tmax)).then_some(t)
+        box_entry(moving, path, target)
     }
 
     fn sweep_sphere(
@@ -143,18 +135,12 @@ impl Geometry for f32 {
         tmax: f32,
         corners: &Corners<f32>,
     ) -> Option<Contact> {
-        Round::new(&Capsule::new(sphere.centre, sphere.centre, sphere.radius), corners)
+        CapsuleTriangle::new(&Capsule::new(sphere.centre, sphere.centre, sphere.radius), corners)
             .contact(direction, tmax)
     }
 
     fn incidence(line: &Self::Line, corners: &Corners<f32>) -> Incidence {
-        let weights = line.project_triangle(corners).exact().edges;
-        let sign = 1_f64.copysign(weights[0] + weights[1] + weights[2]);
-        // The rounded test may have let in a ray that passes just outside an edge, which counts as on it.
-        Incidence {
-            front: (sign > 0.0) == (line.sheared.direction_z > 0.0),
-            weighted: weights.map(|weight| weight * sign > 0.0),
-        }
+        line.incidence(corners)
     }
 
     fn is_hit_when_nudged(line: &Self::Line, corners: &Corners<f32>) -> bool {

@@ -1,4 +1,5 @@
-//! Noting where a ray passes just outside a triangle. In an instance's mesh it may then be passing through a seam.
+//! Recording where a ray passes just outside a triangle. In an instance's mesh, it may then be slipping through the seam
+//! with another instance, which `scene::query::seams` decides.
 
 use bytemuck::{Pod, Zeroable};
 
@@ -9,18 +10,18 @@ use crate::math::{
     triangle::{Corners, Crossing},
 };
 
-/// A hit up to this many widths behind a near miss is taken to be on the neighbouring triangle.
+/// A hit up to this many [widths](MissRecorder::width) behind a near miss is taken to be on the neighbouring triangle.
 const NEIGHBOUR_WIDTHS: f32 = 8.0;
 
-/// Who tests a ray's triangles: `()`, which costs nothing, or a `&mut`[`NearMisses`].
+/// Tests a ray's triangles, and may record its near misses: `()`, which costs nothing, or a `&mut`[`NearMisses`].
 pub trait MissRecorder<S: Geometry> {
     /// Whether near misses are noted.
     const IS_ACTIVE: bool;
 
-    /// How far from the ray, along each axis, a triangle is still of interest.
+    /// How far from the ray, along each axis, a triangle still counts as a near miss.
     fn margin(&self) -> [S; 3];
 
-    /// The same across `line`, in its own x and y.
+    /// That margin in `line`'s own x and y.
     fn width(&self, line: &S::Line) -> S;
 
     /// Notes a triangle if it is a near miss.
@@ -56,9 +57,9 @@ impl<S: Geometry> MissRecorder<S> for () {
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct NearMisses {
-    /// As [`MissRecorder::reach`], and anything.
+    /// [`MissRecorder::margin`]. The last lane holds anything.
     pub(crate) margin: [f32; 4],
-    /// The least and the greatest `t` alongside any of them.
+    /// The interval of `t` in which the ray is alongside any of them.
     pub(crate) span: [f32; 2],
     /// A hit up to this `t` is on a neighbour of the first of them; infinite if there are none.
     pub(crate) explained_until: f32,
@@ -71,9 +72,15 @@ impl NearMisses {
         Self { margin, span: [f32::INFINITY, f32::NEG_INFINITY], explained_until: f32::INFINITY, unused: 0.0 }
     }
 
-    /// Where `line` meets the plane of a triangle whose rim it is on or just outside, if that is between the limits.
+    /// Where `line` meets the plane of a triangle, if it is on or just outside an edge there, and between the limits.
     #[inline]
-    pub(crate) fn on_rim(&self, line: &Shear, corners: &Corners<f32>, tmin: f32, tmax: f32) -> Option<f32> {
+    pub(crate) fn near_edge(
+        &self,
+        line: &Shear,
+        corners: &Corners<f32>,
+        tmin: f32,
+        tmax: f32,
+    ) -> Option<f32> {
         let projected = line.project_triangle(corners);
         (projected.is_within(line.width(&self.margin)) && !projected.weights.is_well_inside())
             .then(|| projected.weights.crossing(line.sheared.direction_z).t)
@@ -96,14 +103,11 @@ impl MissRecorder<f32> for &mut NearMisses {
 
     #[inline(never)]
     fn note(&mut self, line: &Shear, corners: &Corners<f32>, tmin: f32, tmax: f32) {
-        let Some(t) = self.on_rim(line, corners, tmin, tmax) else { return };
-        let slowness = line.sheared.direction_z.recip();
-        let slack = (line.width(&self.margin) + self.margin[line.axes[2] as usize]) * slowness.abs();
-        for depth in line.project_triangle(corners).weights.corner_z {
-            self.span = [
-                self.span[0].lesser(depth * slowness - slack),
-                self.span[1].greater(depth * slowness + slack),
-            ];
+        let Some(t) = self.near_edge(line, corners, tmin, tmax) else { return };
+        let t_per_z = line.sheared.direction_z.recip();
+        let slack = (line.width(&self.margin) + self.margin[line.axes[2] as usize]) * t_per_z.abs();
+        for z in line.project_triangle(corners).weights.corner_z {
+            self.span = [self.span[0].lesser(z * t_per_z - slack), self.span[1].greater(z * t_per_z + slack)];
         }
         self.explained_until = self.explained_until.lesser(t + NEIGHBOUR_WIDTHS * slack);
     }

@@ -8,7 +8,7 @@ use fearless_simd::{f32x4, prelude::*};
 use glam::{Affine3, Mat3, Vec3};
 
 use super::{
-    algebra::{Float, Triple, Wide, triple},
+    algebra::{Float, Triple, Triple64, triple},
     near_miss::NearMisses,
     number::power_of_two,
 };
@@ -24,37 +24,38 @@ use crate::{
     simd::{Baseline, baseline, each, lanes_where, spread},
 };
 
-/// The rounding of a few products and sums, as a share of their magnitudes.
+/// The rounding of a few products and sums, as a fraction of their magnitudes.
 const ROUNDING: f32 = power_of_two(-20);
-/// The rounding of adding the translation, as a share of it. Far from the origin it is nearly all there is.
+/// The rounding of adding the translation, as a fraction of it. Far from the origin it is the largest error.
 const LAST_ROUNDING: f32 = power_of_two(-22);
 
 /// Edges count as meeting within this many units in the last place of an instance's coordinates...
 const SEAM_ULPS: f32 = 4.0;
-/// ...or as few as one, where more would be above this share of its radius and put most rays in doubt...
+/// ...or as few as one, where more would exceed this fraction of its radius and give most rays a near miss...
 const WIDE_SEAM: f32 = power_of_two(-7);
-/// ...and never above this share.
+/// ...and never above this fraction.
 const MAX_SEAM: f32 = 0.25;
-/// How far rounding may move a ray on its way into a mesh, as a share of the way from its origin to the mesh's far side.
+/// How far rounding may move a ray as it is transformed into a mesh's space, as a fraction of the distance from its origin
+/// to the mesh's far side.
 const RAY_ROUNDING: f32 = power_of_two(-21);
 
-/// The least sine between an axis of a transform and the plane of the other two. Below it, too much of a ray would be
-/// lost on its way into the mesh.
+/// The least sine between an axis of a transform and the plane of the other two. Below it, a ray would lose too much
+/// precision in the mesh's space.
 const MIN_SINE: f64 = 1.0 / 8192.0;
 
-/// What rays read comes first.
+/// An instance's transform, with its inverse and bounds on its rounding. The fields that rays read come first.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct Placement {
     pub(crate) inverse: Mat3,
     pub(crate) translation: Vec3,
-    /// No sum on the way from a corner to the world, before the translation, is greater than this.
+    /// A bound on every partial sum in a corner's product with `linear`: about the placed mesh's radius.
     radius: f32,
     /// How far the rounding of the transform may have put an edge from where it was meant to be.
     pub(crate) seam: f32,
     pub(crate) linear: Mat3,
     /// A step in the mesh's space, scaled by this, is no longer than it is in the world.
-    pub(crate) stretch: Vec3,
+    pub(crate) min_scale: Vec3,
 }
 
 impl Placement {
@@ -77,21 +78,21 @@ impl Placement {
         let skew = x.dot(y).abs() / (a * b) + y.dot(z).abs() / (b * c) + z.dot(x).abs() / (c * a);
         let shrink = (1.0 - skew).fast_max(0.0).sqrt().fast_max(determinant.abs() / (1.5 * a * b * c));
 
-        let span = |own: f64, others: Wide| own * others.square().sqrt();
-        let most_span = span(a, y.cross(z)).fast_max(span(b, z.cross(x))).fast_max(span(c, x.cross(y)));
-        if !(determinant.abs() > most_span * MIN_SINE && translation.is_finite()) {
+        let span = |own: f64, others: Triple64| own * others.square().sqrt();
+        let max_span = span(a, y.cross(z)).fast_max(span(b, z.cross(x))).fast_max(span(c, x.cross(y)));
+        if !(determinant.abs() > max_span * MIN_SINE && translation.is_finite()) {
             return Err(Error::InvalidTransform);
         }
 
         let radius = (linear.abs() * own.min.abs().max(own.max.abs())).max_element();
-        // Along an axis where one unit in the last place is more than all of it, it has no edges to meet.
+        // If one unit in the last place along an axis is larger than the whole mesh, that axis gives it no seam.
         let out = translation.abs().map(|far| if far * f32::EPSILON <= radius { far } else { 0.0 });
         let ulp = power_of_two((out.max_element() + radius).magnitude().max(-100) - 24);
         let placement = Self {
             inverse: wide.inverse().as_mat3(),
             translation,
             linear,
-            stretch: Vec3::from((lengths * shrink).narrow()),
+            min_scale: Vec3::from((lengths * shrink).narrow()),
             radius,
             seam: (ulp * SEAM_ULPS)
                 .lesser(ulp.greater(radius * WIDE_SEAM))
@@ -118,10 +119,10 @@ impl Placement {
     #[inline(always)]
     pub(crate) fn point_to_world<T: Float>(&self, Triple([x, y, z]): Triple<T>) -> Triple<T> {
         let columns = self.linear.to_cols_array_2d();
-        Triple::all(x, columns[0]) * x
-            + Triple::all(x, columns[1]) * y
-            + Triple::all(x, columns[2]) * z
-            + Triple::all(x, self.translation.to_array())
+        Triple::splat(x, columns[0]) * x
+            + Triple::splat(x, columns[1]) * y
+            + Triple::splat(x, columns[2]) * z
+            + Triple::splat(x, self.translation.to_array())
     }
 
     #[inline(always)]
@@ -142,25 +143,27 @@ impl Placement {
     /// A box around the placed corners of whatever is in `local`.
     pub(crate) fn box_to_world(&self, local: &Aabb) -> Aabb {
         let centre = self.transform().transform_point3(local.min.midpoint(local.max));
-        let reach = self.linear.abs() * ((local.max - local.min) * 0.5) + self.slack(0.0);
-        Aabb::new(centre - reach, centre + reach)
+        let half_extent = self.linear.abs() * ((local.max - local.min) * 0.5) + self.slack(0.0);
+        Aabb::new(centre - half_extent, centre + half_extent)
     }
 
-    /// The centre and reach, in the mesh's space, of a box around whatever is placed within `reach` of `centre`.
+    /// The centre and half extent, in the mesh's space, of a box around whatever is placed within `half_extent` of
+    /// `centre`.
     #[inline(always)]
-    pub(crate) fn reach_to_local(&self, centre: Vec3, reach: Vec3) -> (Vec3, Vec3) {
+    pub(crate) fn extent_to_local(&self, centre: Vec3, half_extent: Vec3) -> (Vec3, Vec3) {
         let offset = centre - self.translation;
         (
             self.inverse * offset,
-            self.inverse.abs() * (reach + self.slack((offset.abs() + reach).max_element())),
+            self.inverse.abs() * (half_extent + self.slack((offset.abs() + half_extent).max_element())),
         )
     }
 
-    /// A box around whatever is placed in `world`, which is no larger than the placed mesh.
+    /// A box in the mesh's space around whatever is placed in `world`. That must be no larger than the placed mesh's box.
     pub(crate) fn box_to_local(&self, world: &Aabb) -> Aabb {
         let middle = world.min.midpoint(world.max);
-        let (centre, reach) = self.reach_to_local(middle, (world.max - middle).max(middle - world.min));
-        Aabb::new(centre - reach, centre + reach)
+        let (centre, half_extent) =
+            self.extent_to_local(middle, (world.max - middle).max(middle - world.min));
+        Aabb::new(centre - half_extent, centre + half_extent)
     }
 
     /// The ray in the mesh's space. Its `t` means the same.
@@ -186,9 +189,9 @@ impl Placement {
     }
 
     /// How far the rounding of [`Self::ray_to_local`] may move a ray from `origin` along any axis of the world.
-    pub(crate) fn ray_blur(&self, origin: Vec3) -> f32 {
-        let way = (origin - self.translation).abs().max_element() + self.radius;
-        (self.linear.abs() * (self.inverse.abs() * Vec3::ONE)).max_element() * way * RAY_ROUNDING
+    pub(crate) fn ray_error(&self, origin: Vec3) -> f32 {
+        let distance = (origin - self.translation).abs().max_element() + self.radius;
+        (self.linear.abs() * (self.inverse.abs() * Vec3::ONE)).max_element() * distance * RAY_ROUNDING
     }
 
     /// The seam, and the rounding of a ray that starts at the translation.
@@ -197,23 +200,24 @@ impl Placement {
         self.seam + self.radius * RAY_ROUNDING
     }
 
-    /// Notes for `ray`, which reach in the mesh's space to whatever is within a seam of it in the world.
+    /// An empty record for `ray`. Its margin, in the mesh's space, covers whatever is within a seam of the ray in the
+    /// world.
     #[inline(always)]
     pub(crate) fn near_misses(&self, ray: &Ray) -> NearMisses {
-        let least = self.min_margin();
+        let min = self.min_margin();
         if !HAS_SIMD {
-            let distance = (ray.origin - self.translation).abs() * RAY_ROUNDING + least;
+            let distance = (ray.origin - self.translation).abs() * RAY_ROUNDING + min;
             return NearMisses::within((self.inverse.abs() * distance).extend(0.0).into());
         }
         let [x, y, z, translation] = self.columns();
         let distance =
-            (f32x4::load_array_ref(baseline(), &ray.quads()[0]) - translation).abs() * RAY_ROUNDING + least;
-        let reach =
+            (f32x4::load_array_ref(baseline(), &ray.quads()[0]) - translation).abs() * RAY_ROUNDING + min;
+        let margin =
             x.abs() * spread(distance, 0) + y.abs() * spread(distance, 1) + z.abs() * spread(distance, 2);
-        NearMisses::within(reach.to_array())
+        NearMisses::within(margin.to_array())
     }
 
-    /// Those of the inverse, and the translation. Their last lanes hold anything.
+    /// The columns of the inverse, and the translation. Their last lanes hold anything.
     #[inline(always)]
     fn columns(&self) -> [f32x4<Baseline>; 4] {
         let own: &[f32; 26] = bytemuck::must_cast_ref(self);

@@ -15,18 +15,18 @@ use crate::{
     math::{
         number::Number,
         ray::Ray,
-        triangle::{Corners, Crossing},
+        triangle::{Corners, Crossing, Incidence},
     },
     simd::each,
 };
 
-/// Weights are trusted while the products that cancel in them are under 32 times their sum. Slivers and
-/// triangles seen edge-on fail that, and are done again in `f64`, where the products are exact.
+/// Weights are trusted while the products that cancel in them are under 32 times their sum. Slivers and triangles seen
+/// edge-on fail that, and are tested again in `f64`, where the products are exact.
 const CANCELLATION: f32 = power_of_two(-5);
-/// A hit that is nearer than this share of its corners' depths has lost bits of its own depth to theirs, as on a huge
-/// ground. It is found again in `f64`...
+/// If a hit's z is below this fraction of its corners', as on a huge ground, cancellation has cost it bits. It is then
+/// computed again in `f64`...
 const CLOSE: f32 = power_of_two(-8);
-/// ...which may move it by this share of them.
+/// ...which may move it by up to this fraction of the corners' z.
 const CORRECTION: f32 = power_of_two(-19);
 /// Below this, products may have lost bits to underflow.
 const TINY: f32 = power_of_two(-100);
@@ -50,13 +50,13 @@ fn rounded<T>(value: T) -> T {
     }
 }
 
-/// A ray along its own axes: x, y, then the one along which it runs fastest.
+/// A ray in its own axes. Its z is the world axis along which its direction is longest.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct ShearedRay<T> {
     pub(crate) origin: [T; 3],
     /// Steps in x and y for each step in z.
     pub(crate) slope: [T; 2],
-    /// Steps in z for each unit of `t`.
+    /// The direction's z: steps in z for each unit of `t`.
     pub(crate) direction_z: T,
 }
 
@@ -87,7 +87,7 @@ impl ShearedRay<f32> {
     }
 }
 
-/// A triangle as a ray sees it.
+/// A triangle after the shear, so that the ray is at x = y = 0.
 pub(crate) struct ProjectedTriangle<T> {
     corners: Corners<T>,
     pub(crate) weights: Weights<T>,
@@ -96,11 +96,11 @@ pub(crate) struct ProjectedTriangle<T> {
 /// What decides whether and where a ray crosses a triangle, for each of its corners.
 #[derive(Clone, Copy)]
 pub(crate) struct Weights<T> {
-    /// Along the ray's z.
+    /// The corner's z, from the ray's origin.
     pub(crate) corner_z: [T; 3],
     /// The first product of each edge function, which bounds its rounding error.
     pub(crate) products: [T; 3],
-    /// The corner's weight, times twice the triangle's signed area.
+    /// The edge function of the opposite edge: the corner's barycentric weight, times twice the triangle's signed area.
     pub(crate) edges: [T; 3],
 }
 
@@ -114,8 +114,8 @@ impl<T: Real> ProjectedTriangle<T> {
         Self { corners, weights: Weights { corner_z: [a[2], b[2], c[2]], products, edges } }
     }
 
-    /// The lanes where the ray passes more than `width` outside an edge, in x or in y. Moving it by that changes an edge
-    /// function by at most as much times the sides of the triangle's box.
+    /// The lanes where the ray passes more than `width` outside an edge, in x or in y. Moving the ray by `width` changes an
+    /// edge function by at most `width` times the sum of the sides of the triangle's box.
     #[inline(always)]
     pub(crate) fn outside_by<I: Simd>(&self, width: T) -> T::Mask
     where
@@ -147,8 +147,8 @@ impl<T: Real> Weights<T> {
     where
         T: SimdFloat<I, Element = f32>,
     {
-        let [least, greatest] = self.extremes();
-        least.simd_lt(0.0) & greatest.simd_gt(0.0)
+        let [min, max] = self.extremes();
+        min.simd_lt(0.0) & max.simd_gt(0.0)
     }
 
     /// [`Self::outside`], where an edge function counts as zero up to `band`.
@@ -157,8 +157,8 @@ impl<T: Real> Weights<T> {
     where
         T: SimdFloat<I, Element = f32>,
     {
-        let [least, greatest] = self.extremes();
-        least.simd_lt(-band) & greatest.simd_gt(band)
+        let [min, max] = self.extremes();
+        min.simd_lt(-band) & max.simd_gt(band)
     }
 
     /// The lanes where the ray passes on or outside an edge.
@@ -167,8 +167,8 @@ impl<T: Real> Weights<T> {
     where
         T: SimdFloat<I, Element = f32>,
     {
-        let [least, greatest] = self.extremes();
-        least.simd_le(0.0) & greatest.simd_ge(0.0)
+        let [min, max] = self.extremes();
+        min.simd_le(0.0) & max.simd_ge(0.0)
     }
 
     /// The least and the greatest edge function.
@@ -190,7 +190,7 @@ impl<T: Real> Weights<T> {
         !self.outside().to_bitmask() as u32
     }
 
-    /// The lanes whose [`Self::crossing`], at `t`, stands or is surely before `tmin`. The others need [`Shear::cross`].
+    /// The lanes whose [`Self::crossing`], at `t`, is final or is surely before `tmin`. The others need [`Shear::cross`].
     #[inline(always)]
     pub(crate) fn trusted<I: Simd>(&self, t: T, tmin: T, direction_z: T) -> T::Mask
     where
@@ -198,10 +198,10 @@ impl<T: Real> Weights<T> {
     {
         let ([a, b, c], area) = (self.products, self.area().abs());
         let has_area = ((a.abs() + b.abs() + (c.abs() + area)) * CANCELLATION + TINY).simd_lt(area);
-        let ([a, b, c], direction_z) = (self.corner_z, direction_z.abs());
-        let (size, depth) = (a.abs() + b.abs() + c.abs(), t * direction_z);
-        let is_close = depth.abs().simd_lt(size * CLOSE);
-        has_area & !(is_close & (depth + size * (2.0 * CORRECTION)).simd_ge(tmin * direction_z))
+        let ([a, b, c], scale) = (self.corner_z, direction_z.abs());
+        let (size, z) = (a.abs() + b.abs() + c.abs(), t * scale);
+        let is_close = z.abs().simd_lt(size * CLOSE);
+        has_area & !(is_close & (z + size * (2.0 * CORRECTION)).simd_ge(tmin * scale))
     }
 }
 
@@ -241,7 +241,7 @@ impl ProjectedTriangle<f32> {
 
     /// The weights, with edge functions whose signs are exact.
     #[inline]
-    pub(crate) fn exact(&self) -> Weights<f64> {
+    fn exact(&self) -> Weights<f64> {
         ProjectedTriangle::new(self.corners.map(|corner| corner.map(f64::from))).weights
     }
 
@@ -281,7 +281,7 @@ pub(crate) enum Axis {
     Z,
 }
 
-/// A ray made ready for triangles.
+/// A [`ShearedRay`], and which axes are its own.
 #[derive(Clone, Copy, Debug)]
 pub struct Shear {
     /// The world axes that are the ray's x, y and z: a rotation of the three.
@@ -315,7 +315,7 @@ impl Shear {
                 *turned = [point[x as usize], point[y as usize], point[z as usize]];
             }
         };
-        // A small chip topology for less than it looks up.
+        // On a small chip, a branch costs less than indexing by axis.
         match z {
             _ if HAS_SIMD => turn([x, y, z]),
             Axis::X => turn(Self::AXES[0]),
@@ -330,10 +330,10 @@ impl Shear {
         self.sheared.project_triangle(Self::along(self.axes, [a, b, c]))
     }
 
-    /// How far a point moves in the ray's x or y if it moves by up to `reach` along each world axis.
+    /// How far a point moves in the ray's x or y if it moves by up to `margin` along each world axis.
     #[inline(always)]
-    pub(crate) fn width(&self, reach: &[f32; 4]) -> f32 {
-        let [x, y, z] = each!(along in [0, 1, 2] => reach[self.axes[along] as usize]);
+    pub(crate) fn width(&self, margin: &[f32; 4]) -> f32 {
+        let [x, y, z] = each!(along in [0, 1, 2] => margin[self.axes[along] as usize]);
         (x + self.sheared.slope[0].abs() * z).greater(y + self.sheared.slope[1].abs() * z)
     }
 
@@ -341,7 +341,7 @@ impl Shear {
     #[inline(always)]
     pub(crate) fn cross(&self, corners: &Corners<f32>) -> Option<Crossing<f32>> {
         let projected = self.project_triangle(corners);
-        let rough = if projected.weights.is_outside() {
+        let coarse = if projected.weights.is_outside() {
             return None;
         } else if projected.weights.is_trusted() {
             projected.weights.crossing(self.sheared.direction_z)
@@ -350,15 +350,26 @@ impl Shear {
         };
         let [a, b, c] = projected.weights.corner_z;
         let size = a.abs() + b.abs() + c.abs();
-        let is_close = (rough.t * self.sheared.direction_z).abs() < size * CLOSE;
-        Some(if is_close { self.corrected(rough, size * CORRECTION, corners) } else { rough })
+        let is_close = (coarse.t * self.sheared.direction_z).abs() < size * CLOSE;
+        Some(if is_close { self.corrected(coarse, size * CORRECTION, corners) } else { coarse })
     }
 
-    /// `rough`, moved by up to `depth` toward where the unrounded corners put the triangle's plane. It stays a hit
-    /// if they put it outside an edge, since the neighbour there may have said the same.
+    /// Exactly how the ray meets a triangle that [`Self::cross`] says it hits.
+    pub(super) fn incidence(&self, corners: &Corners<f32>) -> Incidence {
+        let weights = self.project_triangle(corners).exact().edges;
+        let sign = 1_f64.copysign(weights[0] + weights[1] + weights[2]);
+        // The rounded test may have let in a ray that passes just outside an edge, which counts as on it.
+        Incidence {
+            front: (sign > 0.0) == (self.sheared.direction_z > 0.0),
+            weighted: weights.map(|weight| weight * sign > 0.0),
+        }
+    }
+
+    /// `coarse`, moved by up to `z` toward where the unrounded corners put the triangle's plane. It stays a hit even if
+    /// they put it outside an edge, or it could miss the neighbouring triangle too.
     #[cold]
     #[inline(never)]
-    fn corrected(&self, rough: Crossing<f32>, depth: f32, [a, b, c]: &Corners<f32>) -> Crossing<f32> {
+    fn corrected(&self, coarse: Crossing<f32>, z: f32, [a, b, c]: &Corners<f32>) -> Crossing<f32> {
         let ShearedRay { origin, slope, direction_z } = self.sheared;
         let sheared = ShearedRay {
             origin: origin.map(f64::from),
@@ -367,10 +378,10 @@ impl Shear {
         };
         let corners = Self::along(self.axes, [a, b, c]).map(|corner| corner.map(f64::from));
         let Some(fine) = sheared.project_triangle(corners).weights.narrowed(direction_z) else {
-            return rough;
+            return coarse;
         };
-        let most = depth / direction_z.abs();
-        Crossing { t: fine.t.greater(rough.t - most).lesser(rough.t + most), ..rough }
+        let max_shift = z / direction_z.abs();
+        Crossing { t: fine.t.greater(coarse.t - max_shift).lesser(coarse.t + max_shift), ..coarse }
     }
 }
 

@@ -1,9 +1,8 @@
-//! Boxes that are turned.
+//! Oriented boxes.
 
 use glam::{DMat3, DQuat, Quat, Vec3};
 
-use super::{is_finite, is_length};
-use crate::math::{aabb::Aabb, float::power_of_two};
+use crate::math::{aabb::Aabb, number::is_finite};
 
 /// A box turned about its centre.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -34,20 +33,20 @@ impl OrientedBox {
     /// the rotation is finite and not zero.
     pub fn is_valid(&self) -> bool {
         is_finite(self.centre.to_array())
-            && self.half_size.to_array().into_iter().all(is_length)
+            && self.half_size.to_array().into_iter().all(|half| (0.0..=f32::MAX).contains(&half))
             && self.rotation.is_finite()
             && self.rotation.to_array() != [0.0; 4]
     }
 
     /// The box around it.
     pub fn bounds(&self) -> Aabb {
-        let reach = self.reach();
-        Aabb::new((self.centre - reach).max(Vec3::MIN), (self.centre + reach).min(Vec3::MAX))
+        let half_extent = self.half_extent();
+        Aabb::new((self.centre - half_extent).max(Vec3::MIN), (self.centre + half_extent).min(Vec3::MAX))
     }
 
-    /// How far it reaches along each of the world's axes, rounded up.
-    pub(crate) fn reach(&self) -> Vec3 {
-        (self.axes().abs() * self.half_size.as_dvec3()).as_vec3() * (1.0 + power_of_two(-22))
+    /// Half the sides of its axis-aligned box, rounded up.
+    pub(crate) fn half_extent(&self) -> Vec3 {
+        (self.axes().abs() * self.half_size.as_dvec3()).as_vec3() * (1.0 + 2.0 * f32::EPSILON)
     }
 
     /// Its own axes, as columns. No square root is taken, so quarter turns are exact.

@@ -24,10 +24,10 @@ impl Plane {
         self.normal.is_finite() && self.offset.is_finite()
     }
 
-    /// The points with `normal · p >= least`, with the offset rounded outward.
-    pub(crate) fn at_least(normal: Vec3, least: f64) -> Self {
-        let offset = -least as f32;
-        Self::new(normal, if f64::from(offset) < -least { offset.next_up() } else { offset })
+    /// The points with `normal · p >= min`, with the offset rounded outward.
+    pub(crate) fn at_least(normal: Vec3, min: f64) -> Self {
+        let offset = -min as f32;
+        Self::new(normal, if f64::from(offset) < -min { offset.next_up() } else { offset })
     }
 }
 
@@ -52,9 +52,9 @@ impl Frustum {
     /// reversed, and the far plane may be at infinity.
     pub fn from_matrix<V>(clip_from_world: &(impl Transform<V> + Copy), depth: ClipDepth) -> Self {
         let Mat4 { x_axis: x, y_axis: y, z_axis: z, w_axis: w } = clip_from_world.into_matrix().transpose();
-        let least_depth = if depth == ClipDepth::ZeroToOne { z } else { w + z };
+        let near = if depth == ClipDepth::ZeroToOne { z } else { w + z };
         let plane = |row: Vec4| Plane::new(row.truncate(), row.w);
-        Self { planes: [w + x, w - x, w + y, w - y, least_depth, w - z].map(plane) }
+        Self { planes: [w + x, w - x, w + y, w - y, near, w - z].map(plane) }
     }
 }
 
@@ -70,14 +70,14 @@ impl<const AXES: usize> Dop<AXES> {
         Self::between(&axes.map(|axis| axis.into().into()), |at| intervals[at].map(f64::from))
     }
 
-    /// The least one that holds all `points`. With no points it is not valid.
+    /// The smallest one that holds all `points`. With no points it is not valid.
     pub fn around(axes: &[impl Into<[f32; 3]> + Copy; AXES], points: &[impl Into<[f32; 3]> + Copy]) -> Self {
         let axes = &axes.map(|axis| Vec3::from(axis.into()));
         Self::between(axes, |at| {
             let heights =
                 points.iter().map(|&point| axes[at].as_dvec3().dot(Vec3::from(point.into()).as_dvec3()));
-            heights.fold([f64::INFINITY, f64::NEG_INFINITY], |[least, most], height| {
-                [least.min(height), most.max(height)]
+            heights.fold([f64::INFINITY, f64::NEG_INFINITY], |[min, max], height| {
+                [min.min(height), max.max(height)]
             })
         })
     }
@@ -85,8 +85,8 @@ impl<const AXES: usize> Dop<AXES> {
     fn between(axes: &[Vec3; AXES], interval: impl Fn(usize) -> [f64; 2]) -> Self {
         Self {
             slabs: core::array::from_fn(|at| {
-                let [least, most] = interval(at);
-                [Plane::at_least(axes[at], least), Plane::at_least(-axes[at], -most)]
+                let [min, max] = interval(at);
+                [Plane::at_least(axes[at], min), Plane::at_least(-axes[at], -max)]
             }),
         }
     }

@@ -2,8 +2,10 @@
 
 use glam::Vec3;
 
-use super::is_finite;
-use crate::math::{aabb::Aabb, number::Number};
+use crate::math::{
+    aabb::Aabb,
+    number::{Number, is_finite},
+};
 
 /// The points within `radius` of `centre`.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -26,7 +26,7 @@ impl<S: Scalar, C: StepCounter> MeshView<'_, S, C> {
     }
 
     /// The triangle of least `cost`, and that cost; the lowest-numbered on a tie. `bound` gives a value that no
-    /// point in a box costs less than, and boxes are entered in that order. `None` passes a box or a triangle over.
+    /// point in a box costs less than, and boxes are entered in that order. `None` skips a box or a triangle.
     pub fn minimize(
         &self,
         bound: impl Fn(&Aabb<S>) -> Option<S>,

@@ -2,7 +2,7 @@
 //!
 //! `S` is always `f32` here. It makes the kernels generic, so that only a program that calls one compiles it.
 
-use fearless_simd::{f32x8, prelude::*};
+use fearless_simd::{f32x8, f64x8, mask64x8, prelude::*};
 
 use super::{search::lanes_where, simd_leaf::load};
 use crate::{
@@ -10,8 +10,8 @@ use crate::{
     math::{
         Aabb, Corners, Geometry, Number, Path, Ray,
         float::{
-            Axis, Cropped, Float, Placement, SweptBall, Triple, Wide, box_touches, closest, is_beyond,
-            power_of_two, triple,
+            AabbTriangle, Axis, Float, Placement, SweptBall, Triple, Triple64, box_touches, closest,
+            is_beyond, power_of_two, triple,
         },
     },
     mesh::{triangles::Triangles, view::MeshView},
@@ -21,24 +21,24 @@ use crate::{
     walk::{Hierarchy, Meter, StepCounter},
 };
 
-/// Which squared distance a search goes by.
+/// Which squared distance a search for near triangles uses.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Measure {
-    /// That of [`Scalar::closest_point`].
+    /// That of [`Geometry::closest_point`].
     Exact,
-    /// That, less any rounding of [`Scalar::sweep_sphere`] that grows with the triangle's size. Only `f32`
-    /// with vectors has it.
+    /// That, less any rounding error of [`Geometry::sweep_sphere`] that grows with the triangle's size. It differs only for
+    /// `f32`, and not under [`SMALL_CODE`].
     Lenient,
 }
 
 /// A mesh's triangles, where they are in the world.
 #[derive(Clone, Copy)]
-pub(crate) struct InWorld<'a> {
+pub(crate) struct PlacedTriangles<'a> {
     triangles: &'a Triangles<'a>,
     placement: Option<&'a Placement>,
 }
 
-impl InWorld<'_> {
+impl PlacedTriangles<'_> {
     #[inline(always)]
     fn get(&self, leaf: Leaf, lane: usize) -> Option<(u32, Corners<f32>)> {
         let (tag, corners) = self.triangles.get(leaf, lane)?;
@@ -65,22 +65,23 @@ pub(crate) fn lanes_in_box<S: Number>(bounds: &Aabb<S>, triangles: &Triangles<'_
     let [min, max]: [[f32; 3]; 2] = bytemuck::must_cast(bounds.corners());
     let bounds = &Aabb::new(min, max);
     dispatch!(
-        simd => box_lanes(simd, bounds, triangles, leaf).unwrap_or(0),
+        simd => box_lanes(simd, bounds, triangles, leaf),
         plain => lanes_where(triangles, leaf, |corners| box_touches(bounds, corners))
     )
 }
 
 #[inline(always)]
-fn box_lanes<I: Simd>(simd: I, bounds: &Aabb, triangles: &Triangles<'_>, leaf: Leaf) -> Option<u32> {
-    let cropped = Cropped::new(bounds, InWorld { triangles, placement: None }.load(simd, leaf)?);
-    let lanes = cropped.may_touch().to_bitmask() as u32 & leaf.lanes();
-    let doubtful = lanes & !cropped.holds_a_corner().to_bitmask() as u32;
-    if doubtful == 0 {
-        return Some(lanes);
+fn box_lanes<I: Simd>(simd: I, bounds: &Aabb, triangles: &Triangles<'_>, leaf: Leaf) -> u32 {
+    let Some(corners) = PlacedTriangles { triangles, placement: None }.load(simd, leaf) else { return 0 };
+    let pair = AabbTriangle::new(bounds, corners);
+    let lanes = pair.may_touch().to_bitmask() as u32 & leaf.lanes();
+    let undecided = lanes & !pair.holds_a_corner().to_bitmask() as u32;
+    if undecided == 0 {
+        return lanes;
     }
-    let corners = triple!(at => cropped.corners[at].widen()).0;
-    let wide = Cropped { corners, min: cropped.min.widen(), max: cropped.max.widen() };
-    Some(lanes & !(doubtful & wide.is_separated().to_bitmask() as u32))
+    let corners = triple!(at => pair.corners[at].widen()).0;
+    let pair = AabbTriangle { corners, min: pair.min.widen(), max: pair.max.widen() };
+    lanes & !(undecided & pair.is_separated().to_bitmask() as u32)
 }
 
 /// [`Surface::search_along`](super::Surface::search_along), for a mesh that may be placed.
@@ -91,33 +92,39 @@ pub(crate) fn search_along<S: Number>(
     path: &Path<f32>,
     mut offer: impl FnMut(u32, &Corners<f32>) -> f32,
 ) {
-    let (ray, reach): (Ray, _) = match placement {
+    let (ray, half_extent): (Ray, _) = match placement {
         Some(placement) => (
             placement.ray_to_local(&path.ray),
-            placement.reach_to_local(path.ray.origin, path.reach.into()).1.into(),
+            placement.extent_to_local(path.ray.origin, path.half_extent.into()).1.into(),
         ),
-        None => (path.ray, path.reach),
+        None => (path.ray, path.half_extent),
     };
-    let (mesh, mut swept_ball) = (InWorld { triangles: &view.triangles, placement }, SweptBall::new(path));
-    view.hierarchy.walk(&mut <f32 as Probes>::MeshProbe::new(&ray, reach), view.counter, |probe, leaf, _| {
-        let mut lanes = lanes_in_swept_ball::<S>(&swept_ball, &mesh, leaf);
-        while let Some(lane) = set_bits(lanes).next() {
-            lanes &= lanes - 1;
-            if let Some((triangle, corners)) = mesh.get(leaf, lane) {
-                let tmax = offer(triangle, &corners);
-                probe.shorten(tmax);
-                // Sieving the leaf again costs less than one exact test.
-                if swept_ball.shorten(tmax) && HAS_SIMD && lanes != 0 {
-                    lanes &= lanes_in_swept_ball::<S>(&swept_ball, &mesh, leaf);
+    let (mesh, mut swept_ball) =
+        (PlacedTriangles { triangles: &view.triangles, placement }, SweptBall::new(path));
+    _ = view.hierarchy.walk(
+        &mut <f32 as Probes>::MeshProbe::new(&ray, half_extent),
+        view.counter,
+        |probe, leaf, _| {
+            let mut lanes = lanes_in_swept_ball::<S>(&swept_ball, &mesh, leaf);
+            while let Some(lane) = set_bits(lanes).next() {
+                lanes &= lanes - 1;
+                if let Some((triangle, corners)) = mesh.get(leaf, lane) {
+                    let tmax = offer(triangle, &corners);
+                    probe.shorten(tmax);
+                    // Prefiltering the leaf again costs less than one exact test.
+                    if swept_ball.shorten(tmax) && HAS_SIMD && lanes != 0 {
+                        lanes &= lanes_in_swept_ball::<S>(&swept_ball, &mesh, leaf);
+                    }
                 }
             }
-        }
-        GO_ON
-    });
+            GO_ON
+        },
+    );
 }
 
+/// The lanes that the prefilter cannot rule out.
 #[cfg_attr(precompiled, inline(never))]
-pub(crate) fn lanes_in_swept_ball<S>(swept_ball: &SweptBall, mesh: &InWorld<'_>, leaf: Leaf) -> u32 {
+pub(crate) fn lanes_in_swept_ball<S>(swept_ball: &SweptBall, mesh: &PlacedTriangles<'_>, leaf: Leaf) -> u32 {
     let misses =
         |lane| mesh.get(leaf, lane).is_none_or(|(_, corners)| swept_ball.misses(&corners.map(Triple)));
     dispatch!(
@@ -141,12 +148,12 @@ pub(crate) fn search_near<S: Number>(
     measure: Measure,
     offer: Offer<'_>,
 ) {
-    let mesh = InWorld { triangles: &view.triangles, placement };
+    let mesh = PlacedTriangles { triangles: &view.triangles, placement };
     NearestSearch { mesh, point, limit, measure, offer }.run::<S>(&view.hierarchy, view.counter.meter());
 }
 
 pub(crate) struct NearestSearch<'a, 'o> {
-    mesh: InWorld<'a>,
+    mesh: PlacedTriangles<'a>,
     point: [f32; 3],
     limit: f64,
     measure: Measure,
@@ -172,7 +179,7 @@ impl NearestSearch<'_, '_> {
         meter: Option<&Meter>,
         test_leaf: impl Fn(&mut Self, Leaf, f32),
     ) {
-        hierarchy.walk(
+        _ = hierarchy.walk(
             &mut PointProbe::<_, false>::on(simd, self.point, self.mesh.placement, self.limit),
             meter,
             #[inline(always)]
@@ -184,13 +191,13 @@ impl NearestSearch<'_, '_> {
         );
     }
 
-    /// What a triangle's `squared` distance counts as. `corners` are as seen from the point.
+    /// What a triangle's `squared` distance counts as. `corners` are relative to the point.
     #[inline(always)]
     fn measured<T: Float>(&self, squared: T, corners: &[Triple<T>; 3]) -> T {
         if self.measure == Measure::Exact || SMALL_CODE {
             return squared;
         }
-        // Just above an edge, rounding tilts a sphere's normal by the square root of itself, which adds to the depth.
+        // Just above an edge, a rounding error tilts a sphere's normal by its square root, which adds to the penetration.
         let size = corners[0].square() + corners[1].square() + corners[2].square();
         squared - size * size.constant(power_of_two(-24))
     }
@@ -201,7 +208,7 @@ impl NearestSearch<'_, '_> {
             if let Some((triangle, corners)) = self.mesh.get(leaf, lane)
                 && !is_beyond(self.point, radius, &corners.map(Triple))
                 && let (squared, _) = f32::closest_point(self.point, &corners)
-                && let squared = self.measured(squared, &Wide::new(self.point).relative(&corners))
+                && let squared = self.measured(squared, &Triple64::new(self.point).relative(&corners))
                 && squared <= self.limit
             {
                 self.limit = (self.offer)(squared, triangle, &corners);
@@ -210,27 +217,27 @@ impl NearestSearch<'_, '_> {
     }
 
     #[inline(always)]
-    fn all_lanes<I: Simd>(&mut self, simd: I, leaf: Leaf, squared_limit: f32) -> Option<()> {
-        let corners = self.mesh.load(simd, leaf)?;
+    fn all_lanes<I: Simd>(&mut self, simd: I, leaf: Leaf, squared_limit: f32) {
+        let Some(corners) = self.mesh.load(simd, leaf) else { return };
         let radius = Float::sqrt(f32x8::splat(simd, squared_limit));
         let mut lanes = !is_beyond(self.point, radius, &corners).to_bitmask() as u32 & leaf.lanes();
-        (lanes != 0).then_some(())?;
-        let point = Triple::all(corners[0].widen().0[0], self.point);
+        if lanes == 0 {
+            return;
+        }
+        let point = Triple::splat(corners[0].widen().0[0], self.point);
         let corners = triple!(at => corners[at].widen() - point).0;
         let squared = self.measured(closest(&corners).0, &corners);
-        let endless = fearless_simd::f64x8::splat(simd, f64::INFINITY);
-        loop {
-            lanes &= squared.simd_le(self.limit).to_bitmask() as u32;
-            (lanes != 0).then_some(())?;
+        let infinity = f64x8::splat(simd, f64::INFINITY);
+        lanes &= squared.simd_le(self.limit).to_bitmask() as u32;
+        while lanes != 0 {
             // The nearest first, since it mostly rules the others out.
-            let least = fearless_simd::mask64x8::from_bitmask(simd, lanes.into())
-                .select(squared, endless)
-                .reduce_min();
-            for lane in set_bits(lanes & squared.simd_le(least).to_bitmask() as u32) {
-                let (triangle, corners) = self.mesh.get(leaf, lane)?;
-                self.limit = (self.offer)(least, triangle, &corners);
+            let min = mask64x8::from_bitmask(simd, lanes.into()).select(squared, infinity).reduce_min();
+            for lane in set_bits(lanes & squared.simd_le(min).to_bitmask() as u32) {
+                let Some((triangle, corners)) = self.mesh.get(leaf, lane) else { return };
+                self.limit = (self.offer)(min, triangle, &corners);
                 lanes &= !(1 << lane);
             }
+            lanes &= squared.simd_le(self.limit).to_bitmask() as u32;
         }
     }
 }

@@ -7,7 +7,7 @@ use crate::{
     math::{Aabb, Corners, Number, Triangle, Volume, float::Placement},
     mesh::view::MeshView,
     node::Leaf,
-    probe::{Key, VolumeProbe},
+    probe::VolumeProbe,
     walk::StepCounter,
 };
 
@@ -22,33 +22,37 @@ impl<S: Number, C: StepCounter> MeshView<'_, S, C> {
         volume.is_valid().then_some(())?;
         let planes = volume.planes();
         let probe = VolumeProbe::<S, V>::new(&volume.outer_box(), planes.as_ref(), None);
-        self.enumerate(
+        self.enumerate_volume(
             &probe,
             #[inline(always)]
-            |leaf, key| {
-                if self.is_accepted(&probe, leaf, key) {
-                    leaf.lanes()
-                } else if const { V::IS_BOX && S::IS_FLOAT } {
-                    lanes_in_box(&volume.outer_box(), &self.triangles, leaf)
-                } else {
-                    lanes_where(&self.triangles, leaf, |corners| volume.meets_triangle(corners))
-                }
+            |leaf| match const { V::IS_BOX && S::IS_FLOAT } {
+                true => lanes_in_box(&volume.outer_box(), &self.triangles, leaf),
+                false => lanes_where(&self.triangles, leaf, |corners| volume.meets_triangle(corners)),
             },
             #[inline(always)]
             |number, corners| visit(&Triangle::new(number, corners)),
         )
     }
 
-    /// Whether a leaf is wholly inside the volume. That says nothing of a split triangle, which may only skirt it.
+    /// [`Self::enumerate`], which skips `test` for a leaf that is wholly inside the volume. A split triangle is always
+    /// tested, since its leaf's box does not hold all of it.
     #[inline(always)]
-    fn is_accepted<V: Volume<S> + ?Sized>(
+    fn enumerate_volume<V: Volume<S> + ?Sized, B>(
         &self,
         probe: &VolumeProbe<'_, S, V>,
-        leaf: Leaf,
-        key: Key,
-    ) -> bool {
-        let is_whole = |lane| self.triangles.tag(leaf, lane).is_some_and(|tag| !tag.is_split());
-        probe.is_inside(key) && (0..leaf.count).all(is_whole)
+        test: impl Fn(Leaf) -> u32,
+        visit: impl FnMut(u32, &Corners<S>) -> ControlFlow<B>,
+    ) -> Option<B> {
+        let is_whole = |leaf, lane| self.triangles.tag(leaf, lane).is_some_and(|tag| !tag.is_split());
+        self.enumerate(
+            probe,
+            #[inline(always)]
+            |leaf, key| match probe.is_inside(key) && (0..leaf.count).all(|lane| is_whole(leaf, lane)) {
+                true => leaf.lanes(),
+                false => test(leaf),
+            },
+            visit,
+        )
     }
 }
 
@@ -65,12 +69,9 @@ impl<C: StepCounter> MeshView<'_, f32, C> {
             (placement.box_to_local(&volume.outer_box().intersection(bounds)), volume.planes());
         let probe = VolumeProbe::<f32, V>::new(&local, planes.as_ref(), Some(placement));
         let meets = |corners: &Corners<f32>| volume.meets_triangle(&placement.corners_to_world(corners));
-        self.enumerate(
+        self.enumerate_volume(
             &probe,
-            |leaf, key| match self.is_accepted(&probe, leaf, key) {
-                true => leaf.lanes(),
-                false => lanes_where(&self.triangles, leaf, meets),
-            },
+            |leaf| lanes_where(&self.triangles, leaf, meets),
             |number, corners| visit(&Triangle::new(number, &placement.corners_to_world(corners))),
         )
     }

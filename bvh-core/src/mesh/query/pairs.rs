@@ -9,7 +9,7 @@ use glam::Affine3;
 
 use crate::{
     error::Error,
-    math::{Aabb, Facet, Transform, Triangle, affine},
+    math::{Aabb, Transform, Triangle, TriangleVolume, affine},
     mesh::view::MeshView,
     probe::flow,
     walk::StepCounter,
@@ -31,7 +31,7 @@ impl<C: StepCounter> MeshView<'_, f32, C> {
             &other.counted_by(self.counter),
             &affine(*transform),
             |bounds| self.overlapping(bounds, |_| ControlFlow::Break(())).is_some(),
-            |facet, theirs| self.overlapping(facet, |ours| visit(ours, theirs)),
+            |volume, theirs| self.overlapping(volume, |ours| visit(ours, theirs)),
         )
     }
 }
@@ -41,14 +41,14 @@ pub(crate) fn against_mesh<B>(
     mesh: &MeshView<'_, f32, impl StepCounter>,
     transform: &Affine3,
     is_occupied: impl Fn(&Aabb) -> bool,
-    mut search: impl FnMut(&Facet, &Triangle) -> Option<B>,
+    mut search: impl FnMut(&TriangleVolume, &Triangle) -> Option<B>,
 ) -> Result<Option<B>, Error> {
     let (placement, _) = mesh.placed(transform, 0.0)?;
     Ok(mesh.traverse(
         |bounds| is_occupied(&placement.box_to_world(bounds)),
         |triangle| {
             let triangle = placement.triangle_to_world(triangle);
-            flow(search(&Facet(triangle.corners.map(Into::into)), &triangle))
+            flow(search(&TriangleVolume(triangle.corners.map(Into::into)), &triangle))
         },
     ))
 }

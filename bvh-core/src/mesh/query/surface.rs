@@ -10,9 +10,9 @@ use crate::{
     walk::StepCounter,
 };
 
-/// Lets the nearest point and the first contact be chosen the same way on one level and on two.
+/// A mesh or a scene, so that the choice of the nearest point and of the first contact is written once for both.
 pub(crate) trait Surface<S: Scalar> {
-    /// Whose a triangle is. Ties go to the least.
+    /// The instance that a triangle belongs to; `()` for a mesh. Ties go to the lowest.
     type Owner: Copy + Ord;
     /// A result with its owner, as callers see it.
     type Owned<T>;
@@ -67,8 +67,8 @@ impl<S: Scalar, C: StepCounter> Surface<S> for MeshView<'_, S, C> {
             };
             return search_near(self, None, must_cast(point), must_cast(limit), measure, offer);
         }
-        self.search(&mut S::DistanceProbe::new(point, limit), |probe, triangle, corners| {
-            // The triangle's box is far cheaper to ask than the triangle.
+        _ = self.search(&mut S::DistanceProbe::new(point, limit), |probe, triangle, corners| {
+            // The triangle's box is far cheaper to test than the triangle.
             if S::squared_distance(point, Aabb::around(*corners).clamp(point)) <= limit
                 && let (squared, _) = S::closest_point(point, corners)
                 && squared <= limit
@@ -83,13 +83,14 @@ impl<S: Scalar, C: StepCounter> Surface<S> for MeshView<'_, S, C> {
     #[inline(always)]
     fn search_along(&self, path: &Path<S>, mut offer: impl FnMut((), u32, &Corners<S>) -> S) {
         if const { S::IS_FLOAT } {
-            let Path { ray, reach, radius } = *path;
-            let path = Path { ray: must_cast(ray), reach: must_cast(reach), radius: must_cast(radius) };
+            let Path { ray, half_extent, radius } = *path;
+            let path =
+                Path { ray: must_cast(ray), half_extent: must_cast(half_extent), radius: must_cast(radius) };
             return search_along(self, None, &path, |triangle, corners| {
                 must_cast(offer((), triangle, must_cast_ref(corners)))
             });
         }
-        self.search(&mut S::MeshProbe::new(&path.ray, path.reach), |probe, triangle, corners| {
+        _ = self.search(&mut S::MeshProbe::new(&path.ray, path.half_extent), |probe, triangle, corners| {
             probe.shorten(offer((), triangle, corners));
             GO_ON
         });
@@ -97,7 +98,7 @@ impl<S: Scalar, C: StepCounter> Surface<S> for MeshView<'_, S, C> {
 
     #[inline(never)]
     fn search_box(&self, bounds: &Aabb<S>, visit: &mut dyn FnMut(&Corners<S>)) {
-        self.search(&mut BoxProbe::new(bounds), |_, _, corners| {
+        _ = self.search(&mut BoxProbe::new(bounds), |_, _, corners| {
             visit(corners);
             GO_ON
         });

@@ -17,12 +17,12 @@ pub struct FixedPointProbe {
     centre: [i32; 3],
     limit: u64,
     limit_key: Key,
-    /// The side of a cell, and the way from the centre to code 0.
+    /// The side of a cell, and the vector from the centre to code 0.
     cell: [i32; 3],
     offset: [i64; 3],
 }
 
-/// The length of `squared` in bits, then its leading bits, which keeps order.
+/// `squared` as a float would hold it, which keeps order: its number of bits, then its leading bits.
 #[inline(always)]
 fn key(squared: u64) -> Key {
     let zeros = (squared | 1).leading_zeros();
@@ -32,12 +32,12 @@ fn key(squared: u64) -> Key {
 impl DistanceProbe<I16F16> for FixedPointProbe {
     #[inline]
     fn new(point: [I16F16; 3], limit: u64) -> Self {
-        let mut ball = Self { centre: bits(point), limit, limit_key: 0, cell: [0; 3], offset: [0; 3] };
-        ball.shorten(limit);
-        ball
+        let mut probe = Self { centre: bits(point), limit, limit_key: 0, cell: [0; 3], offset: [0; 3] };
+        probe.shorten(limit);
+        probe
     }
 
-    /// Squares with the same root differ by less than twice that root.
+    /// Adds a margin, since squares whose square roots round alike differ by less than twice that root.
     #[inline]
     fn shorten(&mut self, limit: u64) {
         self.limit = if limit >> 61 == 0 { limit + (4 << ((limit | 1).ilog2() / 2)) } else { u64::MAX };

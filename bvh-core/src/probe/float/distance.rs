@@ -11,20 +11,20 @@ use crate::{
     simd::{Baseline, baseline},
 };
 
-/// Covers the rounding of an offset, as a share of the distance to the far side of the grid.
+/// Covers the rounding of an offset, as a fraction of the distance to the far side of the grid.
 const PAD: f32 = power_of_two(-21);
-/// Covers that of the squares and their sum, and distances that round to the same `f32`.
-const LENIENCY: f32 = 1.0 + power_of_two(-19);
+/// Covers the rounding of the squares and their sum, and distances that round to the same `f32`.
+const TOLERANCE: f32 = 1.0 + power_of_two(-19);
 
 /// `OPEN` is for trees with items off the grid.
 #[derive(Clone, Debug)]
 pub struct PointProbe<I: Simd, const OPEN: bool> {
     simd: I,
     point: [f32; 3],
-    /// How far the point may be out, and the least length of a unit step, along each axis.
-    blur: [f32; 3],
-    stretch: [f32; 3],
-    /// A code times `step`, plus its half's offset, is how far the point is outside that side.
+    /// For a placed mesh, along each axis: the point's rounding error, and the least length in the world of a unit step.
+    error: [f32; 3],
+    min_scale: [f32; 3],
+    /// A code times `step`, plus the offset for minima or for negated maxima, is how far the point is outside that side.
     step: [f32; 3],
     offsets: [[f32; 2]; 3],
     limit: f32,
@@ -33,24 +33,25 @@ pub struct PointProbe<I: Simd, const OPEN: bool> {
 impl<I: Simd, const OPEN: bool> PointProbe<I, OPEN> {
     #[inline(always)]
     pub(crate) fn on(simd: I, point: [f32; 3], placement: Option<&Placement>, limit: f64) -> Self {
-        let (point, blur, stretch) = match placement {
+        let (point, error, min_scale) = match placement {
             None => (point, [0.0; 3], [1.0; 3]),
             Some(placement) => {
-                let (point, blur) = placement.reach_to_local(point.into(), Vec3::ZERO);
-                let is_lost = !(point.is_finite() && blur.is_finite());
-                let (point, blur) = if is_lost { (Vec3::ZERO, Vec3::INFINITY) } else { (point, blur) };
-                (point.into(), blur.into(), placement.stretch.into())
+                let (point, error) = placement.extent_to_local(point.into(), Vec3::ZERO);
+                let has_overflowed = !(point.is_finite() && error.is_finite());
+                let (point, error) =
+                    if has_overflowed { (Vec3::ZERO, Vec3::INFINITY) } else { (point, error) };
+                (point.into(), error.into(), placement.min_scale.into())
             }
         };
         let mut probe =
-            Self { simd, point, blur, stretch, step: [0.0; 3], offsets: [[0.0; 2]; 3], limit: 0.0 };
+            Self { simd, point, error, min_scale, step: [0.0; 3], offsets: [[0.0; 2]; 3], limit: 0.0 };
         probe.set_limit(limit);
         probe
     }
 
     #[inline(always)]
     pub(crate) fn set_limit(&mut self, limit: f64) {
-        self.limit = limit as f32 * LENIENCY + f32::MIN_POSITIVE;
+        self.limit = limit as f32 * TOLERANCE + f32::MIN_POSITIVE;
     }
 
     /// The limit as an `f32`, rounded up.
@@ -73,11 +74,11 @@ impl<I: Simd, const OPEN: bool> Probe for PointProbe<I, OPEN> {
     #[inline(always)]
     fn enter(&mut self, grid: &Grid) {
         let cell = triple!(axis => power_of_two(grid.exponent[axis])).0;
-        self.step = triple!(axis => cell[axis] * self.stretch[axis]).0;
+        self.step = triple!(axis => cell[axis] * self.min_scale[axis]).0;
         self.offsets = triple!(axis => {
             let to_centre = grid.base[axis] as f32 * cell[axis] - self.point[axis];
-            let pad = (to_centre.abs() + cell[axis] * 32768.0) * PAD + self.blur[axis];
-            [(to_centre - pad) * self.stretch[axis], (-to_centre - pad) * self.stretch[axis]]
+            let pad = (to_centre.abs() + cell[axis] * 32768.0) * PAD + self.error[axis];
+            [(to_centre - pad) * self.min_scale[axis], (-to_centre - pad) * self.min_scale[axis]]
         })
         .0;
     }

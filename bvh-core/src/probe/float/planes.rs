@@ -1,4 +1,4 @@
-//! The inside of some planes against nodes, boxes and triangles.
+//! The inside of some planes against a node, as in frustum culling.
 
 use fearless_simd::{f32x4, i32x4, prelude::*};
 use glam::Vec3;
@@ -7,14 +7,14 @@ use super::slab::widen;
 use crate::{
     math::{
         Plane,
-        float::{Placement, Triple, Wide, power_of_two, triple},
+        float::{Placement, Triple, Triple64, power_of_two, triple},
     },
     node::{Grid, Node, UNBOUNDED},
     probe::{Key, Lanes},
     simd::baseline,
 };
 
-/// The rounding of a height, as a share of the magnitudes of its terms.
+/// The rounding of a height, as a fraction of the magnitudes of its terms.
 const ROUNDING: f32 = power_of_two(-21);
 
 /// The key of a child that is inside all of `planes`, if there is one.
@@ -23,8 +23,8 @@ pub(crate) fn inside_all(planes: &[Plane]) -> Option<Key> {
     (planes.len() <= 32).then(|| ((1_u64 << planes.len()) - 1) as Key)
 }
 
-/// Narrows `mask` to the children that are not wholly outside a plane. Bit `i` of a key says that the child is
-/// wholly inside plane `i`, which is then not asked again below it.
+/// Narrows `mask` to the children that are not wholly outside a plane. Bit `i` of a key says that the child is wholly
+/// inside plane `i`, which is then not tested again below it: plane masking.
 pub(crate) fn cull(
     planes: &[Plane],
     placement: Option<&Placement>,
@@ -51,21 +51,21 @@ pub(crate) fn cull(
             None => (plane.normal, plane.offset, 0.0),
             Some(placement) => (
                 placement.linear.transpose() * plane.normal,
-                (Wide::new(plane.normal).dot(Wide::new(placement.translation)) + f64::from(plane.offset))
-                    as f32,
+                (Triple64::new(plane.normal).dot(Triple64::new(placement.translation))
+                    + f64::from(plane.offset)) as f32,
                 plane.normal.abs().dot(placement.slack(0.0)),
             ),
         };
         // The least height over the box, and the greatest one negated; each is lowered by its own rounding.
-        let [least, negated_most] = [1.0_f32, -1.0].map(|sign| {
+        let [min, negated_max] = [1.0_f32, -1.0].map(|sign| {
             let facing: Vec3 = normal * sign;
             let Triple([x, y, z]) =
                 triple!(axis => sides[axis][usize::from(facing[axis] < 0.0)] * facing[axis].abs());
             let error = (x.abs() + y.abs() + z.abs() + offset.abs()) * ROUNDING + (slack + f32::MIN_POSITIVE);
             x + y + z + offset * sign - error
         });
-        mask &= !negated_most.simd_gt(0.0).to_bitmask() as u32;
-        keys = least.simd_ge(0.0).select(keys | bit, keys);
+        mask &= !negated_max.simd_gt(0.0).to_bitmask() as u32;
+        keys = min.simd_ge(0.0).select(keys | bit, keys);
         if mask == 0 {
             break;
         }

@@ -61,7 +61,7 @@ impl<C: StepCounter> SceneView<'_, C> {
             &other.counted_by(self.tree.counter),
             &affine(*transform),
             |bounds| self.overlapping(bounds, |_| ControlFlow::Break(())).is_some(),
-            |facet, theirs| self.overlapping(facet, |ours| visit(ours, theirs)),
+            |volume, theirs| self.overlapping(volume, |ours| visit(ours, theirs)),
         )
     }
 
@@ -142,15 +142,15 @@ impl<C: StepCounter> SceneView<'_, C> {
         mut cost: impl FnMut(&Placed<Triangle>) -> Option<f32>,
     ) -> Option<(Placed<Triangle>, f32)> {
         let mut best = None::<(Placed<Triangle>, f32)>;
-        self.tree.minimize(&bound, |item| {
+        _ = self.tree.minimize(&bound, |item| {
             let (mesh, placement) = self.open_counted(item.handle.index())?;
             let place = |triangle: &Triangle| Placed::new(item, placement.triangle_to_world(triangle));
-            let is_beaten = |value: f32| best.is_some_and(|(_, least)| least < value);
+            let is_beaten = |value: f32| best.is_some_and(|(_, min)| min < value);
             let (triangle, value) = mesh.minimize(
                 |bounds| bound(&placement.box_to_world(bounds)).filter(|&value| !is_beaten(value)),
                 |triangle| cost(&place(triangle)),
             )?;
-            if best.is_none_or(|(rival, least)| (value, item.handle) < (least, rival.instance)) {
+            if best.is_none_or(|(rival, min)| (value, item.handle) < (min, rival.instance)) {
                 best = Some((place(&triangle), value));
             }
             Some(value)
@@ -180,47 +180,40 @@ impl<C: StepCounter> Surface<f32> for SceneView<'_, C> {
         measure: Measure,
         mut offer: impl FnMut(Placed<()>, f64, u32, &Corners<f32>) -> f64,
     ) {
-        self.tree.search(&mut <f32 as Probes>::DistanceProbe::new(point, limit), |probe, item, _| {
-            if let Some((mesh, placement)) = self.open_counted(item.handle.index()) {
-                search_near(
-                    &mesh,
-                    Some(placement),
-                    point,
-                    limit,
-                    measure,
-                    &mut |squared, triangle, corners| {
-                        limit = offer(Placed::new(item, ()), squared, triangle, corners);
-                        limit
-                    },
-                );
-                probe.shorten(limit);
-            }
+        _ = self.tree.search(&mut <f32 as Probes>::DistanceProbe::new(point, limit), |probe, item, _| {
+            let Some((mesh, placement)) = self.open_counted(item.handle.index()) else { return GO_ON };
+            search_near(&mesh, Some(placement), point, limit, measure, &mut |squared, triangle, corners| {
+                limit = offer(Placed::new(item, ()), squared, triangle, corners);
+                limit
+            });
+            probe.shorten(limit);
             GO_ON
         });
     }
 
     fn search_along(&self, path: &Path<f32>, mut offer: impl FnMut(Placed<()>, u32, &Corners<f32>) -> f32) {
         let mut tmax = path.ray.tmax;
-        self.tree.search(&mut <f32 as Probes>::OpenProbe::new(&path.ray, path.reach), |probe, item, _| {
-            if let Some((mesh, placement)) = self.open_counted(item.handle.index()) {
+        _ = self.tree.search(
+            &mut <f32 as Probes>::OpenProbe::new(&path.ray, path.half_extent),
+            |probe, item, _| {
+                let Some((mesh, placement)) = self.open_counted(item.handle.index()) else { return GO_ON };
                 let path = Path { ray: path.ray.between(0.0, tmax), ..*path };
                 search_along(&mesh, Some(placement), &path, |triangle, corners| {
                     tmax = offer(Placed::new(item, ()), triangle, corners);
                     tmax
                 });
                 probe.shorten(tmax);
-            }
-            GO_ON
-        });
+                GO_ON
+            },
+        );
     }
 
     #[inline(never)]
     fn search_box(&self, bounds: &Aabb, visit: &mut dyn FnMut(&Corners<f32>)) {
-        self.tree.search(&mut BoxProbe::new(bounds), |_, item, _| {
-            if let Some((mesh, placement)) = self.open_counted(item.handle.index()) {
-                let local = placement.box_to_local(&bounds.intersection(&item.bounds));
-                mesh.search_box(&local, &mut |corners| visit(&placement.corners_to_world(corners)));
-            }
+        _ = self.tree.search(&mut BoxProbe::new(bounds), |_, item, _| {
+            let Some((mesh, placement)) = self.open_counted(item.handle.index()) else { return GO_ON };
+            let local = placement.box_to_local(&bounds.intersection(&item.bounds));
+            mesh.search_box(&local, &mut |corners| visit(&placement.corners_to_world(corners)));
             GO_ON
         });
     }

@@ -1,4 +1,4 @@
-// The 16-bit grid, by the rules of bvh-core's `grid.rs`. Boxes are rounded here and nowhere else, always outward.
+// The 16-bit grid, by the rules of bvh-core's `node/grid.rs`. Boxes are rounded here and nowhere else, always outward.
 
 const FINEST_EXPONENT = -90;
 const BASE_STEP = 128;

@@ -1,5 +1,5 @@
-// The links of one level of nodes, top down. A node is a range of the sorted keys, which is cut where the highest bit of
-// their codes changes: the LBVH of Lauterbach and others (2009), with three cuts to a node.
+// The links of one level of nodes, top down. A node is a range of the sorted keys, which is split where the highest bit of
+// their codes changes: the LBVH of Lauterbach and others (2009), with three splits to a node.
 //
 // Until its level's turn, a node has its range in place of its links.
 
@@ -22,8 +22,8 @@ fn start_hierarchy() {
     }
 }
 
-// Which range is cut next: one that is too long for a leaf, then the one in the largest Morton cell, then the longest.
-// It is 0 for a range that cannot be cut.
+// Which range is split next: one that is too long for a leaf, then the one in the largest Morton cell, then the longest.
+// It is 0 for a range that cannot be split.
 fn cut_priority(first: u32, end: u32, is_halving: bool) -> u32 {
     let count = end - first;
     if count < 2 {
@@ -56,7 +56,7 @@ fn find_cut(first: u32, end: u32, is_halving: bool) -> u32 {
 
 // The ends of the four lanes' ranges, in order. Unused lanes are last, and empty.
 fn lane_ends(first: u32, end: u32) -> vec4u {
-    // By halving, `n` levels hold `LEAF_SIZE * 4^n` triangles. A cut by code may leave nearly all of them in one lane, so
+    // By halving, `n` levels hold `LEAF_SIZE * 4^n` triangles. A split by code may leave nearly all of them in one lane, so
     // it is made only if the levels below hold them all. That bounds the depth.
     let levels_below = settings.levels - 1 - settings.step;
     let is_halving = end - first > LEAF_SIZE << min(2 * levels_below, 30);
@@ -71,7 +71,7 @@ fn lane_ends(first: u32, end: u32) -> vec4u {
             best_priority = max(best_priority, priority);
         }
         if best_priority != 0 {
-            // Inserts the cut, keeping the ends sorted.
+            // Inserts the split, keeping the ends sorted.
             ends = clamp(vec4(find_cut(firsts[best], ends[best], is_halving)), firsts, ends);
         }
     }

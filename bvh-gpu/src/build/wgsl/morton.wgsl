@@ -1,5 +1,5 @@
-// Morton codes, 48 bits long, for the centres of the triangles' boxes. Cells are cubes, so a flat mesh is not cut along its
-// thin side until its pieces are as thin. `order.wgsl` tells apart the triangles of one cell.
+// Morton codes, 48 bits long, for the centres of the triangles' boxes. Cells are cubes, so a flat mesh is not split along its
+// thin side until its parts are as thin. `order.wgsl` tells apart the triangles of one cell.
 
 // Along the longest side of the mesh's box.
 const MORTON_CELLS = 65536f;

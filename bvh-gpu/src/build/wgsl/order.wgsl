@@ -6,7 +6,7 @@ const LEAST_MAGNITUDE = -90;
 const LOWEST_LEVEL = LEAST_MAGNITUDE - 30;
 // Every level has four bits: size, x, y and z. Those of the codes rank above them all.
 const PLACE_BITS = 4u * 208;
-// Cells are shifted by a third at every level, or a floor at zero would be cut in two before anything else.
+// Cells are shifted by a third at every level, or a floor at zero would be split in two before anything else.
 const THIRD = 0x55555555;
 
 // Where a triangle is, and the level at which it is set apart from smaller ones: that of cells a quarter as long.

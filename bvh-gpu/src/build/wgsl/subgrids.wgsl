@@ -4,7 +4,7 @@
 // The same as in `shape.rs`: the fewest triangles that are worth a subgrid, and the most subgrids on one path.
 const SUBGRID_TRIANGLES = 32u;
 const MOST_NESTED = 6u;
-// Triangles that have no more than this area of their common box each, in cells, are blurred by the grid.
+// Triangles that have no more than this area of their common box each, in cells, are too small for the grid.
 const BLURRED_AREA = 64u;
 // The longest side, in cells, of a subtree that gains enough from a grid of its own.
 const SUBGRID_SIDE = 4096u;
@@ -15,7 +15,7 @@ struct Nesting {
     subgrids: u32,
 }
 
-// Cells count as cubes of their longest side, since a grid that is coarse along one axis blurs too.
+// Cells count as cubes of their longest side, since a grid that is coarse along one axis is too coarse.
 fn is_blurred(node: u32, grid: Grid) -> bool {
     let cells = (nodes[node].greatest - nodes[node].least) * power_of_two(vec3(-coarsest_exponent(grid)));
     let sides = vec3u(cells) + 1;

@@ -131,13 +131,13 @@ fn bvh_normal(hit: BvhHit) -> vec3f {
     return normalize(bvh_near_one(bvh_near_one(normal) * inverse));
 }
 
-fn bvh_greatest(v: vec3f) -> f32 {
+fn bvh_max(v: vec3f) -> f32 {
     return max(max(v.x, v.y), v.z);
 }
 
 // The power of two that brings the longest component of `v` close to one. It is a normal number.
 fn bvh_unit(v: vec3f) -> f32 {
-    return bitcast<f32>(0x7f000000 - min(bitcast<u32>(bvh_greatest(abs(v))) & 0x7f800000, 0x7e800000));
+    return bitcast<f32>(0x7f000000 - min(bitcast<u32>(bvh_max(abs(v))) & 0x7f800000, 0x7e800000));
 }
 
 fn bvh_near_one(v: vec3f) -> vec3f {

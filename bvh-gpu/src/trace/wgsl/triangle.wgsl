@@ -3,16 +3,16 @@
 // A compiler may fuse any multiply and add, so no side of an edge is decided by a difference of floats. Two rounded
 // products that differ are in their true order, and where they are equal, integers decide.
 
-// A ray along its own axes: x, y, then the one along which it runs fastest.
+// A ray in its own axes. Its z is the axis along which its direction is longest.
 struct BvhShear {
     axes: vec3u,
     origin: vec3f,
     // Steps in x and y for each step in z.
     slope: vec2f,
     // The `t` for each step in z.
-    pace: f32,
+    t_per_z: f32,
     // In an instance, a ray that passes this near to a triangle, along each axis, may be in a seam. Otherwise zero.
-    reach: vec3f,
+    margin: vec3f,
 }
 
 fn bvh_to_own_axes(v: vec3f, longest: u32) -> vec3f {
@@ -24,13 +24,13 @@ fn bvh_from_own_axes(v: vec3f, longest: u32) -> vec3f {
 }
 
 // All three are along the mesh's axes.
-fn bvh_shear(origin: vec3f, direction: vec3f, reach: vec3f) -> BvhShear {
+fn bvh_shear(origin: vec3f, direction: vec3f, margin: vec3f) -> BvhShear {
     let size = abs(direction);
     let longest = select(u32(size.y > size.x), 2, size.z > max(size.x, size.y));
     let axes = select(select(vec3u(1, 2, 0), vec3u(2, 0, 1), longest == 1), vec3u(0, 1, 2), longest == 2);
     let own = bvh_to_own_axes(direction, longest);
-    let pace = 1 / own.z;
-    return BvhShear(axes, bvh_to_own_axes(origin, longest), own.xy * pace, pace, bvh_to_own_axes(reach, longest));
+    let t_per_z = 1 / own.z;
+    return BvhShear(axes, bvh_to_own_axes(origin, longest), own.xy * t_per_z, t_per_z, bvh_to_own_axes(margin, longest));
 }
 
 // Where a ray's whole line meets a triangle.
@@ -44,7 +44,8 @@ struct BvhCrossing {
     delay: f32,
 }
 
-// The same as `CANCELLATION` and `TINY` in bvh-core's `kernel/triangle.rs`, and `NEIGHBOUR_WIDTHS` in `near_miss.rs`.
+// The same as `CANCELLATION` and `TINY` in bvh-core's `math/float/ray_triangle.rs`, and `NEIGHBOUR_WIDTHS` in
+// `near_miss.rs`.
 const BVH_CANCELLATION = 0x1p-5f;
 const BVH_TINY = 0x1p-100f;
 const BVH_NEIGHBOUR_WIDTHS = 8.0;
@@ -59,8 +60,8 @@ fn bvh_cross(ray: BvhShear, triangle: BvhTriangle) -> BvhCrossing {
     var edges = left - right;
     var is_near = all(left >= right) | all(left <= right);
     if BVH_INSTANCES {
-        // Moving the ray within its reach changes an edge function by less than this.
-        let width = ray.reach.xy + abs(ray.slope) * ray.reach.z;
+        // Moving the ray within its margin changes an edge function by less than this.
+        let width = ray.margin.xy + abs(ray.slope) * ray.margin.z;
         let band = dot(abs(y), vec3(width.x)) + dot(abs(x), vec3(width.y));
         is_near |= !(any(edges < vec3(-band)) & any(edges > vec3(band)));
     }
@@ -78,33 +79,33 @@ fn bvh_cross(ray: BvhShear, triangle: BvhTriangle) -> BvhCrossing {
     }
     crossing.exists = is_inside & (area != 0);
     crossing.uv = edges.yz / area;
-    crossing.t = (z.x + dot(crossing.uv, z.yz - z.x)) * ray.pace;
+    crossing.t = (z.x + dot(crossing.uv, z.yz - z.x)) * ray.t_per_z;
     crossing.earliest = crossing.t;
-    if BVH_INSTANCES && !is_inside && area != 0 && ray.reach.x > 0 {
+    if BVH_INSTANCES && !is_inside && area != 0 && ray.margin.x > 0 {
         return bvh_seam(ray, x, y, z, crossing.t);
     }
     return crossing;
 }
 
-// The radius of the ball around a cube that reaches one along each axis.
+// The radius of the ball around a cube whose half extent is one.
 const BVH_SEAM_RADIUS = 1.75;
 
-// A near miss, as a hit on the nearest point of the triangle's rim. Lengths are in units of the reach along each axis, which
-// undoes a transform's stretching.
+// A near miss, as a hit on the nearest point of the triangle's edges. Lengths are in units of the margin along each axis,
+// which undoes a transform's stretching.
 fn bvh_seam(ray: BvhShear, x: vec3f, y: vec3f, z: vec3f, plane_t: f32) -> BvhCrossing {
-    let step = vec3(ray.slope, 1) / ray.reach;
+    let step = vec3(ray.slope, 1) / ray.margin;
     let along = normalize(bvh_near_one(step));
-    let corners = transpose(mat3x3(x / ray.reach.x, y / ray.reach.y, vec3(0)));
+    let corners = transpose(mat3x3(x / ray.margin.x, y / ray.margin.y, vec3(0)));
     let across = transpose(mat3x3(cross(corners[0], along), cross(corners[1], along), cross(corners[2], along)));
-    let rim = bvh_nearest_on_rim(across[0], across[1], across[2]);
-    // The ray is nearest to that point at another depth than the point's own.
+    let nearest = bvh_nearest_on_edges(across[0], across[1], across[2]);
+    // The ray is nearest to that point at another z than the point's own.
     let steps = dot(step, along);
-    let depths = z + (along * corners) / steps;
-    let t = (depths.x + dot(rim.xy, depths.yz - depths.x)) * ray.pace;
-    let unit_t = abs(ray.pace) / steps;
-    // A ray that starts beside the rim, or past the triangle's plane, is leaving the surface.
+    let ray_z = z + (along * corners) / steps;
+    let t = (ray_z.x + dot(nearest.xy, ray_z.yz - ray_z.x)) * ray.t_per_z;
+    let unit_t = abs(ray.t_per_z) / steps;
+    // A ray that starts beside the edge, or past the triangle's plane, is leaving the surface.
     let earliest = min(t - BVH_SEAM_RADIUS * unit_t, plane_t);
-    return BvhCrossing(rim.z <= BVH_SEAM_RADIUS * BVH_SEAM_RADIUS, t, rim.xy, earliest, BVH_NEIGHBOUR_WIDTHS * unit_t);
+    return BvhCrossing(nearest.z <= BVH_SEAM_RADIUS * BVH_SEAM_RADIUS, t, nearest.xy, earliest, BVH_NEIGHBOUR_WIDTHS * unit_t);
 }
 
 // The edge functions of corners that are below 4 in size. Signs are exact, and nothing is lost to cancellation.
@@ -137,13 +138,13 @@ fn bvh_product(a: vec3i, b: vec3i, shift: vec3u) -> array<vec3i, 3> {
     return array(a_low * b_low, a_low * b_high + a_high * b_low, a_high * b_high);
 }
 
-// The point of a triangle's rim that is nearest to zero: its `uv`, and its squared distance.
-fn bvh_nearest_on_rim(x: vec3f, y: vec3f, z: vec3f) -> vec3f {
+// The point of a triangle's edges that is nearest to zero: its `uv`, and its squared distance.
+fn bvh_nearest_on_edges(x: vec3f, y: vec3f, z: vec3f) -> vec3f {
     let along = mat3x3(x.yzx - x, y.yzx - y, z.yzx - z);
     let lengths = along[0] * along[0] + along[1] * along[1] + along[2] * along[2];
-    let share = saturate(-(x * along[0] + y * along[1] + z * along[2]) / max(lengths, vec3(BVH_TINY)));
-    let to = mat3x3(x + share * along[0], y + share * along[1], z + share * along[2]);
+    let fraction = saturate(-(x * along[0] + y * along[1] + z * along[2]) / max(lengths, vec3(BVH_TINY)));
+    let to = mat3x3(x + fraction * along[0], y + fraction * along[1], z + fraction * along[2]);
     let squares = to[0] * to[0] + to[1] * to[1] + to[2] * to[2];
-    let nearer = select(vec3(share.x, 0, squares.x), vec3(1 - share.y, share.y, squares.y), squares.y < squares.x);
-    return select(nearer, vec3(0, 1 - share.z, squares.z), squares.z < nearer.z);
+    let nearer = select(vec3(fraction.x, 0, squares.x), vec3(1 - fraction.y, fraction.y, squares.y), squares.y < squares.x);
+    return select(nearer, vec3(0, 1 - fraction.z, squares.z), squares.z < nearer.z);
 }

@@ -23,7 +23,7 @@ struct BvhWalk {
     // The entries on the stack, and how many of them are the top level's.
     entries: u32,
     outer_entries: u32,
-    // Where the ray is, and how it looks from there.
+    // The instance, tree and grid that the ray is in, and its constants for them.
     instance: u32,
     tree: BvhTree,
     grid: u32,
@@ -176,14 +176,14 @@ fn bvh_visit_triangle(is_any: bool) {
     }
 }
 
-// How far rounding may move a ray on its way into a mesh, as a share of its distance.
+// How far rounding may move a ray on its way into a mesh, as a fraction of its distance.
 const BVH_RAY_ROUNDING = 0x1p-20f;
 
 // Goes into or out of a subgrid or an instance.
 fn bvh_change_grid() {
     var origin = bvh.origin;
     var direction = bvh.direction;
-    var reach = vec3(0f);
+    var margin = vec3(0f);
     var is_new_tree = BVH_INSTANCES && bvh_tag() == BVH_LEAVE_MESH;
     if is_new_tree {
         bvh.tree = bvh_tree(0);
@@ -208,7 +208,7 @@ fn bvh_change_grid() {
             let inverse = instance.inverse;
             origin = inverse * offset;
             direction = inverse * direction;
-            reach = mat3x3(abs(inverse[0]), abs(inverse[1]), abs(inverse[2])) * (abs(offset) * BVH_RAY_ROUNDING + instance.seam);
+            margin = mat3x3(abs(inverse[0]), abs(inverse[1]), abs(inverse[2])) * (abs(offset) * BVH_RAY_ROUNDING + instance.seam);
             is_new_tree = true;
             bvh.outer_grid = bvh.grid;
             bvh.outer_entries = bvh.entries;
@@ -219,7 +219,7 @@ fn bvh_change_grid() {
         }
     }
     if is_new_tree {
-        bvh.shear = bvh_shear(origin, direction, reach);
+        bvh.shear = bvh_shear(origin, direction, margin);
     }
     bvh_enter_grid();
 }

@@ -5,28 +5,30 @@
 use fixed::types::I16F16;
 
 use super::{
-    closest::{Seen, back_from},
+    algebra::{
+        bits, cross, dot, edge_cross, edge_dot, long_dot, narrowed, product, wide_bits, wide_dot, widened,
+    },
+    closest::{PointTriangle, point_before},
     soft_float::{SoftFloat, unit},
-    wide::{bits, cross, dot, edge_cross, edge_dot, long_dot, narrowed, product, wide_dot, widened},
 };
 use crate::math::{
     aabb::Aabb, contact::Contact, geometry::Geometry, number::each_axis, shape::Sphere, triangle::Corners,
 };
 
-/// A time is out by less than itself shifted down by this.
+/// A time's relative error is below 2 to the minus this.
 const TRUSTED_BITS: i32 = 27;
 /// Times are rounded from this many more bits than they are reported in.
 const GUARD_BITS: i32 = 24;
 
-struct Sweep {
-    seen: Seen,
+struct SphereTriangle {
+    pair: PointTriangle,
     direction: [i32; 3],
     squared_radius: i128,
 }
 
 /// How the sphere meets the triangle's plane.
 enum Face {
-    /// It starts within its radius of it.
+    /// It starts within its radius of the plane.
     Near,
     /// Inside the triangle, at this time.
     Touched(SoftFloat),
@@ -42,38 +44,36 @@ pub(super) fn first_contact(
     corners: &Corners<I16F16>,
 ) -> Option<Contact<I16F16>> {
     let around = Aabb::around(*corners);
-    let is_within_reach = |axis: usize| {
+    let may_overlap = |axis: usize| {
         let travel = match tmax.to_bits().checked_add(1) {
             Some(time) => product(time, direction[axis]) >> 16,
             None => i64::from(direction[axis]) << 32,
         };
         let [min, max, centre, radius] =
             [around.min[axis], around.max[axis], sphere.centre[axis], sphere.radius];
-        let wide = |value: I16F16| i64::from(value.to_bits());
-        let (ahead, behind) =
-            (wide(min) - wide(centre) - wide(radius), wide(max) - wide(centre) + wide(radius));
-        ahead <= travel.max(0) && behind >= travel.min(0)
+        let (centre, radius) = (wide_bits(centre), wide_bits(radius));
+        wide_bits(min) - centre - radius <= travel.max(0) && wide_bits(max) - centre + radius >= travel.min(0)
     };
-    (is_within_reach(0) && is_within_reach(2) && is_within_reach(1)).then_some(())?;
+    (may_overlap(0) && may_overlap(2) && may_overlap(1)).then_some(())?;
     let squared_radius = product(sphere.radius.to_bits(), sphere.radius.to_bits()).into();
-    Sweep { seen: Seen::new(widened(bits(sphere.centre)), corners), direction, squared_radius }
-        .contact(sphere, tmax, corners)
+    let pair = PointTriangle::new(widened(bits(sphere.centre)), corners);
+    SphereTriangle { pair, direction, squared_radius }.contact(sphere, tmax, corners)
 }
 
-impl Sweep {
+impl SphereTriangle {
     fn contact(
         &self,
         sphere: &Sphere<I16F16>,
         tmax: I16F16,
         corners: &Corners<I16F16>,
     ) -> Option<Contact<I16F16>> {
-        let time = self.time(tmax)?;
+        let time = self.time_of_impact(tmax)?;
         let t = Some(rounded(time)).filter(|&t| t <= tmax)?;
-        Some(self.touch(sphere, time, t, corners))
+        Some(self.contact_at(sphere, time, t, corners))
     }
 
     #[inline(never)]
-    fn touch(
+    fn contact_at(
         &self,
         sphere: &Sphere<I16F16>,
         time: SoftFloat,
@@ -82,38 +82,34 @@ impl Sweep {
     ) -> Contact<I16F16> {
         let start = widened(bits(sphere.centre));
         let centre = each_axis(|axis| start[axis] + time.long_multiple(self.direction[axis].into()));
-        let seen = Seen::new(centre, corners);
-        let closest = seen.closest();
-        let away = if closest.is_over_face { seen.facing(seen.height()) } else { narrowed(closest.offset) };
+        let pair = PointTriangle::new(centre, corners);
+        let closest = pair.closest();
+        let away = if closest.is_over_face { pair.facing(pair.height()) } else { narrowed(closest.offset) };
         // A centre on the triangle is pushed back the way it came.
-        let back = self.seen.facing(if long_dot(self.seen.normal, self.direction) > 0 { -1 } else { 1 });
+        let back = self.pair.facing(if long_dot(self.pair.normal, self.direction) > 0 { -1 } else { 1 });
         let is_point = sphere.radius == I16F16::ZERO;
-        let normal = match [away, back].into_iter().skip(is_point.into()).find(|way| *way != [0; 3]) {
-            Some(way) => unit(way),
+        let normal = match [away, back].into_iter().skip(is_point.into()).find(|vector| *vector != [0; 3]) {
+            Some(vector) => unit(vector),
             None => unit(self.direction).map(I16F16::wrapping_neg),
         };
         let starts_in_contact = time.is_zero();
-        let depth = if starts_in_contact {
-            sphere.radius - I16F16::from_squared(closest.squared)
-        } else {
-            I16F16::ZERO
-        };
-        let point = back_from(centre, closest.offset);
-        Contact { t, triangle: 0, point, normal, depth, starts_in_contact }
+        let distance = if starts_in_contact { I16F16::from_squared(closest.squared) } else { sphere.radius };
+        let point = point_before(centre, closest.offset);
+        Contact { t, triangle: 0, point, normal, depth: sphere.radius - distance, starts_in_contact }
     }
 
     /// The time of first contact, which may be after `tmax`. It is zero only if the two touch from the start.
     #[inline(never)]
-    fn time(&self, tmax: I16F16) -> Option<SoftFloat> {
+    fn time_of_impact(&self, tmax: I16F16) -> Option<SoftFloat> {
         match self.at_face(tmax)? {
             Face::Touched(time) => return Some(time),
-            Face::Near if i128::from(self.seen.closest().squared) <= self.squared_radius => {
+            Face::Near if i128::from(self.pair.closest().squared) <= self.squared_radius => {
                 return Some(SoftFloat::of(0));
             }
             Face::Near | Face::Passed => {}
         }
         let mut first = None;
-        for (edge, offset) in self.seen.sides() {
+        for (edge, offset) in self.pair.sides() {
             let times = [first, self.time_at_edge(edge, &offset), self.time_at_corner(&offset)];
             first = times.into_iter().flatten().min();
         }
@@ -123,23 +119,23 @@ impl Sweep {
     /// `None` if the sphere does not reach the triangle's plane by `tmax`.
     #[inline(never)]
     fn at_face(&self, tmax: I16F16) -> Option<Face> {
-        let normal = &self.seen.normal;
-        let (height, area) = (self.seen.height(), wide_dot(normal, normal));
+        let normal = &self.pair.normal;
+        let (height, area) = (self.pair.height(), wide_dot(normal, normal));
         let gap = SoftFloat::excess([height, height], [self.squared_radius, area]);
         let Some(gap) = gap.filter(|gap| !gap.is_zero()) else { return Some(Face::Near) };
-        let climb =
-            Some(long_dot(*normal, self.direction)).filter(|climb| climb.signum() == -height.signum())?;
-        let reach = SoftFloat::of(self.squared_radius).times(SoftFloat::of(area)).sqrt();
-        let time = gap.over(SoftFloat::of(height).plus(reach).times(SoftFloat::of(climb)));
+        let speed =
+            Some(long_dot(*normal, self.direction)).filter(|speed| speed.signum() == -height.signum())?;
+        let radius = SoftFloat::of(self.squared_radius).times(SoftFloat::of(area)).sqrt();
+        let time = gap.over(SoftFloat::of(height).plus(radius).times(SoftFloat::of(speed)));
         (rounded(time) <= tmax).then_some(())?;
         let is_inside = |(edge, offset)| {
             is_not_negative(
-                self.seen.inward(edge, &offset),
-                self.seen.inward(edge, &widened(self.direction)),
+                self.pair.inward(edge, &offset),
+                self.pair.inward(edge, &widened(self.direction)),
                 time,
             )
         };
-        Some(if self.seen.sides().all(is_inside) { Face::Touched(time) } else { Face::Passed })
+        Some(if self.pair.sides().all(is_inside) { Face::Touched(time) } else { Face::Passed })
     }
 
     #[inline(never)]
@@ -166,7 +162,8 @@ fn entry(start: &[i64; 3], rate: &[i64; 3], limit: i128) -> Option<SoftFloat> {
     Some(SoftFloat::of(gap).over(SoftFloat::of(approach).plus(discriminant.sqrt())))
 }
 
-/// Whether `start + time * rate` may be zero or more, so that nothing slips between two neighbouring parts.
+/// Whether `start + time * rate` may be zero or more, given the error of `time`. So nothing slips between a face, an edge
+/// and a corner.
 #[inline(never)]
 fn is_not_negative(start: i128, rate: i128, time: SoftFloat) -> bool {
     let (base, change) = (SoftFloat::of(start), SoftFloat::of(rate).times(time));
@@ -179,7 +176,7 @@ fn is_not_negative(start: i128, rate: i128, time: SoftFloat) -> bool {
     gain.plus(gain.shifted(-TRUSTED_BITS)) >= loss
 }
 
-/// Rounds down, but for what falls short of a whole bit by its own error alone. It is never half a bit late.
+/// Rounds down, unless the time is within its own error of the next bit. It is never half a bit late.
 fn rounded(time: SoftFloat) -> I16F16 {
     let fine = time.shifted(16 + GUARD_BITS).floor();
     let error = fine >> TRUSTED_BITS;

@@ -11,7 +11,7 @@ pub(crate) fn bits(vector: [I16F16; 3]) -> [i32; 3] {
 
 /// `a - b` in bits, for points within the limit.
 #[inline(always)]
-pub(crate) fn difference(a: [I16F16; 3], b: [I16F16; 3]) -> [i32; 3] {
+pub(super) fn difference(a: [I16F16; 3], b: [I16F16; 3]) -> [i32; 3] {
     each_axis(|axis| a[axis].to_bits() - b[axis].to_bits())
 }
 
@@ -22,39 +22,44 @@ pub(crate) fn product(a: i32, b: i32) -> i64 {
 
 /// `a` is within 2³⁰.
 #[inline(always)]
-pub(crate) fn dot(a: [i32; 3], b: [i32; 3]) -> i64 {
+pub(super) fn dot(a: [i32; 3], b: [i32; 3]) -> i64 {
     product(a[0], b[0]) + product(a[1], b[1]) + product(a[2], b[2])
 }
 
 /// `a` is within 2³⁰.
 #[inline(always)]
-pub(crate) fn cross(a: [i32; 3], b: [i32; 3]) -> [i64; 3] {
+pub(super) fn cross(a: [i32; 3], b: [i32; 3]) -> [i64; 3] {
     let across = |i: usize, j: usize| product(a[i], b[j]) + product(-a[j], b[i]);
     [across(1, 2), across(2, 0), across(0, 1)]
 }
 
 #[inline(always)]
-pub(crate) fn widened(vector: [i32; 3]) -> [i64; 3] {
+pub(super) fn wide_bits(value: I16F16) -> i64 {
+    value.to_bits().into()
+}
+
+#[inline(always)]
+pub(super) fn widened(vector: [i32; 3]) -> [i64; 3] {
     each_axis(|axis| vector[axis].into())
 }
 
 /// An edge of a triangle, within 2²⁷, times an offset from it, within 2³³.
 #[inline(always)]
-pub(crate) fn edge_dot(edge: [i32; 3], offset: [i64; 3]) -> i64 {
+pub(super) fn edge_dot(edge: [i32; 3], offset: [i64; 3]) -> i64 {
     let edge = widened(edge);
     edge[0] * offset[0] + edge[1] * offset[1] + edge[2] * offset[2]
 }
 
 /// As [`edge_dot`].
 #[inline(never)]
-pub(crate) fn edge_cross(edge: &[i32; 3], offset: &[i64; 3]) -> [i64; 3] {
+pub(super) fn edge_cross(edge: &[i32; 3], offset: &[i64; 3]) -> [i64; 3] {
     let across = |i: usize, j: usize| i64::from(edge[i]) * offset[j] - i64::from(edge[j]) * offset[i];
     [across(1, 2), across(2, 0), across(0, 1)]
 }
 
 /// `a` is within 2⁶⁰.
 #[inline(always)]
-pub(crate) fn long_dot(a: [i64; 3], b: [i32; 3]) -> i128 {
+pub(super) fn long_dot(a: [i64; 3], b: [i32; 3]) -> i128 {
     let high = dot(each_axis(|axis| (a[axis] >> 30) as i32), b);
     let low = dot(each_axis(|axis| a[axis] as i32 & ((1 << 30) - 1)), b);
     (i128::from(high) << 30) + i128::from(low)
@@ -62,7 +67,7 @@ pub(crate) fn long_dot(a: [i64; 3], b: [i32; 3]) -> i128 {
 
 /// `vector` scaled down by a power of two, if it must be, to within 2³⁰.
 #[inline(always)]
-pub(crate) fn narrowed(vector: [i64; 3]) -> [i32; 3] {
+pub(super) fn narrowed(vector: [i64; 3]) -> [i32; 3] {
     let size = vector[0].unsigned_abs() | vector[1].unsigned_abs() | vector[2].unsigned_abs();
     let excess = 34_u32.saturating_sub(size.leading_zeros());
     each_axis(|axis| (vector[axis] >> excess) as i32)
@@ -78,13 +83,13 @@ pub(crate) fn stretched(vector: [i32; 3]) -> [i32; 3] {
 
 /// `a` and `b` are within 2⁶².
 #[inline(never)]
-pub(crate) fn wide_dot(a: &[i64; 3], b: &[i64; 3]) -> i128 {
+pub(super) fn wide_dot(a: &[i64; 3], b: &[i64; 3]) -> i128 {
     a.iter().zip(b).map(|(&a, &b)| i128::from(a) * i128::from(b)).sum()
 }
 
 /// The magnitude of a product, high half first.
 #[inline(never)]
-pub(crate) fn full_product(a: i128, b: i128) -> (u128, u128) {
+pub(super) fn full_product(a: i128, b: i128) -> (u128, u128) {
     let (low, high) = a.unsigned_abs().carrying_mul(b.unsigned_abs(), 0);
     (high, low)
 }
