@@ -75,8 +75,7 @@ impl<S: Geometry> SealedVolume<S> for Aabb<S> {
 
     #[inline]
     fn is_valid(&self) -> bool {
-        let [min, max] = self.corners();
-        (min[0] <= max[0]) & (min[1] <= max[1]) & (min[2] <= max[2])
+        self.overlaps(self)
     }
 
     #[inline]

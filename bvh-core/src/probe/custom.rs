@@ -5,7 +5,7 @@ use core::{marker::PhantomData, ops::ControlFlow};
 use super::{GO_ON, Key, Lanes, Probe};
 use crate::{
     math::{Aabb, Geometry, Number},
-    node::{Grid, LANES, Link, Node},
+    node::{Grid, Link, Node},
 };
 
 /// Wants the children to whose boxes `key` gives a key.
@@ -47,17 +47,10 @@ impl<S: Number, F: Fn(&Aabb<S>) -> Option<Key>, const ORDERED: bool> Probe for C
     }
 
     fn test(&self, node: &Node, _: Key) -> Lanes {
-        let mut lanes = Lanes { mask: 0, keys: [0; LANES] };
-        for lane in 0..LANES {
-            if node.links[lane] != Link::EMPTY
-                && let Some(key) =
-                    (self.key)(&self.grid.bounds(&node.bounds(lane))).filter(|&key| key <= self.limit)
-            {
-                lanes.mask |= 1 << lane;
-                lanes.keys[lane] = key;
-            }
-        }
-        lanes
+        Lanes::from_fn(|lane| {
+            (node.links[lane] != Link::EMPTY).then_some(())?;
+            (self.key)(&self.grid.bounds(&node.bounds(lane))).filter(|&key| key <= self.limit)
+        })
     }
 
     fn limit(&self) -> Key {

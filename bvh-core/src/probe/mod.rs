@@ -31,6 +31,20 @@ pub struct Lanes {
     pub(crate) keys: [Key; LANES],
 }
 
+impl Lanes {
+    /// Wants the lanes to which `key` gives a key.
+    #[inline(always)]
+    fn from_fn(key: impl Fn(usize) -> Option<Key>) -> Self {
+        let mut lanes = Self { mask: 0, keys: [0; LANES] };
+        for lane in 0..LANES {
+            if let Some(key) = key(lane) {
+                (lanes.mask, lanes.keys[lane]) = (lanes.mask | 1 << lane, key);
+            }
+        }
+        lanes
+    }
+}
+
 /// The node side of a query. It may want more children than it needs, never fewer.
 pub trait Probe {
     /// Whether keys are distances: children are then visited nearest first, and not beyond [`Self::limit`].

@@ -57,21 +57,13 @@ pub(super) fn first_contact(
     (may_overlap(0) && may_overlap(2) && may_overlap(1)).then_some(())?;
     let squared_radius = product(sphere.radius.to_bits(), sphere.radius.to_bits()).into();
     let pair = PointTriangle::new(widened(bits(sphere.centre)), corners);
-    SphereTriangle { pair, direction, squared_radius }.contact(sphere, tmax, corners)
+    let test = SphereTriangle { pair, direction, squared_radius };
+    let time = test.time_of_impact(tmax)?;
+    let t = Some(rounded(time)).filter(|&t| t <= tmax)?;
+    Some(test.contact_at(sphere, time, t, corners))
 }
 
 impl SphereTriangle {
-    fn contact(
-        &self,
-        sphere: &Sphere<I16F16>,
-        tmax: I16F16,
-        corners: &Corners<I16F16>,
-    ) -> Option<Contact<I16F16>> {
-        let time = self.time_of_impact(tmax)?;
-        let t = Some(rounded(time)).filter(|&t| t <= tmax)?;
-        Some(self.contact_at(sphere, time, t, corners))
-    }
-
     #[inline(never)]
     fn contact_at(
         &self,
@@ -129,11 +121,8 @@ impl SphereTriangle {
         let time = gap.over(SoftFloat::of(height).plus(radius).times(SoftFloat::of(speed)));
         (rounded(time) <= tmax).then_some(())?;
         let is_inside = |(edge, offset)| {
-            is_not_negative(
-                self.pair.inward(edge, &offset),
-                self.pair.inward(edge, &widened(self.direction)),
-                time,
-            )
+            let start = self.pair.inward(edge, &offset);
+            is_not_negative(start, self.pair.inward(edge, &widened(self.direction)), time)
         };
         Some(if self.pair.sides().all(is_inside) { Face::Touched(time) } else { Face::Passed })
     }

@@ -120,10 +120,10 @@ impl SweepTest for CuboidTriangle<'_> {
         for (axis, min, max) in self.overlaps().filter(|(axis, ..)| axis.square() > 0.0) {
             let (speed, length) = (axis.dot(direction), axis.square().sqrt());
             let (up, down) = ((1.0, max - speed * t), (-1.0, speed * t - min));
-            let ways = if speed > 0.0 { [down, up] } else { [up, down] };
-            for (sign, way) in ways.into_iter().filter(|(sign, _)| t == 0.0 || sign * speed < 0.0) {
-                if way / length < penetration - noise {
-                    (normal, penetration) = (axis * (sign / length), way / length);
+            let exits = if speed > 0.0 { [down, up] } else { [up, down] };
+            for (sign, distance) in exits.into_iter().filter(|(sign, _)| t == 0.0 || sign * speed < 0.0) {
+                if distance / length < penetration - noise {
+                    (normal, penetration) = (axis * (sign / length), distance / length);
                 }
             }
         }
@@ -131,6 +131,7 @@ impl SweepTest for CuboidTriangle<'_> {
         let Cuboid { centre, axes, half_size: Triple(half_size) } = *self.cuboid;
         let sides = (0..6).map(|side| (axes[side % 3] * [1.0, -1.0][side % 2], half_size[side % 3] + noise));
         let guess = closest(&corners).1;
+        // Rounding may leave them no common point.
         let point = common_point(&corners, guess, sides).unwrap_or(guess);
         ContactPoint { point: centre + direction * t + point, normal, penetration }
     }

@@ -135,8 +135,8 @@ impl Geometry for f32 {
         tmax: f32,
         corners: &Corners<f32>,
     ) -> Option<Contact> {
-        CapsuleTriangle::new(&Capsule::new(sphere.centre, sphere.centre, sphere.radius), corners)
-            .contact(direction, tmax)
+        let capsule = Capsule::new(sphere.centre, sphere.centre, sphere.radius);
+        CapsuleTriangle::new(&capsule, corners).contact(direction, tmax)
     }
 
     fn incidence(line: &Self::Line, corners: &Corners<f32>) -> Incidence {

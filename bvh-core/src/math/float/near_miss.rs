@@ -13,45 +13,36 @@ use crate::math::{
 /// A hit up to this many [widths](MissRecorder::width) behind a near miss is taken to be on the neighbouring triangle.
 const NEIGHBOUR_WIDTHS: f32 = 8.0;
 
-/// Tests a ray's triangles, and may record its near misses: `()`, which costs nothing, or a `&mut`[`NearMisses`].
+/// Tests a ray's triangles, and may record its near misses. `&mut`[`NearMisses`] does; `()` has the defaults, which cost
+/// nothing.
 pub trait MissRecorder<S: Geometry> {
-    /// Whether near misses are noted.
-    const IS_ACTIVE: bool;
-
-    /// How far from the ray, along each axis, a triangle still counts as a near miss.
-    fn margin(&self) -> [S; 3];
-
-    /// That margin in `line`'s own x and y.
-    fn width(&self, line: &S::Line) -> S;
-
-    /// Notes a triangle if it is a near miss.
-    fn note(&mut self, line: &S::Line, corners: &Corners<S>, tmin: S, tmax: S);
-
-    /// [`Self::note`], and [`Geometry::cross`].
-    fn cross(&mut self, line: &S::Line, corners: &Corners<S>, tmin: S, tmax: S) -> Option<Crossing<S>>;
-}
-
-impl<S: Geometry> MissRecorder<S> for () {
+    /// Whether near misses are recorded.
     const IS_ACTIVE: bool = false;
 
+    /// How far from the ray, along each axis, a triangle still counts as a near miss.
     #[inline(always)]
     fn margin(&self) -> [S; 3] {
         [S::ZERO; 3]
     }
 
+    /// That margin in the line's own x and y.
     #[inline(always)]
     fn width(&self, _: &S::Line) -> S {
         S::ZERO
     }
 
+    /// Records a triangle if it is a near miss.
     #[inline(always)]
-    fn note(&mut self, _: &S::Line, _: &Corners<S>, _: S, _: S) {}
+    fn note(&mut self, _: &S::Line, _: &Corners<S>, _tmin: S, _tmax: S) {}
 
+    /// [`Self::note`], and [`Geometry::cross`].
     #[inline(always)]
     fn cross(&mut self, line: &S::Line, corners: &Corners<S>, tmin: S, tmax: S) -> Option<Crossing<S>> {
         S::cross(line, corners, tmin, tmax)
     }
 }
+
+impl<S: Geometry> MissRecorder<S> for () {}
 
 /// The triangles of one mesh that one ray has nearly hit.
 #[derive(Clone, Copy, Pod, Zeroable)]

@@ -359,10 +359,8 @@ impl Shear {
         let weights = self.project_triangle(corners).exact().edges;
         let sign = 1_f64.copysign(weights[0] + weights[1] + weights[2]);
         // The rounded test may have let in a ray that passes just outside an edge, which counts as on it.
-        Incidence {
-            front: (sign > 0.0) == (self.sheared.direction_z > 0.0),
-            weighted: weights.map(|weight| weight * sign > 0.0),
-        }
+        let weighted = weights.map(|weight| weight * sign > 0.0);
+        Incidence { front: (sign > 0.0) == (self.sheared.direction_z > 0.0), weighted }
     }
 
     /// `coarse`, moved by up to `z` toward where the unrounded corners put the triangle's plane. It stays a hit even if
@@ -371,15 +369,11 @@ impl Shear {
     #[inline(never)]
     fn corrected(&self, coarse: Crossing<f32>, z: f32, [a, b, c]: &Corners<f32>) -> Crossing<f32> {
         let ShearedRay { origin, slope, direction_z } = self.sheared;
-        let sheared = ShearedRay {
-            origin: origin.map(f64::from),
-            slope: slope.map(f64::from),
-            direction_z: direction_z.into(),
-        };
+        let (origin, slope) = (origin.map(f64::from), slope.map(f64::from));
+        let sheared = ShearedRay { origin, slope, direction_z: direction_z.into() };
         let corners = Self::along(self.axes, [a, b, c]).map(|corner| corner.map(f64::from));
-        let Some(fine) = sheared.project_triangle(corners).weights.narrowed(direction_z) else {
-            return coarse;
-        };
+        let weights = sheared.project_triangle(corners).weights;
+        let Some(fine) = weights.narrowed(direction_z) else { return coarse };
         let max_shift = z / direction_z.abs();
         Crossing { t: fine.t.greater(coarse.t - max_shift).lesser(coarse.t + max_shift), ..coarse }
     }

@@ -172,7 +172,7 @@ impl CapsuleTriangle {
     /// equal ones that against the motion. A shape that starts there leaves by the face, since leaving over an edge would
     /// put it in the neighbouring triangle.
     fn escape_normal(&self, corners: &[Triple64; 3], direction: Triple64, t: f64, noise: f64) -> Triple64 {
-        let back = |way: Triple64| way.unit() * -1_f64.copysign(way.dot(direction));
+        let back = |normal: Triple64| normal.unit() * -1_f64.copysign(normal.dot(direction));
         let side = |at: usize| corners[(at + 1) % 3] - corners[at % 3];
         let (mut best, mut min) = (back(direction), f64::INFINITY);
         // The face's normal, then each edge crossed with the axis. A sphere that starts on a triangle with no area leaves
@@ -185,10 +185,10 @@ impl CapsuleTriangle {
                 continue;
             }
             for sign in [1.0, -1.0].into_iter().take(if t == 0.0 { 2 } else { 1 }) {
-                let way = back(across) * sign;
-                let penetration = self.penetration(corners, way);
+                let normal = back(across) * sign;
+                let penetration = self.penetration(corners, normal);
                 if penetration < min - noise {
-                    (best, min) = (way, penetration);
+                    (best, min) = (normal, penetration);
                 }
             }
             if at == 0 && t == 0.0 {
@@ -228,10 +228,7 @@ impl SweepTest for CapsuleTriangle {
             true => gap.unit() * -1.0,
             false => out_of_line(|| self.escape_normal(corners, direction, t, noise)),
         };
-        ContactPoint {
-            point: self.origin + direction * t + on_axis + gap,
-            normal,
-            penetration: self.penetration(corners, normal),
-        }
+        let point = self.origin + direction * t + on_axis + gap;
+        ContactPoint { point, normal, penetration: self.penetration(corners, normal) }
     }
 }

@@ -4,6 +4,8 @@ use super::algebra::{Triple64, edges};
 use crate::math::{aabb::Aabb, triangle::Corners};
 
 /// The cross products of edges with the world's axes separate triangles that are coplanar or have no area.
+// Inlined, its terms would stay on the stack during both walks.
+#[inline(never)]
 pub(crate) fn triangles_touch(first: &Corners<f32>, second: &Corners<f32>) -> bool {
     if !Aabb::around(*first).overlaps(&Aabb::around(*second)) {
         return false;

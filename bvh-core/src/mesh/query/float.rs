@@ -6,7 +6,7 @@ use fearless_simd::{f32x8, f64x8, mask64x8, prelude::*};
 
 use super::{search::lanes_where, simd_leaf::load};
 use crate::{
-    config::{HAS_SIMD, SMALL_CODE},
+    config::{HAS_SIMD, SMALL_CODE, out_of_line},
     math::{
         Aabb, Corners, Geometry, Number, Path, Ray,
         float::{
@@ -149,7 +149,8 @@ pub(crate) fn search_near<S: Number>(
     offer: Offer<'_>,
 ) {
     let mesh = PlacedTriangles { triangles: &view.triangles, placement };
-    NearestSearch { mesh, point, limit, measure, offer }.run::<S>(&view.hierarchy, view.counter.meter());
+    let mut search = NearestSearch { mesh, point, limit, measure, offer };
+    out_of_line(|| search.run::<S>(&view.hierarchy, view.counter.meter()));
 }
 
 pub(crate) struct NearestSearch<'a, 'o> {
@@ -184,7 +185,7 @@ impl NearestSearch<'_, '_> {
             meter,
             #[inline(always)]
             |probe, leaf, _| {
-                test_leaf(self, leaf, probe.squared_limit());
+                test_leaf(self, leaf, probe.squared_limit);
                 probe.set_limit(self.limit);
                 GO_ON
             },

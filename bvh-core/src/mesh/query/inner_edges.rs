@@ -63,7 +63,7 @@ pub(super) fn correct_normal<S: Scalar, B: SealedSweep<S>>(
     let may_touch_more = others == OtherContacts::Possible;
     let normal = match (edge.is_along(&edge.face), surface) {
         (true, _) if !(B::HAS_EDGES && may_touch_more) => Some(edge.face),
-        (false, _) if !(may_touch_more || edge.is_resting) => None,
+        (false, _) if !(may_touch_more || edge.rests) => None,
         (_, Some(surface)) => edge.face_normal(surface),
         (_, None) => return Correction::NeedsSearch,
     };
@@ -99,8 +99,7 @@ struct Proposal<S> {
 enum Kind {
     /// The contact's normal is already this triangle's, or very nearly.
     Agrees,
-    /// It lies on the shape's side of the edge, and the touched triangle rises from it like a ramp, whose normal it
-    /// proposes.
+    /// It lies on the shape's side of the edge, and the touched triangle rises from it. It proposes that ramp's normal.
     LeadsUp,
     /// It lies on the shape's side of the edge, and the touched triangle does not rise above its plane.
     Hides,
@@ -121,7 +120,7 @@ struct EdgeContact<'a, S: Scalar, B> {
     /// How far the shape may penetrate a plane that it is meant to rest on.
     tolerance: S,
     /// Whether it penetrates the triangle's own plane by no more than that.
-    is_resting: bool,
+    rests: bool,
 }
 
 impl<'a, S: Scalar, B: SealedSweep<S>> EdgeContact<'a, S, B> {
@@ -136,20 +135,11 @@ impl<'a, S: Scalar, B: SealedSweep<S>> EdgeContact<'a, S, B> {
         let point = contact.point.into();
         let rounding = S::rounding(max_abs(corners.as_flattened()).greater(max_abs(&path.ray.origin.into())));
         let tolerance = rounding.saturating_add(S::product(path.radius, S::FLAT));
-        let mut edge = Self {
-            shape,
-            path,
-            contact,
-            corners,
-            face: point,
-            point,
-            rounding,
-            tolerance,
-            is_resting: false,
-        };
+        let mut edge =
+            Self { shape, path, contact, corners, face: point, point, rounding, tolerance, rests: false };
         let penetration;
         (edge.face, penetration) = edge.facing(corners)?;
-        edge.is_resting = penetration <= tolerance;
+        edge.rests = penetration <= tolerance;
         Some(edge)
     }
 
@@ -218,10 +208,10 @@ impl<'a, S: Scalar, B: SealedSweep<S>> EdgeContact<'a, S, B> {
         if proposal.kind != Kind::Hides || penetration <= self.tolerance {
             return true;
         }
-        let (support_point, step): (_, [S; 3]) =
+        let (deepest, step): (_, [S; 3]) =
             (self.shape.support_point(*normal), self.path.ray.direction.into());
         let lifted = core::array::from_fn(|axis| {
-            support_point[axis]
+            deepest[axis]
                 .saturating_add(S::product(step[axis], self.contact.t))
                 .saturating_add(S::product(normal[axis], penetration))
         });
@@ -245,16 +235,15 @@ impl<'a, S: Scalar, B: SealedSweep<S>> EdgeContact<'a, S, B> {
     /// triangle that lies farthest along the contact's normal.
     #[inline(never)]
     fn move_to_edge(&mut self) {
-        let (normal, mut leading) = (self.contact.normal.into(), *self.corners);
+        let (normal, mut edge) = (self.contact.normal.into(), *self.corners);
         let max = max_height(&normal, &self.point, self.corners);
         let is_behind =
             |corner: &[S; 3], slack| max.saturating_sub(height(&normal, &self.point, corner)) > slack;
         if let Some(&foremost) = self.corners.iter().find(|corner| !is_behind(corner, S::ZERO)) {
-            leading
-                .iter_mut()
+            edge.iter_mut()
                 .filter(|corner| is_behind(corner, self.slack(self.corners)))
                 .for_each(|corner| *corner = foremost);
-            self.point = S::closest_point(self.point, &leading).1;
+            self.point = S::closest_point(self.point, &edge).1;
         }
     }
 
@@ -275,7 +264,7 @@ impl<'a, S: Scalar, B: SealedSweep<S>> EdgeContact<'a, S, B> {
             _ if max_abs(&aside) <= S::FLAT => hides.then_some((Kind::Agrees, normal))?,
             _ if overhang() <= self.slack(corners).saturating_add(self.rounding) => return None,
             true => (Kind::Hides, normal),
-            false => self.is_resting.then_some((Kind::LeadsUp, self.face))?,
+            false => self.rests.then_some((Kind::LeadsUp, self.face))?,
         };
         let approach = height(&normal, &S::normalize(self.path.ray.direction.into()), &[S::ZERO; 3]);
         let allows_motion = self.path.ray.tmax == S::ZERO || approach <= S::FLAT;

@@ -8,6 +8,7 @@ use core::ops::ControlFlow;
 use glam::Affine3;
 
 use crate::{
+    config::out_of_line,
     error::Error,
     math::{Aabb, Transform, Triangle, TriangleVolume, affine},
     mesh::view::MeshView,
@@ -43,7 +44,7 @@ pub(crate) fn against_mesh<B>(
     is_occupied: impl Fn(&Aabb) -> bool,
     mut search: impl FnMut(&TriangleVolume, &Triangle) -> Option<B>,
 ) -> Result<Option<B>, Error> {
-    let (placement, _) = mesh.placed(transform, 0.0)?;
+    let placement = out_of_line(|| mesh.placed(transform, 0.0).map(|(placement, _)| placement))?;
     Ok(mesh.traverse(
         |bounds| is_occupied(&placement.box_to_world(bounds)),
         |triangle| {

@@ -86,7 +86,7 @@ impl<S: Scalar, O: Copy + PartialOrd> Candidate<S, O> {
 type Deferred<S, O> = (Candidate<S, O>, Corners<S>);
 
 /// One sweep, over all its walks.
-struct SweepCollector<'a, S: Scalar, T: Surface<S>, B, F> {
+struct Collector<'a, S: Scalar, T: Surface<S>, B, F> {
     surface: &'a T,
     shape: &'a B,
     path: &'a Path<S>,
@@ -108,7 +108,7 @@ pub(crate) fn sweep<S: Scalar, T: Surface<S>>(
     let (centre, half_extent, radius) = shape.bounding_volumes().ok_or(Error::InvalidShape)?;
     let path = Path { ray: centre_ray(centre, direction, tmax)?, half_extent, radius };
     let mut collector =
-        SweepCollector { surface, shape, path: &path, filter, best: None, deferred: None, resolved: None };
+        Collector { surface, shape, path: &path, filter, best: None, deferred: None, resolved: None };
     loop {
         if !collector.search_start() {
             out_of_line(|| {
@@ -122,16 +122,14 @@ pub(crate) fn sweep<S: Scalar, T: Surface<S>>(
 }
 
 impl<S: Scalar, T: Surface<S>, B: SealedSweep<S>, F: FnMut(&T::Owned<Contact<S>>) -> bool>
-    SweepCollector<'_, S, T, B, F>
+    Collector<'_, S, T, B, F>
 {
-    /// The `t` and the penetration that a contact must match. With a filter the deferred one does not count: it may be
-    /// rejected.
+    /// The `t` and the penetration that a contact must match. A filter may yet reject the deferred one.
     #[inline(always)]
     fn threshold(&self) -> (S, S) {
         let deferred = self.deferred.as_ref().map(|it| &it.0).filter(|_| self.filter.is_none());
-        deferred
-            .or(self.best.as_ref())
-            .map_or((self.path.ray.tmax, S::MIN), |threshold| (threshold.contact.t, threshold.penetration))
+        let rival = deferred.or(self.best.as_ref());
+        rival.map_or((self.path.ray.tmax, S::MIN), |it| (it.contact.t, it.penetration))
     }
 
     /// Looks for a sphere's deepest contact at the start, nearest triangles first. Says whether there is one, since then no
@@ -182,8 +180,7 @@ impl<S: Scalar, T: Surface<S>, B: SealedSweep<S>, F: FnMut(&T::Owned<Contact<S>>
             return;
         }
         let (is_filtered, is_repeat) = (self.filter.is_some(), self.resolved.is_some());
-        // A filter must see each corrected normal. With no filter, all are corrected only once deferring has failed, and if
-        // the stack allows.
+        // A filter must see each normal. With none, all are corrected only once deferring has failed, and if stack allows.
         let is_eager = is_filtered || (is_repeat && !SMALL_STACK);
         let surface = (!SMALL_STACK).then_some(self.surface);
         if is_eager && self.correct_normal(&mut next, corners, surface) == Correction::Done {
@@ -196,8 +193,7 @@ impl<S: Scalar, T: Surface<S>, B: SealedSweep<S>, F: FnMut(&T::Owned<Contact<S>>
         }
     }
 
-    /// Corrects the deferred contact and takes it if it wins. Says whether the walk must be repeated, as another may still
-    /// win.
+    /// Corrects the deferred contact and takes it if it wins. Says whether another may still win.
     #[inline(always)]
     fn resolve_deferred(&mut self) -> bool {
         let Some((mut next, corners)) = self.deferred.take().filter(|it| it.0.beats(self.best.as_ref()))
@@ -235,14 +231,8 @@ impl<S: Scalar, T: Surface<S>, B: SealedSweep<S>, F: FnMut(&T::Owned<Contact<S>>
             false if B::HAS_EDGES => OtherContacts::None,
             false => return Correction::Done,
         };
-        correct_normal(
-            surface,
-            self.shape,
-            self.path,
-            corners,
-            others,
-            (&mut next.contact, &mut next.penetration),
-        )
+        let Candidate { contact, penetration, .. } = next;
+        correct_normal(surface, self.shape, self.path, corners, others, (contact, penetration))
     }
 }
 

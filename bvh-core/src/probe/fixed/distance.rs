@@ -7,7 +7,7 @@ use crate::{
         each_axis,
         fixed::{bits, product},
     },
-    node::{Grid, LANES, Link, Node, UNBOUNDED},
+    node::{Grid, Link, Node, UNBOUNDED},
     probe::{DistanceProbe, Key, Lanes, Probe},
 };
 
@@ -57,8 +57,8 @@ impl Probe for FixedPointProbe {
 
     #[inline]
     fn test(&self, node: &Node, _: Key) -> Lanes {
-        let mut lanes = Lanes { mask: 0, keys: [0; LANES] };
-        for lane in (0..LANES).filter(|&lane| node.links[lane] != Link::EMPTY) {
+        Lanes::from_fn(|lane| {
+            (node.links[lane] != Link::EMPTY).then_some(())?;
             let beyond = |axis: usize, half: usize, offset: i64| match node.rows[axis][half][lane] {
                 ..=UNBOUNDED => 0,
                 code => product(code.into(), self.cell[axis]) + offset,
@@ -67,12 +67,8 @@ impl Probe for FixedPointProbe {
                 let gap = beyond(axis, 0, self.offset[axis]).max(beyond(axis, 1, -self.offset[axis]));
                 u64::from(gap.clamp(0, 1 << 31) as u32).pow(2)
             });
-            if x + y + z <= self.limit {
-                lanes.mask |= 1 << lane;
-                lanes.keys[lane] = key(x + y + z);
-            }
-        }
-        lanes
+            (x + y + z <= self.limit).then(|| key(x + y + z))
+        })
     }
 
     #[inline(always)]

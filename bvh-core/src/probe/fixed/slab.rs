@@ -13,7 +13,7 @@ use crate::{
         Ray, each_axis,
         fixed::{bits, product, stretched},
     },
-    node::{Grid, LANES, Node, UNBOUNDED},
+    node::{Grid, Node, UNBOUNDED},
     probe::{Key, Lanes, Probe, RayProbe},
 };
 
@@ -165,14 +165,10 @@ impl<const OPEN: bool> Probe for FixedSlab<OPEN> {
 
     #[inline(always)]
     fn test(&self, node: &Node, _: Key) -> Lanes {
-        let mut lanes = Lanes { mask: 0, keys: [0; LANES] };
-        for lane in 0..LANES {
-            if let Some(entry) = self.entry(node, lane) {
-                lanes.mask |= 1 << lane;
-                lanes.keys[lane] = entry;
-            }
-        }
-        lanes
+        Lanes::from_fn(
+            #[inline(always)]
+            |lane| self.entry(node, lane),
+        )
     }
 
     #[inline(always)]

@@ -27,7 +27,8 @@ pub struct PointProbe<I: Simd, const OPEN: bool> {
     /// A code times `step`, plus the offset for minima or for negated maxima, is how far the point is outside that side.
     step: [f32; 3],
     offsets: [[f32; 2]; 3],
-    limit: f32,
+    /// Rounded up.
+    pub(crate) squared_limit: f32,
 }
 
 impl<I: Simd, const OPEN: bool> PointProbe<I, OPEN> {
@@ -43,21 +44,15 @@ impl<I: Simd, const OPEN: bool> PointProbe<I, OPEN> {
                 (point.into(), error.into(), placement.min_scale.into())
             }
         };
-        let mut probe =
-            Self { simd, point, error, min_scale, step: [0.0; 3], offsets: [[0.0; 2]; 3], limit: 0.0 };
+        let (step, offsets) = Default::default();
+        let mut probe = Self { simd, point, error, min_scale, step, offsets, squared_limit: 0.0 };
         probe.set_limit(limit);
         probe
     }
 
     #[inline(always)]
     pub(crate) fn set_limit(&mut self, limit: f64) {
-        self.limit = limit as f32 * TOLERANCE + f32::MIN_POSITIVE;
-    }
-
-    /// The limit as an `f32`, rounded up.
-    #[inline(always)]
-    pub(crate) fn squared_limit(&self) -> f32 {
-        self.limit
+        self.squared_limit = limit as f32 * TOLERANCE + f32::MIN_POSITIVE;
     }
 
     #[inline(always)]
@@ -89,13 +84,13 @@ impl<I: Simd, const OPEN: bool> Probe for PointProbe<I, OPEN> {
             triple!(axis => self.beyond(node, axis, 0).max(self.beyond(node, axis, 1)).max(0.0));
         let squared = z.mul_add(z, y.mul_add(y, x * x));
         let is_used = widen(self.simd, &node.rows[0][0]).simd_lt(f32::from(i16::MAX));
-        let mask = (squared.simd_le(self.limit) & is_used).to_bitmask() as u32;
+        let mask = (squared.simd_le(self.squared_limit) & is_used).to_bitmask() as u32;
         Lanes { mask, keys: squared.bitcast::<i32x4<I>>().to_array() }
     }
 
     #[inline(always)]
     fn limit(&self) -> Key {
-        self.limit.to_bits() as Key
+        self.squared_limit.to_bits() as Key
     }
 }
 

@@ -4,8 +4,7 @@
 //! only where a rounded transform puts them. So at a seam a ray may miss both instances (a *gap*), or hit both. Growing the
 //! instances would change the answers at every outer edge, so seams are closed afterwards:
 //!
-//! 1. The kernels record *near misses*: triangles that the ray passes within rounding of. Most rays have none, and are
-//!    done.
+//! 1. The kernels record *near misses*: triangles that the ray passes within rounding of. Most rays have none.
 //! 2. For the rest, each such triangle is moved into the world in `f64` ([`ray_space`]). Its edge's nearest point to the
 //!    ray is a candidate hit.
 //! 3. The triangles of all instances around that point are counted ([`tally`]). If triangles of two or more instances
@@ -107,8 +106,8 @@ impl<C: StepCounter> SeamResolver<'_, '_, C> {
         let Some(local) = self.enter(index) else { return };
         let [x, y, z, _] = local.near_misses.margin;
         let probe = <f32 as Probes>::MeshProbe::new(&local.placement.ray_to_local(segment), [x, y, z]);
-        let (mesh, width) =
-            (local.mesh.counted_by(self.scene.tree.counter), local.line.width(&local.near_misses.margin));
+        let mesh = local.mesh.counted_by(self.scene.tree.counter);
+        let width = local.line.width(&local.near_misses.margin);
         let lanes = |leaf, _| mesh.lanes_on_line(&local.line, width, leaf);
         _ = mesh.enumerate(&probe, lanes, |triangle, corners| {
             if let Some((crossing, vicinity)) = self.candidate(&local, corners)
@@ -142,9 +141,8 @@ impl<C: StepCounter> SeamResolver<'_, '_, C> {
         let is_covered = placed.covers(Triple([0.0; 3]));
         let EdgePoint { point, weights: [u, v] } =
             Some(placed.nearest_edge_point()).filter(|it| is_covered || it.is_within(seam))?;
-        let vicinity = placed
-            .vicinity(point, if is_covered { self.uncertainty(local.placement) } else { SEAMS * seam })?;
-        Some((Crossing { t: self.space.t_at(point.0[2]), u, v }, vicinity))
+        let radius = if is_covered { self.uncertainty(local.placement) } else { SEAMS * seam };
+        Some((Crossing { t: self.space.t_at(point.0[2]), u, v }, placed.vicinity(point, radius)?))
     }
 
     /// What becomes of a hit of `all_hits`, which has these `corners` in the instance at `index`. Where instances overlap
@@ -155,8 +153,8 @@ impl<C: StepCounter> SeamResolver<'_, '_, C> {
             let placement = self.scene.instances.open(index).asserted()?.1;
             let (placed, radius) = (self.space.place(placement, corners), self.uncertainty(placement));
             (!placed.is_clear_of_edges(radius)).then_some(())?;
-            placed
-                .vicinity(Some(placed.nearest_edge_point()).filter(|it| it.is_within(radius))?.point, radius)
+            let nearest = Some(placed.nearest_edge_point()).filter(|it| it.is_within(radius))?;
+            placed.vicinity(nearest.point, radius)
         });
         match vicinity.and_then(|vicinity| self.tally(&vicinity, index).seam()) {
             Some((first, _)) if first != index => None,

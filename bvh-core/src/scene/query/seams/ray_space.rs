@@ -40,10 +40,8 @@ impl RaySpace {
     #[inline(never)]
     pub(super) fn bounds(&self, vicinity: &Vicinity, radii: f64) -> Aabb {
         let (Triple([x, y, z]), ShearedRay { origin, slope, .. }) = (vicinity.centre, &self.sheared);
-        let (centre, half_extent) = (
-            [x + slope[0] * z, y + slope[1] * z, z],
-            vicinity.radius * radii * (1.0 + vicinity.sine.recip()),
-        );
+        let centre = [x + slope[0] * z, y + slope[1] * z, z];
+        let half_extent = vicinity.radius * radii * (1.0 + vicinity.sine.recip());
         let mut corners = [[0.0; 3]; 2];
         for ((axis, origin), centre) in self.axes.into_iter().zip(origin).zip(centre) {
             corners[0][axis as usize] = ((origin + centre - half_extent) as f32).next_down();
@@ -147,12 +145,8 @@ impl WorldTriangle {
     pub(super) fn vicinity(&self, centre: Triple64, radius: f64) -> Option<Vicinity> {
         let normal = self.normal();
         let sine = normal.0[2].abs();
-        (sine > 0.0).then(|| Vicinity {
-            centre,
-            radius,
-            normal: normal.narrow(),
-            sine: sine.fast_max(1.0 / MAX_ELONGATION),
-        })
+        (sine > 0.0).then_some(())?;
+        Some(Vicinity { centre, radius, normal: normal.narrow(), sine: sine.fast_max(1.0 / MAX_ELONGATION) })
     }
 }
 

@@ -40,8 +40,7 @@ impl<'a, 's, C: StepCounter> SeamResolver<'a, 's, C> {
         Self { scene, ray, faces, space: RaySpace::new(ray) }
     }
 
-    /// How far an instance's edge may be from the ray, and from its neighbour's edge, when its own test cannot tell the
-    /// side.
+    /// How far an instance's edge may be from the ray, and from its neighbour's, when its own test cannot tell the side.
     pub(super) fn uncertainty(&self, placement: &Placement) -> f64 {
         SEAMS * f64::from(placement.seam + placement.ray_error(self.ray.origin))
     }
@@ -51,12 +50,8 @@ impl<'a, 's, C: StepCounter> SeamResolver<'a, 's, C> {
     pub(super) fn enter(&self, index: usize) -> Option<InstanceRay<'a>> {
         let (mesh, placement) = self.scene.instances.open(index)?;
         let ray = Some(placement.ray_to_local(self.ray)).filter(Ray::is_valid)?;
-        Some(InstanceRay {
-            mesh,
-            placement,
-            line: Shear::new(&ray),
-            near_misses: placement.near_misses(self.ray),
-        })
+        let (line, near_misses) = (Shear::new(&ray), placement.near_misses(self.ray));
+        Some(InstanceRay { mesh, placement, line, near_misses })
     }
 
     /// Whether the ray meets a side of the triangle that it can hit.

@@ -12,7 +12,7 @@ use crate::{
     invariant::Invariant,
     math::{
         Aabb, Corners, Passage,
-        float::{Placement, Triple, Triple64},
+        float::{Triple, Triple64},
         mix,
     },
     probe::{BoxProbe, GO_ON},
@@ -40,23 +40,20 @@ type Rank = (f32, f32, usize);
 enum Cone {
     #[default]
     Empty,
-    /// They lie between these two, anticlockwise and less than a right angle apart. So all the triangles are to one side of
-    /// the ray.
+    /// They lie between these two, anticlockwise and less than a right angle apart: all to one side of the ray.
     Acute([Triple64; 2]),
     Surrounding,
 }
 
 impl Cone {
     #[inline(never)]
-    fn add(&mut self, vector: Triple64) {
+    fn add(&mut self, to: Triple64) {
         *self = match *self {
-            Self::Empty if dot_xy(vector, vector) > 0.0 => Self::Acute([vector; 2]),
-            Self::Acute([first, last]) if dot_xy(first, vector) > 0.0 && dot_xy(last, vector) > 0.0 => {
-                Self::Acute([
-                    if cross_xy(first, vector) < 0.0 { vector } else { first },
-                    if cross_xy(last, vector) > 0.0 { vector } else { last },
-                ])
-            }
+            Self::Empty if dot_xy(to, to) > 0.0 => Self::Acute([to; 2]),
+            Self::Acute([first, last]) if dot_xy(first, to) > 0.0 && dot_xy(last, to) > 0.0 => Self::Acute([
+                if cross_xy(first, to) < 0.0 { to } else { first },
+                if cross_xy(last, to) > 0.0 { to } else { last },
+            ]),
             _ => Self::Surrounding,
         };
     }
@@ -90,8 +87,7 @@ struct InstanceTally {
 /// All the instances in the vicinity. The *own* one is that whose triangle the vicinity is on.
 #[derive(Default)]
 pub(super) struct Tally {
-    /// The open ones: how many, whether the own one is among them and is hit, and their combined `cover`, `is_bent` and
-    /// `hit`.
+    /// The open ones: how many, whether the own one is among them and is hit, and what they make together.
     open: u32,
     is_own_open: bool,
     is_own_hit: bool,
@@ -150,7 +146,7 @@ impl<C: StepCounter> SeamResolver<'_, '_, C> {
         _ = self.scene.tree.search(&mut BoxProbe::new(&bounds), |_, item, _| {
             let index = item.handle.index();
             if index != own && bounds.overlaps(&item.bounds) {
-                self.tally_instance(vicinity, (index, own), &bounds.intersection(&item.bounds), &mut tally);
+                self.tally_instance(vicinity, [index, own], &bounds.intersection(&item.bounds), &mut tally);
             }
             GO_ON
         });
@@ -158,7 +154,7 @@ impl<C: StepCounter> SeamResolver<'_, '_, C> {
         if tally.open + tally.missed > 0
             && let Some(item) = self.scene.tree.item_at(own).asserted()
         {
-            self.tally_instance(vicinity, (own, own), &bounds.intersection(&item.bounds), &mut tally);
+            self.tally_instance(vicinity, [own, own], &bounds.intersection(&item.bounds), &mut tally);
         }
         tally
     }
@@ -167,18 +163,16 @@ impl<C: StepCounter> SeamResolver<'_, '_, C> {
     fn tally_instance(
         &self,
         vicinity: &Vicinity,
-        (index, own): (usize, usize),
+        [index, own]: [usize; 2],
         bounds: &Aabb,
         tally: &mut Tally,
     ) {
         let Some(local) = self.enter(index) else { return };
-        let Some((_, &Placement { seam: own_seam, .. })) = self.scene.instances.open(own).asserted() else {
-            return;
-        };
-        let (probe, seam) = (BoxProbe::new(&local.placement.box_to_local(bounds)), local.placement.seam);
+        let Some((_, own_placement)) = self.scene.instances.open(own).asserted() else { return };
+        let (seam, own_seam) = (local.placement.seam, own_placement.seam);
         let mut part = InstanceTally { is_own: index == own, ..InstanceTally::default() };
         _ = local.mesh.counted_by(self.scene.tree.counter).enumerate(
-            &probe,
+            &BoxProbe::new(&local.placement.box_to_local(bounds)),
             |leaf, _| leaf.lanes(),
             |_, corners| {
                 let placed = self.space.place(local.placement, corners);
@@ -202,16 +196,11 @@ impl<C: StepCounter> SeamResolver<'_, '_, C> {
     }
 }
 
-/// From the ray to a triangle's nearest point; zero if the ray is inside, or so near that the direction is only rounding
-/// error.
+/// From the ray to a triangle's nearest point; zero if the ray is inside, or so near that this is only rounding error.
 #[inline(never)]
 fn vector_to(placed: &WorldTriangle, vicinity: &Vicinity) -> Triple64 {
-    let (nearest, centre) = (placed.nearest_edge_point(), Triple([0.0; 3]));
-    if placed.covers(centre) || nearest.is_within(vicinity.radius * ON_EDGE_RADII) {
-        centre
-    } else {
-        nearest.point
-    }
+    let (edge, zero) = (placed.nearest_edge_point(), Triple([0.0; 3]));
+    if placed.covers(zero) || edge.is_within(vicinity.radius * ON_EDGE_RADII) { zero } else { edge.point }
 }
 
 #[inline(never)]
