@@ -117,7 +117,7 @@ impl MovingSphere {
     /// Tests the rest of the prism that a triangle makes when extruded back along `axis`.
     fn prism(&mut self, corners: &[Triple64; 3], axis: Triple64) {
         let mut segment = MovingSphere { direction: axis, radius: 0.0, limit: 1.0, has_touched: false };
-        out_of_line(|| segment.face(corners));
+        _ = out_of_line(|| segment.face(corners));
         if segment.has_touched {
             return self.record(0.0);
         }

@@ -34,7 +34,7 @@ impl<S: Scalar, C: StepCounter> MeshView<'_, S, C> {
     ) -> Option<(Triangle<S>, S)> {
         let mut best = None;
         let mut probe = CustomProbe::<_, _, true>::new(|bounds: &Aabb<S>| bound(bounds).map(S::sort_key));
-        self.search(&mut probe, |probe, number, corners| {
+        _ = self.search(&mut probe, |probe, number, corners| {
             let triangle = Triangle::new(number, corners);
             probe.offer(&mut best, triangle, cost(&triangle), |triangle| triangle.number)
         });

@@ -1,6 +1,7 @@
 //! `f32` queries against all the triangles of a leaf at once.
 //!
 //! `S` is always `f32` here. It makes the kernels generic, so that only a program that calls one compiles it.
+#![allow(clippy::extra_unused_type_parameters, reason = "see above")]
 
 use fearless_simd::{f32x8, f64x8, mask64x8, prelude::*};
 

@@ -134,8 +134,8 @@ impl<C: StepCounter> SeamResolver<'_, '_, C> {
         local: &InstanceRay<'_>,
         corners: &Corners<f32>,
     ) -> Option<(Crossing<f32>, Vicinity)> {
-        local.near_misses.near_edge(&local.line, corners, self.ray.tmin, self.ray.tmax)?;
-        (local.crossing(corners).is_none() && self.admits(local, corners)).then_some(())?;
+        let near = local.near_misses.near_edge(&local.line, corners, self.ray.tmin, self.ray.tmax);
+        (near.is_some() && local.crossing(corners).is_none() && self.admits(local, corners)).then_some(())?;
         let (placed, seam) = (self.space.place(local.placement, corners), f64::from(local.placement.seam));
         // If the ray hits it in the world, it was missed only through the ray's own rounding.
         let is_covered = placed.covers(Triple([0.0; 3]));
