@@ -1,11 +1,12 @@
 //! Where a mesh lies in a world that is too large for its scalar.
 
+#[cfg(feature = "alloc")]
+use crate::invariant::Invariant;
+
 use super::{
     error::ImageError,
     header::{Info, ORIGIN_BYTES},
 };
-#[cfg(feature = "alloc")]
-use crate::invariant::Invariant;
 
 /// The point of the world that the image's coordinates are measured from; zero unless it was baked with one. Subtract
 /// it from positions before a query, and add it to those that come back.

@@ -19,8 +19,8 @@ pub(crate) use float::{
 pub(crate) use overlap::{BoxProbe, overlapping_lanes, overlapping_pairs};
 pub(crate) use volume::VolumeProbe;
 
-/// A probe's word on a child, which comes back with it: a distance, or what is known of it. To save stack, a walk may
-/// give back a shorter distance, or 0 for nothing known.
+/// What a probe says of a child, and gets back when the walk goes there: a distance, or bits of what is known about it. To
+/// save stack, a walk may give back a shorter distance, or 0 for nothing known.
 pub(crate) type Key = i32;
 
 /// The children that a probe wants to visit.
@@ -29,6 +29,20 @@ pub struct Lanes {
     /// Bit `i` is set to visit lane `i`.
     pub(crate) mask: u32,
     pub(crate) keys: [Key; LANES],
+}
+
+impl Lanes {
+    /// Wants the lanes to which `key` gives a key.
+    #[inline(always)]
+    fn from_fn(key: impl Fn(usize) -> Option<Key>) -> Self {
+        let mut lanes = Self { mask: 0, keys: [0; LANES] };
+        for lane in 0..LANES {
+            if let Some(key) = key(lane) {
+                (lanes.mask, lanes.keys[lane]) = (lanes.mask | 1 << lane, key);
+            }
+        }
+        lanes
+    }
 }
 
 /// The node side of a query. It may want more children than it needs, never fewer.
@@ -51,8 +65,8 @@ pub trait Probe {
 
 /// A ray, or a box moving along one, as a probe.
 pub trait RayProbe<S: Number>: Probe + Clone {
-    /// `ray` is valid. Node boxes are grown by `reach` on each side.
-    fn new(ray: &Ray<S>, reach: [S; 3]) -> Self;
+    /// `ray` is valid. Node boxes are grown by `half_extent` on each side.
+    fn new(ray: &Ray<S>, half_extent: [S; 3]) -> Self;
 
     /// Drops what lies beyond `tmax`; what lies at it stays.
     fn shorten(&mut self, tmax: S);
@@ -73,7 +87,7 @@ pub trait Probes: Geometry {
     type MeshProbe: RayProbe<Self>;
     /// For trees whose items may lie off the grid, with [`UNBOUNDED`](crate::node::UNBOUNDED) codes.
     type OpenProbe: RayProbe<Self>;
-    /// [`Self::MeshProbe`] with no vectors.
+    /// [`Self::MeshProbe`] with no SIMD.
     type PlainProbe: RayProbe<Self>;
     /// For either kind of tree.
     type DistanceProbe: DistanceProbe<Self>;

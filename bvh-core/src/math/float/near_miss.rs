@@ -1,4 +1,5 @@
-//! Noting where a ray passes just outside a triangle. In an instance's mesh it may then be passing through a seam.
+//! Recording where a ray passes just outside a triangle. In an instance's mesh, it may then be slipping through the seam
+//! with another instance, which `scene::query::seams` decides.
 
 use bytemuck::{Pod, Zeroable};
 
@@ -9,56 +10,47 @@ use crate::math::{
     triangle::{Corners, Crossing},
 };
 
-/// A hit up to this many widths behind a near miss is taken to be on the neighbouring triangle.
+/// A hit up to this many [widths](MissRecorder::width) behind a near miss is taken to be on the neighbouring triangle.
 const NEIGHBOUR_WIDTHS: f32 = 8.0;
 
-/// Who tests a ray's triangles: `()`, which costs nothing, or a `&mut`[`NearMisses`].
+/// Tests a ray's triangles, and may record its near misses. `&mut`[`NearMisses`] does; `()` has the defaults, which cost
+/// nothing.
 pub trait MissRecorder<S: Geometry> {
-    /// Whether near misses are noted.
-    const IS_KEPT: bool;
+    /// Whether near misses are recorded.
+    const IS_ACTIVE: bool = false;
 
-    /// How far from the ray, along each axis, a triangle is still of interest.
-    fn reach(&self) -> [S; 3];
-
-    /// The same across `line`, in its own x and y.
-    fn width(&self, line: &S::Line) -> S;
-
-    /// Notes a triangle if it is a near miss.
-    fn note(&mut self, line: &S::Line, corners: &Corners<S>, tmin: S, tmax: S);
-
-    /// [`Self::note`], and [`Geometry::cross`].
-    fn cross(&mut self, line: &S::Line, corners: &Corners<S>, tmin: S, tmax: S) -> Option<Crossing<S>>;
-}
-
-impl<S: Geometry> MissRecorder<S> for () {
-    const IS_KEPT: bool = false;
-
+    /// How far from the ray, along each axis, a triangle still counts as a near miss.
     #[inline(always)]
-    fn reach(&self) -> [S; 3] {
+    fn margin(&self) -> [S; 3] {
         [S::ZERO; 3]
     }
 
+    /// That margin in the line's own x and y.
     #[inline(always)]
     fn width(&self, _: &S::Line) -> S {
         S::ZERO
     }
 
+    /// Records a triangle if it is a near miss.
     #[inline(always)]
-    fn note(&mut self, _: &S::Line, _: &Corners<S>, _: S, _: S) {}
+    fn note(&mut self, _: &S::Line, _: &Corners<S>, _tmin: S, _tmax: S) {}
 
+    /// [`Self::note`], and [`Geometry::cross`].
     #[inline(always)]
     fn cross(&mut self, line: &S::Line, corners: &Corners<S>, tmin: S, tmax: S) -> Option<Crossing<S>> {
         S::cross(line, corners, tmin, tmax)
     }
 }
 
+impl<S: Geometry> MissRecorder<S> for () {}
+
 /// The triangles of one mesh that one ray has nearly hit.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct NearMisses {
-    /// As [`MissRecorder::reach`], and anything.
-    pub(crate) reach: [f32; 4],
-    /// The least and the greatest `t` alongside any of them.
+    /// [`MissRecorder::margin`]. The last lane holds anything.
+    pub(crate) margin: [f32; 4],
+    /// The interval of `t` in which the ray is alongside any of them.
     pub(crate) span: [f32; 2],
     /// A hit up to this `t` is on a neighbour of the first of them; infinite if there are none.
     pub(crate) explained_until: f32,
@@ -67,43 +59,46 @@ pub(crate) struct NearMisses {
 
 impl NearMisses {
     #[inline(always)]
-    pub(crate) fn within(reach: [f32; 4]) -> Self {
-        Self { reach, span: [f32::INFINITY, f32::NEG_INFINITY], explained_until: f32::INFINITY, unused: 0.0 }
+    pub(crate) fn within(margin: [f32; 4]) -> Self {
+        Self { margin, span: [f32::INFINITY, f32::NEG_INFINITY], explained_until: f32::INFINITY, unused: 0.0 }
     }
 
-    /// Where `line` meets the plane of a triangle whose rim it is on or just outside, if that is between the limits.
+    /// Where `line` meets the plane of a triangle, if it is on or just outside an edge there, and between the limits.
     #[inline]
-    pub(crate) fn on_rim(&self, line: &Shear, corners: &Corners<f32>, tmin: f32, tmax: f32) -> Option<f32> {
+    pub(crate) fn near_edge(
+        &self,
+        line: &Shear,
+        corners: &Corners<f32>,
+        tmin: f32,
+        tmax: f32,
+    ) -> Option<f32> {
         let projected = line.project_triangle(corners);
-        (projected.is_within(line.width(&self.reach)) && !projected.weights.is_well_inside())
-            .then(|| projected.weights.crossing(line.sheared.speed).t)
+        (projected.is_within(line.width(&self.margin)) && !projected.weights.is_well_inside())
+            .then(|| projected.weights.crossing(line.sheared.direction_z).t)
             .filter(|&t| tmin <= t && t <= tmax)
     }
 }
 
 impl MissRecorder<f32> for &mut NearMisses {
-    const IS_KEPT: bool = true;
+    const IS_ACTIVE: bool = true;
 
     #[inline(always)]
-    fn reach(&self) -> [f32; 3] {
-        [self.reach[0], self.reach[1], self.reach[2]]
+    fn margin(&self) -> [f32; 3] {
+        [self.margin[0], self.margin[1], self.margin[2]]
     }
 
     #[inline(always)]
     fn width(&self, line: &Shear) -> f32 {
-        line.width(&self.reach)
+        line.width(&self.margin)
     }
 
     #[inline(never)]
     fn note(&mut self, line: &Shear, corners: &Corners<f32>, tmin: f32, tmax: f32) {
-        let Some(t) = self.on_rim(line, corners, tmin, tmax) else { return };
-        let slowness = line.sheared.speed.recip();
-        let slack = (line.width(&self.reach) + self.reach[line.axes[2] as usize]) * slowness.abs();
-        for depth in line.project_triangle(corners).weights.depths {
-            self.span = [
-                self.span[0].lesser(depth * slowness - slack),
-                self.span[1].greater(depth * slowness + slack),
-            ];
+        let Some(t) = self.near_edge(line, corners, tmin, tmax) else { return };
+        let t_per_z = line.sheared.direction_z.recip();
+        let slack = (line.width(&self.margin) + self.margin[line.axes[2] as usize]) * t_per_z.abs();
+        for z in line.project_triangle(corners).weights.corner_z {
+            self.span = [self.span[0].lesser(z * t_per_z - slack), self.span[1].greater(z * t_per_z + slack)];
         }
         self.explained_until = self.explained_until.lesser(t + NEIGHBOUR_WIDTHS * slack);
     }

@@ -15,18 +15,18 @@ use crate::{
     math::{
         number::Number,
         ray::Ray,
-        triangle::{Corners, Crossing},
+        triangle::{Corners, Crossing, Incidence},
     },
     simd::each,
 };
 
-/// Weights are trusted while the products that cancel in them are under 32 times their sum. Slivers and
-/// triangles seen edge-on fail that, and are done again in `f64`, where the products are exact.
+/// Weights are trusted while the products that cancel in them are under 32 times their sum. Slivers and triangles seen
+/// edge-on fail that, and are tested again in `f64`, where the products are exact.
 const CANCELLATION: f32 = power_of_two(-5);
-/// A hit that is nearer than this share of its corners' depths has lost bits of its own depth to theirs, as on a huge
-/// ground. It is found again in `f64`...
+/// If a hit's z is below this fraction of its corners', as on a huge ground, cancellation has cost it bits. It is then
+/// computed again in `f64`...
 const CLOSE: f32 = power_of_two(-8);
-/// ...which may move it by this share of them.
+/// ...which may move it by up to this fraction of the corners' z.
 const CORRECTION: f32 = power_of_two(-19);
 /// Below this, products may have lost bits to underflow.
 const TINY: f32 = power_of_two(-100);
@@ -50,14 +50,14 @@ fn rounded<T>(value: T) -> T {
     }
 }
 
-/// A ray along its own axes: x, y, then the one along which it runs fastest.
+/// A ray in its own axes. Its z is the world axis along which its direction is longest.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct ShearedRay<T> {
     pub(crate) origin: [T; 3],
     /// Steps in x and y for each step in z.
     pub(crate) slope: [T; 2],
-    /// Steps in z for each unit of `t`.
-    pub(crate) speed: T,
+    /// The direction's z: steps in z for each unit of `t`.
+    pub(crate) direction_z: T,
 }
 
 impl<T: Real> ShearedRay<T> {
@@ -78,16 +78,16 @@ impl ShearedRay<f32> {
     /// The same ray in every lane.
     #[inline(always)]
     pub(crate) fn splat<I: Simd, V: SimdFloat<I, Element = f32>>(&self, simd: I) -> ShearedRay<V> {
-        let Self { origin: [x, y, z], slope: [slope_x, slope_y], speed } = *self;
+        let Self { origin: [x, y, z], slope: [slope_x, slope_y], direction_z } = *self;
         ShearedRay {
             origin: [V::splat(simd, x), V::splat(simd, y), V::splat(simd, z)],
             slope: [V::splat(simd, slope_x), V::splat(simd, slope_y)],
-            speed: V::splat(simd, speed),
+            direction_z: V::splat(simd, direction_z),
         }
     }
 }
 
-/// A triangle as a ray sees it.
+/// A triangle after the shear, so that the ray is at x = y = 0.
 pub(crate) struct ProjectedTriangle<T> {
     corners: Corners<T>,
     pub(crate) weights: Weights<T>,
@@ -96,11 +96,11 @@ pub(crate) struct ProjectedTriangle<T> {
 /// What decides whether and where a ray crosses a triangle, for each of its corners.
 #[derive(Clone, Copy)]
 pub(crate) struct Weights<T> {
-    /// Along the ray's z.
-    pub(crate) depths: [T; 3],
+    /// The corner's z, from the ray's origin.
+    pub(crate) corner_z: [T; 3],
     /// The first product of each edge function, which bounds its rounding error.
     pub(crate) products: [T; 3],
-    /// The corner's weight, times twice the triangle's signed area.
+    /// The edge function of the opposite edge: the corner's barycentric weight, times twice the triangle's signed area.
     pub(crate) edges: [T; 3],
 }
 
@@ -111,11 +111,11 @@ impl<T: Real> ProjectedTriangle<T> {
         let products = rounded([c[0] * b[1], a[0] * c[1], b[0] * a[1]]);
         let others = rounded([c[1] * b[0], a[1] * c[0], b[1] * a[0]]);
         let edges = rounded([products[0] - others[0], products[1] - others[1], products[2] - others[2]]);
-        Self { corners, weights: Weights { depths: [a[2], b[2], c[2]], products, edges } }
+        Self { corners, weights: Weights { corner_z: [a[2], b[2], c[2]], products, edges } }
     }
 
-    /// The lanes where the ray passes more than `width` outside an edge, in x or in y. Moving it by that changes an edge
-    /// function by at most as much times the sides of the triangle's box.
+    /// The lanes where the ray passes more than `width` outside an edge, in x or in y. Moving the ray by `width` changes an
+    /// edge function by at most `width` times the sum of the sides of the triangle's box.
     #[inline(always)]
     pub(crate) fn outside_by<I: Simd>(&self, width: T) -> T::Mask
     where
@@ -135,10 +135,10 @@ impl<T: Real> Weights<T> {
     }
 
     #[inline(always)]
-    pub(crate) fn crossing(&self, speed: T) -> Crossing<T> {
-        let [a, b, c] = self.depths;
+    pub(crate) fn crossing(&self, direction_z: T) -> Crossing<T> {
+        let [a, b, c] = self.corner_z;
         let (u, v) = (self.edges[1] / self.area(), self.edges[2] / self.area());
-        Crossing { t: (a + (u * (b - a) + v * (c - a))) / speed, u, v }
+        Crossing { t: (a + (u * (b - a) + v * (c - a))) / direction_z, u, v }
     }
 
     /// The lanes where the ray passes outside an edge. A NaN from overflow never rules a lane out.
@@ -147,8 +147,8 @@ impl<T: Real> Weights<T> {
     where
         T: SimdFloat<I, Element = f32>,
     {
-        let [least, greatest] = self.extremes();
-        least.simd_lt(0.0) & greatest.simd_gt(0.0)
+        let [min, max] = self.extremes();
+        min.simd_lt(0.0) & max.simd_gt(0.0)
     }
 
     /// [`Self::outside`], where an edge function counts as zero up to `band`.
@@ -157,8 +157,8 @@ impl<T: Real> Weights<T> {
     where
         T: SimdFloat<I, Element = f32>,
     {
-        let [least, greatest] = self.extremes();
-        least.simd_lt(-band) & greatest.simd_gt(band)
+        let [min, max] = self.extremes();
+        min.simd_lt(-band) & max.simd_gt(band)
     }
 
     /// The lanes where the ray passes on or outside an edge.
@@ -167,8 +167,8 @@ impl<T: Real> Weights<T> {
     where
         T: SimdFloat<I, Element = f32>,
     {
-        let [least, greatest] = self.extremes();
-        least.simd_le(0.0) & greatest.simd_ge(0.0)
+        let [min, max] = self.extremes();
+        min.simd_le(0.0) & max.simd_ge(0.0)
     }
 
     /// The least and the greatest edge function.
@@ -190,18 +190,18 @@ impl<T: Real> Weights<T> {
         !self.outside().to_bitmask() as u32
     }
 
-    /// The lanes whose [`Self::crossing`], at `t`, stands or is surely before `tmin`. The others need [`Shear::cross`].
+    /// The lanes whose [`Self::crossing`], at `t`, is final or is surely before `tmin`. The others need [`Shear::cross`].
     #[inline(always)]
-    pub(crate) fn trusted<I: Simd>(&self, t: T, tmin: T, speed: T) -> T::Mask
+    pub(crate) fn trusted<I: Simd>(&self, t: T, tmin: T, direction_z: T) -> T::Mask
     where
         T: SimdFloat<I, Element = f32>,
     {
         let ([a, b, c], area) = (self.products, self.area().abs());
         let has_area = ((a.abs() + b.abs() + (c.abs() + area)) * CANCELLATION + TINY).simd_lt(area);
-        let ([a, b, c], speed) = (self.depths, speed.abs());
-        let (size, depth) = (a.abs() + b.abs() + c.abs(), t * speed);
-        let is_close = depth.abs().simd_lt(size * CLOSE);
-        has_area & !(is_close & (depth + size * (2.0 * CORRECTION)).simd_ge(tmin * speed))
+        let ([a, b, c], scale) = (self.corner_z, direction_z.abs());
+        let (size, z) = (a.abs() + b.abs() + c.abs(), t * scale);
+        let is_close = z.abs().simd_lt(size * CLOSE);
+        has_area & !(is_close & (z + size * (2.0 * CORRECTION)).simd_ge(tmin * scale))
     }
 }
 
@@ -241,7 +241,7 @@ impl ProjectedTriangle<f32> {
 
     /// The weights, with edge functions whose signs are exact.
     #[inline]
-    pub(crate) fn exact(&self) -> Weights<f64> {
+    fn exact(&self) -> Weights<f64> {
         ProjectedTriangle::new(self.corners.map(|corner| corner.map(f64::from))).weights
     }
 
@@ -257,18 +257,18 @@ impl ProjectedTriangle<f32> {
     }
 
     #[cold]
-    fn exact_crossing(&self, speed: f32) -> Option<Crossing<f32>> {
-        Some(self.exact()).filter(|exact| !exact.is_outside())?.narrowed(speed)
+    fn exact_crossing(&self, direction_z: f32) -> Option<Crossing<f32>> {
+        Some(self.exact()).filter(|exact| !exact.is_outside())?.narrowed(direction_z)
     }
 }
 
 impl Weights<f64> {
     #[inline(never)]
-    fn narrowed(&self, speed: f32) -> Option<Crossing<f32>> {
+    fn narrowed(&self, direction_z: f32) -> Option<Crossing<f32>> {
         if self.area() == 0.0 {
             return None;
         }
-        let Crossing { t, u, v } = self.crossing(speed.into());
+        let Crossing { t, u, v } = self.crossing(direction_z.into());
         Some(Crossing { t: t as f32, u: u as f32, v: v as f32 })
     }
 }
@@ -281,7 +281,7 @@ pub(crate) enum Axis {
     Z,
 }
 
-/// A ray made ready for triangles.
+/// A [`ShearedRay`], and which axes are its own.
 #[derive(Clone, Copy, Debug)]
 pub struct Shear {
     /// The world axes that are the ray's x, y and z: a rotation of the three.
@@ -298,7 +298,7 @@ impl Shear {
         let axes = Self::AXES[longest];
         let [origin, direction] = Self::along(axes, [ray.origin.as_ref(), ray.direction.as_ref()]);
         let slope = rounded([direction[0] / direction[2], direction[1] / direction[2]]);
-        Self { axes, sheared: ShearedRay { origin, slope, speed: direction[2] } }
+        Self { axes, sheared: ShearedRay { origin, slope, direction_z: direction[2] } }
     }
 
     /// The ray's axes, by its longest one.
@@ -315,7 +315,7 @@ impl Shear {
                 *turned = [point[x as usize], point[y as usize], point[z as usize]];
             }
         };
-        // A small chip topology for less than it looks up.
+        // On a small chip, a branch costs less than indexing by axis.
         match z {
             _ if HAS_SIMD => turn([x, y, z]),
             Axis::X => turn(Self::AXES[0]),
@@ -330,10 +330,10 @@ impl Shear {
         self.sheared.project_triangle(Self::along(self.axes, [a, b, c]))
     }
 
-    /// How far a point moves in the ray's x or y if it moves by up to `reach` along each world axis.
+    /// How far a point moves in the ray's x or y if it moves by up to `margin` along each world axis.
     #[inline(always)]
-    pub(crate) fn width(&self, reach: &[f32; 4]) -> f32 {
-        let [x, y, z] = each!(along in [0, 1, 2] => reach[self.axes[along] as usize]);
+    pub(crate) fn width(&self, margin: &[f32; 4]) -> f32 {
+        let [x, y, z] = each!(along in [0, 1, 2] => margin[self.axes[along] as usize]);
         (x + self.sheared.slope[0].abs() * z).greater(y + self.sheared.slope[1].abs() * z)
     }
 
@@ -341,31 +341,41 @@ impl Shear {
     #[inline(always)]
     pub(crate) fn cross(&self, corners: &Corners<f32>) -> Option<Crossing<f32>> {
         let projected = self.project_triangle(corners);
-        let rough = if projected.weights.is_outside() {
+        let coarse = if projected.weights.is_outside() {
             return None;
         } else if projected.weights.is_trusted() {
-            projected.weights.crossing(self.sheared.speed)
+            projected.weights.crossing(self.sheared.direction_z)
         } else {
-            projected.exact_crossing(self.sheared.speed)?
+            projected.exact_crossing(self.sheared.direction_z)?
         };
-        let [a, b, c] = projected.weights.depths;
+        let [a, b, c] = projected.weights.corner_z;
         let size = a.abs() + b.abs() + c.abs();
-        let is_close = (rough.t * self.sheared.speed).abs() < size * CLOSE;
-        Some(if is_close { self.corrected(rough, size * CORRECTION, corners) } else { rough })
+        let is_close = (coarse.t * self.sheared.direction_z).abs() < size * CLOSE;
+        Some(if is_close { self.corrected(coarse, size * CORRECTION, corners) } else { coarse })
     }
 
-    /// `rough`, moved by up to `depth` toward where the unrounded corners put the triangle's plane. It stays a hit
-    /// if they put it outside an edge, since the neighbour there may have said the same.
+    /// Exactly how the ray meets a triangle that [`Self::cross`] says it hits.
+    pub(super) fn incidence(&self, corners: &Corners<f32>) -> Incidence {
+        let weights = self.project_triangle(corners).exact().edges;
+        let sign = 1_f64.copysign(weights[0] + weights[1] + weights[2]);
+        // The rounded test may have let in a ray that passes just outside an edge, which counts as on it.
+        let weighted = weights.map(|weight| weight * sign > 0.0);
+        Incidence { front: (sign > 0.0) == (self.sheared.direction_z > 0.0), weighted }
+    }
+
+    /// `coarse`, moved by up to `z` toward where the unrounded corners put the triangle's plane. It stays a hit even if
+    /// they put it outside an edge, or it could miss the neighbouring triangle too.
     #[cold]
     #[inline(never)]
-    fn corrected(&self, rough: Crossing<f32>, depth: f32, [a, b, c]: &Corners<f32>) -> Crossing<f32> {
-        let ShearedRay { origin, slope, speed } = self.sheared;
-        let sheared =
-            ShearedRay { origin: origin.map(f64::from), slope: slope.map(f64::from), speed: speed.into() };
+    fn corrected(&self, coarse: Crossing<f32>, z: f32, [a, b, c]: &Corners<f32>) -> Crossing<f32> {
+        let ShearedRay { origin, slope, direction_z } = self.sheared;
+        let (origin, slope) = (origin.map(f64::from), slope.map(f64::from));
+        let sheared = ShearedRay { origin, slope, direction_z: direction_z.into() };
         let corners = Self::along(self.axes, [a, b, c]).map(|corner| corner.map(f64::from));
-        let Some(fine) = sheared.project_triangle(corners).weights.narrowed(speed) else { return rough };
-        let most = depth / speed.abs();
-        Crossing { t: fine.t.greater(rough.t - most).lesser(rough.t + most), ..rough }
+        let weights = sheared.project_triangle(corners).weights;
+        let Some(fine) = weights.narrowed(direction_z) else { return coarse };
+        let max_shift = z / direction_z.abs();
+        Crossing { t: fine.t.greater(coarse.t - max_shift).lesser(coarse.t + max_shift), ..coarse }
     }
 }
 

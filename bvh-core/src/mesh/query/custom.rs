@@ -26,7 +26,7 @@ impl<S: Scalar, C: StepCounter> MeshView<'_, S, C> {
     }
 
     /// The triangle of least `cost`, and that cost; the lowest-numbered on a tie. `bound` gives a value that no
-    /// point in a box costs less than, and boxes are entered in that order. `None` passes a box or a triangle over.
+    /// point in a box costs less than, and boxes are entered in that order. `None` skips a box or a triangle.
     pub fn minimize(
         &self,
         bound: impl Fn(&Aabb<S>) -> Option<S>,
@@ -34,7 +34,7 @@ impl<S: Scalar, C: StepCounter> MeshView<'_, S, C> {
     ) -> Option<(Triangle<S>, S)> {
         let mut best = None;
         let mut probe = CustomProbe::<_, _, true>::new(|bounds: &Aabb<S>| bound(bounds).map(S::sort_key));
-        self.search(&mut probe, |probe, number, corners| {
+        _ = self.search(&mut probe, |probe, number, corners| {
             let triangle = Triangle::new(number, corners);
             probe.offer(&mut best, triangle, cost(&triangle), |triangle| triangle.number)
         });

@@ -2,12 +2,13 @@
 
 use core::marker::PhantomData;
 
+#[cfg(feature = "alloc")]
+use crate::{build::Executor, storage::Heap};
+
 use super::{
     arena::{self, bytes},
     build::{build, optimize},
 };
-#[cfg(feature = "alloc")]
-use crate::{build::Executor, storage::Heap};
 use crate::{
     build::{BuildOptions, Layout, Serial, Workers},
     debug::summary,

@@ -11,52 +11,48 @@ use crate::{
     simd::{Baseline, baseline},
 };
 
-/// Covers the rounding of an offset, as a share of the distance to the far side of the grid.
+/// Covers the rounding of an offset, as a fraction of the distance to the far side of the grid.
 const PAD: f32 = power_of_two(-21);
-/// Covers that of the squares and their sum, and distances that round to the same `f32`.
-const LENIENCY: f32 = 1.0 + power_of_two(-19);
+/// Covers the rounding of the squares and their sum, and distances that round to the same `f32`.
+const TOLERANCE: f32 = 1.0 + power_of_two(-19);
 
 /// `OPEN` is for trees with items off the grid.
 #[derive(Clone, Debug)]
 pub struct PointProbe<I: Simd, const OPEN: bool> {
     simd: I,
     point: [f32; 3],
-    /// How far the point may be out, and the least length of a unit step, along each axis.
-    blur: [f32; 3],
-    stretch: [f32; 3],
-    /// A code times `step`, plus its half's offset, is how far the point is outside that side.
+    /// For a placed mesh, along each axis: the point's rounding error, and the least length in the world of a unit step.
+    error: [f32; 3],
+    min_scale: [f32; 3],
+    /// A code times `step`, plus the offset for minima or for negated maxima, is how far the point is outside that side.
     step: [f32; 3],
     offsets: [[f32; 2]; 3],
-    limit: f32,
+    /// Rounded up.
+    pub(crate) squared_limit: f32,
 }
 
 impl<I: Simd, const OPEN: bool> PointProbe<I, OPEN> {
     #[inline(always)]
     pub(crate) fn on(simd: I, point: [f32; 3], placement: Option<&Placement>, limit: f64) -> Self {
-        let (point, blur, stretch) = match placement {
+        let (point, error, min_scale) = match placement {
             None => (point, [0.0; 3], [1.0; 3]),
             Some(placement) => {
-                let (point, blur) = placement.reach_to_local(point.into(), Vec3::ZERO);
-                let is_lost = !(point.is_finite() && blur.is_finite());
-                let (point, blur) = if is_lost { (Vec3::ZERO, Vec3::INFINITY) } else { (point, blur) };
-                (point.into(), blur.into(), placement.stretch.into())
+                let (point, error) = placement.extent_to_local(point.into(), Vec3::ZERO);
+                let has_overflowed = !(point.is_finite() && error.is_finite());
+                let (point, error) =
+                    if has_overflowed { (Vec3::ZERO, Vec3::INFINITY) } else { (point, error) };
+                (point.into(), error.into(), placement.min_scale.into())
             }
         };
-        let mut probe =
-            Self { simd, point, blur, stretch, step: [0.0; 3], offsets: [[0.0; 2]; 3], limit: 0.0 };
+        let (step, offsets) = Default::default();
+        let mut probe = Self { simd, point, error, min_scale, step, offsets, squared_limit: 0.0 };
         probe.set_limit(limit);
         probe
     }
 
     #[inline(always)]
     pub(crate) fn set_limit(&mut self, limit: f64) {
-        self.limit = limit as f32 * LENIENCY + f32::MIN_POSITIVE;
-    }
-
-    /// The limit as an `f32`, rounded up.
-    #[inline(always)]
-    pub(crate) fn squared_limit(&self) -> f32 {
-        self.limit
+        self.squared_limit = limit as f32 * TOLERANCE + f32::MIN_POSITIVE;
     }
 
     #[inline(always)]
@@ -73,11 +69,11 @@ impl<I: Simd, const OPEN: bool> Probe for PointProbe<I, OPEN> {
     #[inline(always)]
     fn enter(&mut self, grid: &Grid) {
         let cell = triple!(axis => power_of_two(grid.exponent[axis])).0;
-        self.step = triple!(axis => cell[axis] * self.stretch[axis]).0;
+        self.step = triple!(axis => cell[axis] * self.min_scale[axis]).0;
         self.offsets = triple!(axis => {
             let to_centre = grid.base[axis] as f32 * cell[axis] - self.point[axis];
-            let pad = (to_centre.abs() + cell[axis] * 32768.0) * PAD + self.blur[axis];
-            [(to_centre - pad) * self.stretch[axis], (-to_centre - pad) * self.stretch[axis]]
+            let pad = (to_centre.abs() + cell[axis] * 32768.0) * PAD + self.error[axis];
+            [(to_centre - pad) * self.min_scale[axis], (-to_centre - pad) * self.min_scale[axis]]
         })
         .0;
     }
@@ -88,13 +84,13 @@ impl<I: Simd, const OPEN: bool> Probe for PointProbe<I, OPEN> {
             triple!(axis => self.beyond(node, axis, 0).max(self.beyond(node, axis, 1)).max(0.0));
         let squared = z.mul_add(z, y.mul_add(y, x * x));
         let is_used = widen(self.simd, &node.rows[0][0]).simd_lt(f32::from(i16::MAX));
-        let mask = (squared.simd_le(self.limit) & is_used).to_bitmask() as u32;
+        let mask = (squared.simd_le(self.squared_limit) & is_used).to_bitmask() as u32;
         Lanes { mask, keys: squared.bitcast::<i32x4<I>>().to_array() }
     }
 
     #[inline(always)]
     fn limit(&self) -> Key {
-        self.limit.to_bits() as Key
+        self.squared_limit.to_bits() as Key
     }
 }
 

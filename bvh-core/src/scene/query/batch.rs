@@ -6,7 +6,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::{
-    seams::{Doubt, Passing},
+    seams::{MissInterval, SeamResolver},
     trace::trace_instance,
     walk::{OnGrid, Walker},
 };
@@ -51,7 +51,7 @@ struct InstanceList {
 #[repr(C)]
 struct Scratch {
     lists: [InstanceList; CHUNK],
-    doubts: [Doubt; CHUNK],
+    intervals: [MissInterval; CHUNK],
     /// One mesh's rays in a round, and their positions in the chunk.
     local: [Ray; CHUNK],
     near_misses: [NearMisses; CHUNK],
@@ -78,10 +78,10 @@ pub(crate) trait SceneAnswer: Copy {
 
     /// Looks for a gap between instances, once they have all been traced.
     #[inline(always)]
-    fn close_gaps(&mut self, scene: &SceneView<'_>, ray: &Ray, doubt: Doubt) {
-        if let Some(rest) = self.rest(ray).filter(|rest| doubt.reaches(rest.tmax))
+    fn close_gaps(&mut self, scene: &SceneView<'_>, ray: &Ray, interval: MissInterval) {
+        if let Some(rest) = self.rest(ray).filter(|rest| interval.starts_by(rest.tmax))
             && let Some(gap) =
-                Passing::new(scene, ray, Faces::Both).first_gap(doubt, rest.tmax, &mut |_, _| true)
+                SeamResolver::new(scene, ray, Faces::Both).first_gap(interval, rest.tmax, &mut |_, _| true)
             && (!self.is_hit() || gap.hit.t < rest.tmax)
         {
             self.offer(scene, gap.instance, &Answer::from_hit(gap.hit));
@@ -91,8 +91,8 @@ pub(crate) trait SceneAnswer: Copy {
     fn is_hit(&self) -> bool;
 
     /// Goes on alone, through the instances that are not `done`.
-    fn finish(&mut self, scene: &SceneView<'_>, ray: &Ray, done: &[u32], doubt: &mut Doubt) {
-        let (instance, local) = scene.instances.trace(&scene.tree.hierarchy, ray, done, doubt);
+    fn finish(&mut self, scene: &SceneView<'_>, ray: &Ray, done: &[u32], interval: &mut MissInterval) {
+        let (instance, local) = scene.instances.trace(&scene.tree.hierarchy, ray, done, interval);
         self.offer(scene, instance, &local);
     }
 }
@@ -184,9 +184,9 @@ impl SceneView<'_> {
                     self.trace_chunk(rays, answers, work, scratch).assert()
                 }
                 _ => rays.iter().zip(answers).for_each(|(ray, answer)| {
-                    let mut doubt = Doubt::NONE;
-                    answer.finish(self, ray, &[], &mut doubt);
-                    answer.close_gaps(self, ray, doubt);
+                    let mut interval = MissInterval::NONE;
+                    answer.finish(self, ray, &[], &mut interval);
+                    answer.close_gaps(self, ray, interval);
                 }),
             }
         }
@@ -211,7 +211,7 @@ impl SceneView<'_> {
         let mut open = 0;
         self.list_instances::<A>(rays, 1, &mut work.lists);
         for (at, list) in work.lists.iter().take(rays.len()).enumerate() {
-            (work.open[open % CHUNK], work.doubts[at % CHUNK]) = (at as u16, Doubt::NONE);
+            (work.open[open % CHUNK], work.intervals[at % CHUNK]) = (at as u16, MissInterval::NONE);
             open += usize::from(list.len != 0);
         }
         let mut found = [<A::Local as Answer>::MISS; CHUNK];
@@ -239,8 +239,8 @@ impl SceneView<'_> {
                         let at = usize::from(member) % CHUNK;
                         let (list, answer) = (&mut work.lists[at], answers.get_mut(at)?);
                         answer.offer(self, list.instance(), local);
-                        let (ray, doubt) = (rays.get(at)?, &mut work.doubts[at]);
-                        doubt.add(near_misses, local.t());
+                        let (ray, interval) = (rays.get(at)?, &mut work.intervals[at]);
+                        interval.add(near_misses, local.t());
                         let Some(rest) = answer.rest(ray) else { continue };
                         let limit = || <f32 as Probes>::OpenProbe::new(&rest, [0.0; 3]).limit();
                         if list.advance(if A::Local::ANY { Key::MAX } else { limit() }) {
@@ -249,9 +249,9 @@ impl SceneView<'_> {
                             continue;
                         }
                         if list.len as usize > ROUNDS {
-                            answer.finish(self, &rest, &list.instances, doubt);
+                            answer.finish(self, &rest, &list.instances, interval);
                         }
-                        answer.close_gaps(self, ray, *doubt);
+                        answer.close_gaps(self, ray, *interval);
                     }
                 }
             }

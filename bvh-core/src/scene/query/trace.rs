@@ -1,7 +1,7 @@
 //! A ray's hits on each instance, in that instance's own space. Gaps between them are left to `seams`.
 
 use super::{
-    seams::Doubt,
+    seams::MissInterval,
     walk::{Anywhere, OnGrid, Walker},
 };
 use crate::{
@@ -20,16 +20,16 @@ impl<'a> Instances<'a> {
         tree: &Hierarchy<'_>,
         ray: &Ray,
         done: &[u32],
-        doubt: &mut Doubt,
+        interval: &mut MissInterval,
     ) -> (usize, A) {
         dispatch!(
             simd => match OnGrid::new(simd, tree, self.is_on_grid, ray) {
-                Some(walker) => self.first_hit(walker, ray, doubt, #[inline(always)] |mesh, ray, near_misses, index| {
+                Some(walker) => self.first_hit(walker, ray, interval, #[inline(always)] |mesh, ray, near_misses, index| {
                     if is_among(done, index) { A::MISS } else { trace_recording(simd, mesh, ray, near_misses) }
                 }),
-                None => self.trace_anywhere(tree, ray, done, doubt),
+                None => self.trace_anywhere(tree, ray, done, interval),
             },
-            basic => self.trace_anywhere(tree, ray, done, doubt)
+            basic => self.trace_anywhere(tree, ray, done, interval)
         )
     }
 
@@ -39,10 +39,10 @@ impl<'a> Instances<'a> {
         hierarchy: &Hierarchy<'_>,
         ray: &Ray,
         done: &[u32],
-        doubt: &mut Doubt,
+        interval: &mut MissInterval,
     ) -> (usize, A) {
         let walker = Anywhere { hierarchy, is_on_grid: false, meter: None };
-        self.first_hit(walker, ray, doubt, |mesh, ray, near_misses, index| {
+        self.first_hit(walker, ray, interval, |mesh, ray, near_misses, index| {
             if is_among(done, index) { A::MISS } else { trace_instance(mesh, ray, near_misses) }
         })
     }
@@ -53,7 +53,7 @@ impl<'a> Instances<'a> {
         &self,
         walker: impl Walker,
         ray: &Ray,
-        doubt: &mut Doubt,
+        interval: &mut MissInterval,
         mut trace: impl FnMut(&MeshView<'a>, &Ray, &mut NearMisses, usize) -> A,
     ) -> (usize, A) {
         let (mut rest, mut best) = (*ray, (usize::MAX, A::MISS));
@@ -64,7 +64,7 @@ impl<'a> Instances<'a> {
                 if let Some((mesh, placement)) = self.open(index) {
                     let mut near_misses = placement.near_misses(ray);
                     let answer = trace(mesh, &placement.ray_to_local(&rest), &mut near_misses, index);
-                    doubt.add(&near_misses, answer.t());
+                    interval.add(&near_misses, answer.t());
                     if A::ANY {
                         best.1 = answer;
                     } else if let Some(t) = answer.t().filter(|&t| t < rest.tmax || index < best.0) {
