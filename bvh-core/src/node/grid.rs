@@ -1,7 +1,7 @@
 //! The 16-bit grid that node boxes lie on. Boxes are rounded here and nowhere else, always outward.
 //!
-//! A cell's side is a power of two and the grid's centre is a whole number of cells, so a code is the exact
-//! floor or ceiling of a coordinate.
+//! A *code* is a quantized coordinate: a number of cells from the grid's centre. A cell's side is a power of two and
+//! the centre is a whole number of cells, so a code is the exact floor or ceiling of a coordinate.
 
 use core::array::from_fn;
 
@@ -10,19 +10,19 @@ use fearless_simd::{f32x4, i16x8, i32x4, prelude::*};
 
 use crate::{
     math::{Aabb, Number, float::float_cells_below},
-    simd::{Baseline, baseline, each, is_plain},
+    simd::{baseline, each, is_plain},
 };
 
-/// The greatest code; a coordinate beyond the grid is held to it.
-pub(crate) const HIGHEST: i16 = i16::MAX - 1;
+/// The greatest code; a coordinate beyond the grid is clamped to it.
+const MAX_CODE: i16 = i16::MAX - 1;
 /// The least code. As a minimum or a negated maximum it means "unbounded".
-pub(crate) const UNBOUNDED: i16 = -HIGHEST;
+pub(crate) const UNBOUNDED: i16 = -MAX_CODE;
 
 /// Bases are multiples of this and at most 2²⁹ in magnitude, so each is exact as an `f32`.
 const BASE_STEP: i32 = 128;
 const BASE_BITS: i32 = 29;
-/// The most cells that enclosed bounds span, which leaves the end codes unused wherever the base falls.
-const SPAN: i32 = 2 * (HIGHEST as i32 - 2 * BASE_STEP);
+/// The most cells that a grid's bounds may span. It leaves the end codes unused however the base is rounded.
+const MAX_SPAN: i32 = 2 * (MAX_CODE as i32 - 2 * BASE_STEP);
 
 /// Code `c` on an axis stands for the coordinate `(base + c) * 2^exponent`. The fourth lanes are zero.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
@@ -44,7 +44,7 @@ impl Grid {
         Self::centred(bounds, [Self::per_axis(bounds).coarsest_exponent(); 3])
     }
 
-    /// A grid over `bounds` whose cells are `2^exponent` long, or as little longer as an axis needs.
+    /// A grid over `bounds` whose cells are `2^exponent` long, or the shortest that will do on an axis that needs longer ones.
     pub(crate) fn with_cells<S: Number>(bounds: &Aabb<S>, exponent: i32) -> Self {
         let [x, y, z, _] = Self::per_axis(bounds).exponent;
         let exponent = exponent.min(*S::EXPONENTS.end());
@@ -54,9 +54,9 @@ impl Grid {
     fn centred<S: Number>(bounds: &Aabb<S>, [x, y, z]: [i32; 3]) -> Self {
         let exponent = [x, y, z, 0];
         let (below, negated_above) = cells(bounds, exponent);
-        let reach = 1 << BASE_BITS;
+        let max_base = 1 << BASE_BITS;
         let centre = |axis: usize| (below[axis] >> 1) - (negated_above[axis] >> 1);
-        Self { exponent, base: from_fn(|axis| centre(axis).clamp(-reach, reach) & -BASE_STEP) }
+        Self { exponent, base: from_fn(|axis| centre(axis).clamp(-max_base, max_base) & -BASE_STEP) }
     }
 
     /// The exponent of the longest side of a cell.
@@ -71,7 +71,7 @@ impl Grid {
         self.exponent[0].min(self.exponent[1]).min(self.exponent[2])
     }
 
-    /// The least box of this grid that holds `cells` of another.
+    /// The smallest box on this grid that holds `cells`, which are on `other`.
     #[inline(never)]
     pub(crate) fn regrid<S: Number>(&self, cells: &GridBox, other: &Self) -> GridBox {
         self.quantize(&other.bounds::<S>(cells))
@@ -84,13 +84,13 @@ impl Grid {
             && (self.exponent[3], self.base[3]) == (0, 0)
     }
 
-    /// The least box of whole cells that holds `aabb`. Boxes that overlap still do afterwards, off the grid too.
+    /// The smallest box of whole cells that holds `aabb`. Boxes that overlap still do afterwards, off the grid too.
     #[inline(always)]
     pub(crate) fn quantize<S: Number>(&self, aabb: &Aabb<S>) -> GridBox {
         let simd = baseline();
-        // Cells reach 2³⁰ and bases 2²⁹, so their sums cannot wrap.
+        // Cells are at most 2³⁰ and bases 2²⁹ in magnitude, so their sums cannot wrap.
         if is_plain(simd) {
-            // A copy, or all of the caller's state around the box would have to stay in memory.
+            // A pointer to the caller's own box would force the whole struct that holds it out of registers.
             return self.quantize_by_axis(&{ *aabb });
         }
         let (below, negated_above) = cells(aabb, self.exponent);
@@ -108,13 +108,13 @@ impl Grid {
     #[inline(never)]
     fn quantize_by_axis<S: Number>(&self, aabb: &Aabb<S>) -> GridBox {
         let (below, negated_above) = cells(aabb, self.exponent);
-        let code = |cell: i32| cell.clamp(UNBOUNDED.into(), HIGHEST.into()) as i16;
+        let code = |cell: i32| cell.clamp(UNBOUNDED.into(), MAX_CODE.into()) as i16;
         let min = |axis: usize| code(below[axis] - self.base[axis]);
         let negated_max = |axis: usize| code(negated_above[axis] + self.base[axis]);
         GridBox([[min(0), min(1), min(2), 0], [negated_max(0), negated_max(1), negated_max(2), 0]])
     }
 
-    /// [`Self::quantize`] for the least and the greatest corner of an `f32` box. Their fourth lanes hold anything.
+    /// [`Self::quantize`] for the corners of an `f32` box. Their fourth lanes may hold anything.
     #[inline(always)]
     pub(crate) fn quantize_vectors<I: Simd>(&self, [min, max]: [f32x4<I>; 2]) -> GridBox {
         self.codes([float_cells_below(min, self.exponent), float_cells_below(-max, self.exponent)])
@@ -124,7 +124,7 @@ impl Grid {
     fn codes<I: Simd>(&self, [below, negated_above]: [i32x4<I>; 2]) -> GridBox {
         let base = i32x4::load_array(below.simd, self.base);
         GridBox::from_vector(
-            (below - base).saturating_narrow(negated_above + base).max(UNBOUNDED).min(HIGHEST),
+            (below - base).saturating_narrow(negated_above + base).max(UNBOUNDED).min(MAX_CODE),
         )
     }
 
@@ -151,6 +151,7 @@ impl Grid {
     }
 }
 
+/// The floors of the minima and the negated ceilings of the maxima, in cells from the origin.
 #[inline(always)]
 fn cells<S: Number>(aabb: &Aabb<S>, exponent: [i32; 4]) -> ([i32; 4], [i32; 4]) {
     let [min, max] = aabb.corners();
@@ -166,7 +167,7 @@ fn finest_exponent<S: Number>(min: S, max: S) -> i32 {
     let for_base = min.magnitude().max(max.magnitude()) - BASE_BITS;
     let exponent = (max.saturating_sub(min).magnitude() - 16).max(for_base).max(finest).min(coarsest);
     let (below, negated_above) = cells(&Aabb::new([min; 3], [max; 3]), [exponent; 4]);
-    let too_wide = below[0].saturating_add(negated_above[0]) < -SPAN;
+    let too_wide = below[0].saturating_add(negated_above[0]) < -MAX_SPAN;
     (exponent + i32::from(too_wide)).min(coarsest)
 }
 
@@ -198,10 +199,10 @@ impl GridBox {
 
     #[inline(always)]
     pub(crate) fn union(&self, other: &Self) -> Self {
-        let simd: Baseline = baseline();
+        let simd = baseline();
         if is_plain(simd) {
-            let least = |half: usize, axis: usize| self.0[half][axis].min(other.0[half][axis]);
-            return Self(each!(half in [0, 1] => [least(half, 0), least(half, 1), least(half, 2), 0]));
+            let min = |half: usize, axis: usize| self.0[half][axis].min(other.0[half][axis]);
+            return Self(each!(half in [0, 1] => [min(half, 0), min(half, 1), min(half, 2), 0]));
         }
         Self::from_vector(self.to_vector(simd).min(other.to_vector(simd)))
     }
@@ -215,13 +216,18 @@ impl GridBox {
         self.to_vector(simd).simd_gt(other.to_vector(simd)).to_bitmask() & 0x77 == 0
     }
 
+    /// The same box with its minima and maxima exchanged. A box overlaps `self` just if it [contains](Self::contains) that.
     #[inline(always)]
-    pub(crate) fn overlaps(&self, other: &Self) -> bool {
-        let Self([min, negated_max]) = other;
-        self.contains(&Self([negated_max.map(i16::wrapping_neg), min.map(i16::wrapping_neg)]))
+    pub(crate) fn inverted(&self) -> Self {
+        Self([self.0[1].map(i16::wrapping_neg), self.0[0].map(i16::wrapping_neg)])
     }
 
-    /// Whether the box lies on the grid.
+    #[inline(always)]
+    pub(crate) fn overlaps(&self, other: &Self) -> bool {
+        self.contains(&other.inverted())
+    }
+
+    /// Whether the box lies wholly on the grid: no side of it is [`UNBOUNDED`].
     #[inline(always)]
     pub(crate) fn is_bounded(&self) -> bool {
         Self([[UNBOUNDED + 1; 4]; 2]).contains(self)

@@ -12,7 +12,7 @@ use crate::{
     simd::{Baseline, baseline, each},
 };
 
-/// The children of a node.
+/// The most children of a node. Each has one *lane* of its vectors.
 pub(crate) const LANES: usize = 4;
 
 /// An unused lane has [`GridBox::EMPTY`] and [`Link::EMPTY`].
@@ -36,9 +36,9 @@ impl Node {
     #[inline(always)]
     pub(crate) fn set_bounds(&mut self, lane: usize, bounds: &GridBox) {
         if HAS_SIMD {
-            // Whole rows are stored, because a load of one would wait long for a store of a part.
+            // Whole rows are stored, because loading a row after storing part of it stalls store forwarding.
             let is_lane = lane_mask(lane);
-            let new = spread_rows(bounds);
+            let new = splat_rows(bounds);
             self.rows = each!(axis in [0, 1, 2] => bytemuck::must_cast(is_lane.select(new[axis], self.row(axis)).to_array()));
             return;
         }
@@ -62,7 +62,7 @@ impl Node {
             }
             return has_grown;
         }
-        let (is_lane, new) = (lane_mask(lane), spread_rows(bounds));
+        let (is_lane, new) = (lane_mask(lane), splat_rows(bounds));
         let [x, y, z] = each!(axis in [0, 1, 2] => is_lane & self.row(axis).simd_gt(new[axis]));
         self.rows = each!((axis, grows) in [(0, x), (1, y), (2, z)] => {
             bytemuck::must_cast(grows.select(new[axis], self.row(axis)).to_array())
@@ -101,11 +101,11 @@ impl Node {
 
     #[inline(never)]
     fn union_by_row(&self) -> GridBox {
-        let least = |axis: usize, half: usize| {
+        let min = |axis: usize, half: usize| {
             let [a, b, c, d] = self.rows[axis][half];
             a.min(b).min(c.min(d))
         };
-        GridBox([[least(0, 0), least(1, 0), least(2, 0), 0], [least(0, 1), least(1, 1), least(2, 1), 0]])
+        GridBox([[min(0, 0), min(1, 0), min(2, 0), 0], [min(0, 1), min(1, 1), min(2, 1), 0]])
     }
 }
 
@@ -117,7 +117,7 @@ fn lane_mask(lane: usize) -> mask16x8<Baseline> {
 
 /// The rows of a node that has `bounds` in every lane.
 #[inline(always)]
-fn spread_rows(bounds: &GridBox) -> [i16x8<Baseline>; 3] {
+fn splat_rows(bounds: &GridBox) -> [i16x8<Baseline>; 3] {
     let bounds = bounds.to_vector(baseline());
     let (min, max) = bounds.interleave(bounds);
     let (xy, z) = min.bitcast::<i32x4<_>>().interleave(max.bitcast::<i32x4<_>>());
@@ -131,16 +131,15 @@ pub(crate) struct Subgrid {
     pub(crate) grid: Grid,
     /// Always a node.
     pub(crate) root: Link,
-    /// Queries never read these, so a tree's owner may keep notes here. The last four stay zero, where a node has its
-    /// links.
-    pub(crate) notes: [u32; 7],
+    /// For the tree's owner; queries never read it. The last four words stay zero, so that as a node it has no links.
+    pub(crate) owner_data: [u32; 7],
 }
 
 impl Subgrid {
     /// The slot for a subgrid with no root yet.
     #[inline(always)]
     pub(crate) fn slot(grid: Grid, [a, b, c]: [u32; 3]) -> Node {
-        bytemuck::must_cast(Self { grid, root: Link::EMPTY, notes: [a, b, c, 0, 0, 0, 0] })
+        bytemuck::must_cast(Self { grid, root: Link::EMPTY, owner_data: [a, b, c, 0, 0, 0, 0] })
     }
 
     #[inline(always)]

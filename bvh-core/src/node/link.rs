@@ -6,7 +6,7 @@ use bytemuck::{Pod, Zeroable};
 
 /// The most items in a leaf.
 pub(crate) const MAX_LEAF: usize = 8;
-/// One more than the greatest index of a node or an item.
+/// One more than the highest index of a node or an item.
 pub(crate) const INDEX_LIMIT: usize = 1 << (32 - TAG_BITS);
 
 const TAG_BITS: u32 = 4;
@@ -16,7 +16,7 @@ const TAG_SUBGRID: u32 = 14;
 const TAG_NODE: u32 = 15;
 
 /// An index in the high 28 bits and a tag in the low four: 0 for nothing, 1 to 8 for a leaf of that many
-/// items, 14 for a subgrid and 15 for a node.
+/// items, 14 for a subgrid and 15 for a node. Tags 12 and 13 occur only on a walk's stack.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
 #[repr(transparent)]
 pub struct Link(pub(crate) u32);
@@ -27,7 +27,7 @@ pub(crate) enum Target {
     Nothing,
     Leaf(Leaf),
     Node(usize),
-    /// The slot in the node arena that holds a [`Subgrid`].
+    /// The slot in the node arena that holds a [`Subgrid`](super::Subgrid).
     Subgrid(usize),
     /// Only on a walk's stack: the end of a subgrid, with the link of the one to go back to, if any.
     Leave(Link),
@@ -101,7 +101,7 @@ impl Link {
         Self((index as u32) << TAG_BITS | self.tag())
     }
 
-    /// A node's index, and for anything else a number past every node, so that one comparison tells both.
+    /// A node's index, and for anything else a number past every node, so that a bounds check also tests the tag.
     #[inline(always)]
     pub(crate) const fn node_index(self) -> usize {
         (self.0 ^ TAG_NODE).rotate_right(TAG_BITS) as usize
@@ -131,7 +131,7 @@ impl Link {
     }
 }
 
-/// A run of one to [`MAX_LEAF`] positions in a tree's items.
+/// One to [`MAX_LEAF`] consecutive positions in a tree's items.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Leaf {
     pub(crate) first: usize,

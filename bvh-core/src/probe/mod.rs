@@ -16,7 +16,7 @@ pub(crate) use custom::CustomProbe;
 pub(crate) use float::{
     LONGEST_RUN, PAD_PER_CELL, PAD_PER_DISTANCE, PointProbe, RayOnGrid, Slab, is_ordinary, runs, widen,
 };
-pub(crate) use overlap::{BoxProbe, overlapping_lanes, overlapping_pairs};
+pub(crate) use overlap::{BoxProbe, overlapping_pairs, overlapping_pairs_by_lane};
 pub(crate) use volume::VolumeProbe;
 
 /// A probe's word on a child, which comes back with it: a distance, or what is known of it. To save stack, a walk may

@@ -30,7 +30,7 @@ impl Heap {
     }
 }
 
-/// Large trees otherwise spend much of a build on page faults, and of a query on translating addresses.
+/// Large trees otherwise spend much of a build on page faults, and of a query on TLB misses.
 #[cfg(all(feature = "std", target_os = "linux"))]
 #[allow(unsafe_code, reason = "the standard library has no such call")]
 fn ask_for_huge_pages(memory: &mut [u8]) {
@@ -38,7 +38,7 @@ fn ask_for_huge_pages(memory: &mut [u8]) {
     let start = memory.as_ptr().addr().wrapping_neg() % HUGE_PAGE;
     if let Some(pages) = memory.get_mut(start..).filter(|pages| pages.len() >= HUGE_PAGE) {
         // SAFETY: the range is ours, and this advice changes no byte of it. It may be refused.
-        unsafe {
+        _ = unsafe {
             libc::madvise(
                 pages.as_mut_ptr().cast(),
                 pages.len() - pages.len() % HUGE_PAGE,

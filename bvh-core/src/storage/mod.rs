@@ -1,7 +1,7 @@
 //! Where a tree lives: inline, in lent memory, or on the heap.
 //!
-//! A storage is only a run of bytes and an item capacity. Every algorithm works on slices cut from those
-//! bytes, so its machine code depends on neither. All-zero bytes are an empty tree.
+//! A storage is only a slice of bytes and an item capacity. Every algorithm borrows typed slices from those
+//! bytes, so one compiled copy serves every storage. All-zero bytes are an empty tree.
 
 #[cfg(feature = "alloc")]
 mod heap;
@@ -30,7 +30,7 @@ pub trait Storage {
     fn may_grow(&self, _growth: Growth) -> bool {
         false
     }
-    /// Puts so many zeroed bytes in its own place, if it can, and gives the old storage to copy from.
+    /// Replaces itself by zeroed storage of this size, and gives the old storage to copy from; `None` if it cannot.
     fn enlarge(&mut self, _bytes: usize, _capacity: usize) -> Option<Self>
     where
         Self: Sized,
@@ -88,7 +88,7 @@ impl<'a> Lent<'a> {
         Self { bytes, capacity }
     }
 
-    /// Takes up `memory` again as it was left, at the same address and for the same `capacity`.
+    /// Borrows `memory` again without zeroing it, at the same address and for the same `capacity`.
     #[inline]
     pub fn resume(memory: &'a mut [u8], capacity: usize) -> Self {
         Self { bytes: aligned(memory), capacity }
@@ -112,7 +112,7 @@ impl Storage for Lent<'_> {
     }
 }
 
-/// The capacity to grow to so that `wanted` items fit. It at least doubles, so growing takes constant time for each item.
+/// The capacity to grow to so that `wanted` items fit. It at least doubles, so growth takes amortised constant time.
 ///
 /// # Errors
 /// [`Error::Full`] if `wanted` is above `limit`.
@@ -121,15 +121,14 @@ pub fn next_capacity(capacity: usize, wanted: usize, limit: usize) -> Result<usi
     if wanted > limit { Err(Error::Full { capacity: limit }) } else { Ok(next) }
 }
 
-pub(super) fn misalignment(bytes: &[u8]) -> usize {
+fn misalignment(bytes: &[u8]) -> usize {
     bytes.as_ptr().addr().wrapping_neg() % ALIGN
 }
 
 /// The part of `bytes` that starts at a multiple of [`ALIGN`].
 #[inline]
 pub fn aligned(bytes: &mut [u8]) -> &mut [u8] {
-    let start = misalignment(bytes);
-    bytes.get_mut(start..).unwrap_or_default()
+    bytes.get_mut(misalignment(bytes)..).unwrap_or_default()
 }
 
 /// Copies as many records as both slices have. Unlike `copy_from_slice`, it has no panic path.
@@ -138,7 +137,7 @@ pub fn copy<T: Copy>(from: &[T], to: &mut [T]) {
     to.iter_mut().zip(from).for_each(|(to, from)| *to = *from);
 }
 
-/// Cuts `count` records off the front of `bytes`; `None` if they are too few or misaligned.
+/// Borrows `count` records from the front of `bytes`, and advances it; `None` if they are too few or misaligned.
 #[inline(always)]
 pub fn take<'a, T: Pod>(bytes: &mut &'a [u8], count: usize) -> Option<&'a [T]> {
     bytemuck::try_cast_slice(bytes.split_off(..count.checked_mul(size_of::<T>())?)?).ok()

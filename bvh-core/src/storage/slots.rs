@@ -1,4 +1,4 @@
-//! Handing out slots, and taking them back.
+//! The allocator of a slot map: a free list, and generations that make old handles stale.
 
 use bytemuck::{Pod, Zeroable};
 
@@ -22,7 +22,7 @@ impl SlotMap {
         self.len
     }
 
-    /// One more than the greatest index that has been in use.
+    /// One more than the highest index that has been in use.
     #[inline(always)]
     pub fn end(&self) -> u32 {
         self.end
@@ -40,7 +40,7 @@ impl SlotMap {
         self.free.checked_sub(1).unwrap_or(self.end)
     }
 
-    /// Takes the [`vacant`](Self::vacant) slot, whose words these are. The owner then writes its value.
+    /// Takes the [`vacant`](Self::vacant) slot, given its generation and its old value. The owner then writes the new value.
     #[inline(always)]
     pub fn take(&mut self, generation: &mut u32, value: u32) {
         match self.free {
@@ -50,7 +50,7 @@ impl SlotMap {
         (self.len, *generation) = (self.len.wrapping_add(1), generation.wrapping_add(1));
     }
 
-    /// Frees the slot at `index`, whose words these are, and gives the value that it had.
+    /// Frees the slot at `index`, given its two words, and gives the value that it had.
     #[inline(always)]
     pub fn release(&mut self, index: u32, generation: &mut u32, value: &mut u32) -> u32 {
         (self.len, *generation) = (self.len.wrapping_sub(1), generation.wrapping_add(1));

@@ -3,18 +3,16 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::{
-    topology::{ParentLink, Place, Top, Topology},
-    upkeep::Wear,
-    view::TreeView,
+    topology::{ParentLink, Place, Topology, TopologyHeader},
+    triggers::RebuildTriggers,
 };
 use crate::{
     build::Reference,
     error::Error,
-    invariant::Invariant,
+    invariant::{Checked, Invariant},
     math::{Aabb, Number},
     node::{Grid, Node},
     storage::{ALIGN, SlotMap, copy, take, take_mut},
-    walk::Hierarchy,
 };
 
 /// The most items in a [`Tree`](super::Tree).
@@ -39,7 +37,7 @@ impl Handle {
     }
 }
 
-/// The two words of a [`SlotMap`].
+/// An item's entry in the [`SlotMap`].
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct Slot {
@@ -54,13 +52,13 @@ impl Slot {
     }
 }
 
-/// Takes the room of [`HEADER_BYTES`], so that the nodes after it are aligned.
+/// Padded to [`HEADER_BYTES`], so that the nodes after it are aligned.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct Header {
-    grid: Grid,
-    wear: Wear,
-    pub(super) top: Top,
+    pub(super) grid: Grid,
+    triggers: RebuildTriggers,
+    pub(super) topology: TopologyHeader,
     pub(super) slot_map: SlotMap,
     unused: [u32; 5],
 }
@@ -85,9 +83,9 @@ pub const fn bytes(items: usize) -> usize {
     items.saturating_add(1).saturating_mul(an_item).saturating_add(nodes).saturating_add(HEADER_BYTES + ALIGN)
 }
 
-/// A tree's storage, cut up for editing.
+/// A tree's storage, borrowed for editing.
 pub(super) struct Arena<'a, S> {
-    pub(super) wear: &'a mut Wear,
+    pub(super) triggers: &'a mut RebuildTriggers,
     pub(super) slot_map: &'a mut SlotMap,
     pub(super) topology: Topology<'a>,
     pub(super) boxes: &'a mut [[[S; 3]; 2]],
@@ -96,23 +94,37 @@ pub(super) struct Arena<'a, S> {
 }
 
 impl<'a, S: Number> Arena<'a, S> {
+    /// `None` if `bytes` are too few or misaligned.
     #[inline(always)]
-    pub(super) fn cut(mut bytes: &'a mut [u8], capacity: usize) -> Option<Self> {
+    pub(super) fn from_bytes(mut bytes: &'a mut [u8], capacity: usize) -> Option<Self> {
         let capacity = capacity.min(MAX_ITEMS);
-        let Header { grid, wear, top, slot_map, .. } = take_mut(&mut bytes, 1)?.first_mut()?;
+        let Header { grid, triggers, topology: header, slot_map, .. } =
+            take_mut(&mut bytes, 1)?.first_mut()?;
         let nodes = take_mut(&mut bytes, node_slots(capacity))?;
         let boxes = take_mut(&mut bytes, capacity)?;
         let slots = take_mut(&mut bytes, capacity)?;
         let parent_links = take_mut(&mut bytes, node_slots(capacity))?;
         let places = take_mut(&mut bytes, capacity)?;
-        let topology = Topology { grid, top, nodes, parent_links, places };
-        Some(Self { wear, slot_map, topology, boxes, slots, scratch: bytes })
+        let topology = Topology { grid, header, nodes, parent_links, places };
+        Some(Self { triggers, slot_map, topology, boxes, slots, scratch: bytes })
     }
 
     /// The box of the item at `index`.
     #[inline(always)]
-    pub(super) fn bounds(&self, index: usize) -> Option<Aabb<S>> {
+    pub(super) fn bounds(&self, index: usize) -> Checked<Aabb<S>> {
         self.boxes.get(index).map(|&[min, max]| Aabb::new(min, max))
+    }
+
+    #[inline(always)]
+    pub(super) fn set_bounds(&mut self, index: usize, bounds: &Aabb<S>) {
+        self.boxes.get_mut(index).map(|corners| *corners = bounds.corners()).assert();
+    }
+
+    /// Every item's index and box.
+    pub(super) fn items(&self) -> impl Iterator<Item = (usize, Aabb<S>)> {
+        let slots = self.slots.iter().zip(&*self.boxes).zip(0..self.slot_map.end() as usize);
+        let used = slots.filter(|((slot, _), _)| slot.is_used());
+        used.map(|((_, [min, max]), index)| (index, Aabb::new(*min, *max)))
     }
 
     /// The value of the item that `handle` names.
@@ -138,65 +150,58 @@ impl<'a, S: Number> Arena<'a, S> {
         }
     }
 
-    /// Takes over all that `old` holds, whose capacity is no greater.
-    pub(super) fn copy_from(&mut self, old: &Parts<'_, S>) {
-        let (topology, Header { grid, wear, top, slot_map, .. }) = (&mut self.topology, *old.header);
-        (*topology.grid, *self.wear, *topology.top, *self.slot_map) = (grid, wear, top, slot_map);
-        copy(old.nodes, topology.nodes);
-        copy(old.parent_links, topology.parent_links);
-        copy(old.places, topology.places);
+    /// Becomes a copy of `old`, whose capacity is no greater.
+    pub(super) fn copy_from(&mut self, old: &ArenaRef<'_, S>, (parent_links, places): Parents<'_>) {
+        let Header { grid, triggers, topology, slot_map, .. } = *old.header;
+        (*self.topology.grid, *self.topology.header) = (grid, topology);
+        (*self.triggers, *self.slot_map) = (triggers, slot_map);
+        copy(old.nodes, self.topology.nodes);
+        copy(parent_links, self.topology.parent_links);
+        copy(places, self.topology.places);
         copy(old.boxes, self.boxes);
         self.slots.fill(Slot::zeroed());
         copy(old.slots, self.slots);
     }
 
+    /// Frees every slot. Generations are kept, so that old handles stay stale.
     pub(super) fn clear(&mut self) {
-        let slots = self.slots.iter_mut().take(self.slot_map.end() as usize);
-        slots
-            .filter(|slot| slot.is_used())
-            .for_each(|slot| slot.generation = slot.generation.wrapping_add(1));
-        (*self.slot_map, *self.wear, *self.topology.top) = Zeroable::zeroed();
+        for slot in self.slots.iter_mut().take(self.slot_map.end() as usize).filter(|slot| slot.is_used()) {
+            slot.generation = slot.generation.wrapping_add(1);
+        }
+        (*self.slot_map, *self.triggers, *self.topology.header) = Zeroable::zeroed();
     }
 }
 
-/// A tree's storage, cut up for reading.
-pub(super) struct Parts<'a, S> {
+/// The parent links of nodes, and those of items.
+pub(super) type Parents<'a> = (&'a [ParentLink], &'a [Place]);
+
+/// A tree's storage, borrowed for reading.
+pub(super) struct ArenaRef<'a, S> {
     pub(super) header: &'a Header,
     pub(super) nodes: &'a [Node],
-    boxes: &'a [[[S; 3]; 2]],
+    pub(super) boxes: &'a [[[S; 3]; 2]],
     pub(super) slots: &'a [Slot],
-    pub(super) parent_links: &'a [ParentLink],
-    pub(super) places: &'a [Place],
+    rest: &'a [u8],
 }
 
-impl<'a, S: Number> Parts<'a, S> {
+impl<'a, S: Number> ArenaRef<'a, S> {
+    /// As [`Arena::from_bytes`], but only as far as queries read, since each query may make a view.
     #[inline(always)]
-    pub(super) fn cut(mut bytes: &'a [u8], capacity: usize) -> Option<Self> {
+    pub(super) fn from_bytes(mut rest: &'a [u8], capacity: usize) -> Option<Self> {
         let capacity = capacity.min(MAX_ITEMS);
-        let header = take(&mut bytes, 1)?.first()?;
-        let nodes = take(&mut bytes, node_slots(capacity))?;
+        let (header, nodes) = (take(&mut rest, 1)?.first()?, take(&mut rest, node_slots(capacity))?);
         Some(Self {
             header,
             nodes,
-            boxes: take(&mut bytes, capacity)?,
-            slots: take(&mut bytes, capacity)?,
-            parent_links: take(&mut bytes, nodes.len())?,
-            places: take(&mut bytes, capacity)?,
+            boxes: take(&mut rest, capacity)?,
+            slots: take(&mut rest, capacity)?,
+            rest,
         })
     }
-}
 
-/// The parts of a tree's storage that queries read.
-#[inline(always)]
-pub(super) fn view<S: Number>(bytes: &[u8], capacity: usize) -> Option<TreeView<'_, S>> {
-    let Parts { header: Header { grid, top, slot_map, .. }, nodes, boxes, slots, .. } =
-        Parts::cut(bytes, capacity)?;
-    let hierarchy = Hierarchy { nodes: nodes.get(..top.nodes as usize)?, grid, root: top.root };
-    Some(TreeView {
-        hierarchy,
-        boxes,
-        slots: slots.get(..slot_map.end() as usize)?,
-        len: slot_map.used() as usize,
-        counter: (),
-    })
+    /// The parts that only edits need; `None` if the bytes are too few.
+    pub(super) fn parents(&self) -> Option<Parents<'a>> {
+        let mut rest = self.rest;
+        Some((take(&mut rest, self.nodes.len())?, take(&mut rest, self.slots.len())?))
+    }
 }

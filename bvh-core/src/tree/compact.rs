@@ -1,35 +1,39 @@
 //! Putting an edited tree's nodes back in depth-first order, in place.
 
 use super::topology::{Place, Topology};
-use crate::node::{GridBox, LANES, Link};
+use crate::{
+    invariant::Checked,
+    node::{GridBox, LANES, Link},
+};
 
 impl Topology<'_> {
     /// Merges each node into its parent if that has room, and moves the rest to the front, depth first.
-    pub(crate) fn compact(&mut self) -> Option<()> {
-        let (mut place, mut placed) = (Place::TOP, 0);
+    pub(super) fn compact(&mut self) -> Checked {
+        let (mut place, mut placed) = (Place::ROOT, 0);
         loop {
-            let link = *self.link_at(place)?;
+            let link = *self.link_at(place);
             if link.is_inner() {
                 self.swap(link.index(), placed)?;
                 if link.is_node() {
                     self.absorb_children(placed)?;
                 }
-                place = if link.is_node() { Place::new(placed, 0) } else { Place::inside(placed) };
+                place = if link.is_node() { Place::new(placed, 0) } else { Place::subgrid_root(placed) };
                 placed += 1;
                 continue;
             }
+            // Climbs to the nearest node that has a lane left to visit.
             while place.is_root() || place.lane() == LANES - 1 {
-                let Some(family) = self.parent_links.get(place.slot()) else {
-                    (self.top.nodes, self.top.free) = (placed as u32, Link::EMPTY);
+                let Some(own) = self.parent_links.get(place.slot()) else {
+                    (self.header.nodes, self.header.free) = (placed as u32, Link::EMPTY);
                     return Some(());
                 };
-                place = family.place;
+                place = own.place;
             }
             place = Place::new(place.node(), place.lane() + 1);
         }
     }
 
-    fn absorb_children(&mut self, index: usize) -> Option<()> {
+    fn absorb_children(&mut self, index: usize) -> Checked {
         let mut lane = 0;
         while let Some(&link) = self.nodes.get(index)?.links.get(lane) {
             let room = LANES as u32 + 1 - self.nodes.get(index)?.used_lanes().count_ones();
@@ -40,17 +44,15 @@ impl Topology<'_> {
             };
             self.free_node(link.index())?;
             self.nodes.get_mut(index)?.set(lane, &GridBox::EMPTY, Link::EMPTY);
-            for branch in
-                (0..LANES).map(|lane| child.branch(lane)).filter(|branch| branch.link != Link::EMPTY)
-            {
-                self.attach(Place::new(index, self.nodes.get(index)?.free_lane()?), &branch)?;
+            for lane in (0..LANES).filter(|&lane| child.links[lane] != Link::EMPTY) {
+                self.attach(Place::new(index, self.nodes.get(index)?.free_lane()?), &child.branch(lane))?;
             }
         }
         Some(())
     }
 
     /// Exchanges two slots, either of which may be free or the other's parent. It breaks the free list.
-    fn swap(&mut self, a: usize, b: usize) -> Option<()> {
+    fn swap(&mut self, a: usize, b: usize) -> Checked {
         if a == b {
             return Some(());
         }
@@ -65,16 +67,16 @@ impl Topology<'_> {
             if place.slot() == index {
                 place = place.moved_to(a + b - index);
             }
-            let link = self.link_at(place)?;
+            let link = self.link_at(place);
             *link = link.moved_to(index);
         }
         for index in in_use() {
             // Only a subgrid has no links.
             let is_subgrid = self.nodes.get(index)?.used_lanes() == 0;
             for lane in 0..LANES {
-                let place = if is_subgrid { Place::inside(index) } else { Place::new(index, lane) };
-                let link = *self.link_at(place)?;
-                self.settle(link, place)?;
+                let place = if is_subgrid { Place::subgrid_root(index) } else { Place::new(index, lane) };
+                let link = *self.link_at(place);
+                self.set_place(link, place)?;
             }
         }
         Some(())

@@ -1,27 +1,28 @@
-//! Adding one item: down to where it adds the least area, then making room there.
+//! Inserting one item: a greedy descent to where it adds the least surface area, then making room there.
 //!
-//! A full node makes room by pushing its two closest children down into a new node. Where that would make the
-//! tree too deep it splits in two instead, as in a B-tree, which adds depth only when the root splits.
+//! A full node makes room by pushing its two closest children down into a new node. It splits in two instead, as in a
+//! B-tree, if its parent has a free lane or if the tree would get too deep. Splits add depth only at the root.
 
-use super::{
-    rebuild::LEVELS,
-    topology::{Branch, Place, Topology},
-};
+use super::topology::{Branch, Place, Topology};
 use crate::{
+    invariant::{Checked, Invariant},
     math::{Aabb, Number},
     node::{GridBox, LANES, Link, Node, Subgrid},
+    walk::MAX_DEPTH,
 };
 
-/// A full node's children and the one that has no room.
-const CROWD: usize = LANES + 1;
+/// The depth that a build, or pushing children down, may reach. The rest is for roots that split.
+pub(super) const MAX_BUILD_DEPTH: u32 = MAX_DEPTH as u32 - 4;
+/// A full node's children and one more.
+const OVERFULL: usize = LANES + 1;
 
-/// The depth up to which a tree of `items` may push children down: half as much again as a balanced one's.
+/// The depth up to which a tree of `items` may push children down: about 1.5 times a balanced one's.
 #[inline(always)]
-pub(super) fn depth_allowance(items: u32) -> u32 {
+pub(super) fn max_depth_for(items: u32) -> u32 {
     (u32::BITS - items.leading_zeros()) * 3 / 4 + 3
 }
 
-/// A node on the way down, and the nodes and subgrids from the top to it, itself included.
+/// A node on the way down, and its depth; 1 at the tree's root.
 #[derive(Clone, Copy)]
 pub(super) struct Descent {
     pub(super) node: usize,
@@ -29,42 +30,42 @@ pub(super) struct Descent {
 }
 
 impl Topology<'_> {
-    /// Adds `item`, on the finest grid on its way that holds it. It may be pushed down as far as `deepest`. Gives its box
-    /// there.
+    /// Adds `item` on the finest grid along its descent that holds it, and gives its box on that grid.
     #[inline(always)]
     pub(super) fn insert<S: Number>(
         &mut self,
         item: usize,
         bounds: &Aabb<S>,
-        deepest: u32,
-    ) -> Option<GridBox> {
-        if !self.top.root.is_node() {
-            self.top.root = Link::node(self.take_node()?);
+        max_depth: u32,
+    ) -> Checked<GridBox> {
+        if !self.header.root.is_node() {
+            self.header.root = Link::node(self.take_node()?);
         }
-        let mut newcomer = Branch { bounds: self.grid.quantize(bounds), link: Link::leaf(item, 1) };
-        let (mut root, mut at) = (Place::TOP, Descent { node: self.top.root.index(), depth: 1 });
-        let mut barred = Link::EMPTY;
-        while let Some(link) = self.descend(&mut at, &newcomer, barred) {
+        let mut new = Branch { bounds: self.grid.quantize(bounds), link: Link::leaf(item, 1) };
+        let (mut root, mut at) = (Place::ROOT, Descent { node: self.header.root.index(), depth: 1 });
+        let mut excluded = Link::EMPTY;
+        while let Some(link) = self.descend(&mut at, &new, excluded) {
             let subgrid = Subgrid::in_slot(self.nodes.get(link.index())?);
             let cells = subgrid.grid.quantize(bounds);
             if cells.is_bounded() {
-                (root, newcomer.bounds, barred) = (Place::inside(link.index()), cells, Link::EMPTY);
+                (root, new.bounds, excluded) = (Place::subgrid_root(link.index()), cells, Link::EMPTY);
                 at = Descent { node: subgrid.root.index(), depth: at.depth + 2 };
-            } else if core::mem::replace(&mut barred, link) != Link::EMPTY {
+            } else if core::mem::replace(&mut excluded, link) != Link::EMPTY {
                 break;
             }
         }
-        self.add(at, newcomer, deepest)?;
-        self.grow_outside::<S>(root, &newcomer.bounds);
-        Some(newcomer.bounds)
+        self.add(at, new, max_depth)?;
+        self.grow_outer_grids::<S>(root, &new.bounds);
+        Some(new.bounds)
     }
 
-    /// Goes down one grid to the node that `newcomer` belongs in, growing the boxes on the way. Gives a subgrid there
-    /// that suits it best, unless that is `barred`: one that it does not fit.
+    /// Moves `at` down to the node of its grid that `new` belongs in, growing the boxes on the way. Gives that node's best
+    /// child if it is a subgrid. `excluded` is a subgrid that `new` has been found not to fit.
     #[inline]
-    pub(super) fn descend(&mut self, at: &mut Descent, newcomer: &Branch, barred: Link) -> Option<Link> {
+    pub(super) fn descend(&mut self, at: &mut Descent, new: &Branch, excluded: Link) -> Option<Link> {
         loop {
-            let link = choose(self.nodes.get_mut(at.node)?, &newcomer.bounds, newcomer.link.index(), barred)?;
+            let node = self.nodes.get_mut(at.node).asserted()?;
+            let link = choose_child(node, &new.bounds, new.link.index(), excluded)?;
             if !link.is_node() {
                 return Some(link);
             }
@@ -72,28 +73,30 @@ impl Topology<'_> {
         }
     }
 
-    /// Puts `newcomer` in the node that it has come down to, and makes room there if need be.
-    pub(super) fn add(&mut self, at: Descent, mut newcomer: Branch, deepest: u32) -> Option<()> {
+    /// Puts `new` in the node `at`, and makes room there if need be. Children are pushed down no further than `max_depth`.
+    pub(super) fn add(&mut self, at: Descent, mut new: Branch, max_depth: u32) -> Checked {
         let Descent { node: mut index, mut depth } = at;
         loop {
             let node = self.nodes.get(index)?;
             if let Some(lane) = node.free_lane() {
-                self.attach(Place::new(index, lane), &newcomer)?;
-                return self.raise_above(index);
+                self.attach(Place::new(index, lane), &new)?;
+                return self.raise_heights_above(index);
             }
-            let crowd = [node.branch(0), node.branch(1), node.branch(2), node.branch(3), newcomer];
+            let children = [node.branch(0), node.branch(1), node.branch(2), node.branch(3), new];
             let above = self.parent_links.get(index)?.place;
             let room_above = self.nodes.get(above.node()).is_some_and(|node| node.free_lane().is_some());
-            let pinned = if room_above || self.top.subgrids == 0 { 0 } else { self.pinned(&crowd, depth) };
-            let [first, second] = if room_above { best_split(&crowd) } else { closest(&crowd, pinned) };
-            let pair = self.join(&crowd[first % CROWD], &crowd[second % CROWD])?;
-            // The newcomer takes the second's lane, unless it is the second.
+            let pinned =
+                if room_above || self.header.subgrids == 0 { 0 } else { self.pinned(&children, depth) };
+            let [first, second] =
+                if room_above { best_split(&children) } else { closest_pair(&children, pinned) };
+            let pair = self.join(&children[first % OVERFULL], &children[second % OVERFULL])?;
+            // `new` takes the second's lane, unless it is the second.
             if second < LANES {
-                self.attach(Place::new(index, second), &newcomer)?;
+                self.attach(Place::new(index, second), &new)?;
             }
-            if !room_above && (pinned != 0 || depth + self.height(pair.link) <= deepest) {
+            if !room_above && (pinned != 0 || depth + self.height(pair.link) <= max_depth) {
                 self.attach(Place::new(index, first), &pair)?;
-                return self.raise_above(index);
+                return self.raise_heights_above(index);
             }
             let node = self.nodes.get_mut(index)?;
             node.set(first, &GridBox::EMPTY, Link::EMPTY);
@@ -103,25 +106,25 @@ impl Topology<'_> {
                 return self.set_root(above, root);
             }
             self.attach(above, &rest)?;
-            (index, depth, newcomer) = (above.node(), depth - 1, pair);
+            (index, depth, new) = (above.node(), depth - 1, pair);
         }
     }
 
-    /// A bit for each of the tallest in a `crowd`, if they are to stay where they are while two others are pushed down,
-    /// which adds no depth. That is so for a subgrid, whose inner grids need the depth, and where little is left.
+    /// A bit for each of the tallest `children`, if they must stay at their depth; pushing two others down then adds no
+    /// height. They must if one is a subgrid, whose nested grids need the depth, or if the tree is near its depth limit.
     #[inline(never)]
-    fn pinned(&self, crowd: &[Branch; CROWD], depth: u32) -> u32 {
-        let tallest = crowd.iter().fold(0, |tallest, branch| self.height(branch.link).max(tallest));
-        let (mut pinned, mut is_needed) = (0_u32, depth + tallest >= LEVELS);
-        for (at, branch) in crowd.iter().enumerate().filter(|(_, it)| self.height(it.link) == tallest) {
+    fn pinned(&self, children: &[Branch; OVERFULL], depth: u32) -> u32 {
+        let tallest = children.iter().fold(0, |tallest, branch| self.height(branch.link).max(tallest));
+        let (mut pinned, mut is_needed) = (0_u32, depth + tallest >= MAX_BUILD_DEPTH);
+        for (at, branch) in children.iter().enumerate().filter(|(_, it)| self.height(it.link) == tallest) {
             (pinned, is_needed) = (pinned | 1 << at, is_needed || branch.link.is_subgrid());
         }
-        if is_needed && pinned.count_ones() as usize <= CROWD - 2 { pinned } else { 0 }
+        if is_needed && pinned.count_ones() as usize <= OVERFULL - 2 { pinned } else { 0 }
     }
 
-    /// A new node over two topology.
+    /// A new node over two branches.
     #[inline]
-    pub(super) fn join(&mut self, first: &Branch, second: &Branch) -> Option<Branch> {
+    fn join(&mut self, first: &Branch, second: &Branch) -> Checked<Branch> {
         let index = self.take_node()?;
         self.attach(Place::new(index, 0), first)?;
         self.attach(Place::new(index, 1), second)?;
@@ -130,16 +133,16 @@ impl Topology<'_> {
 }
 
 /// The child that `bounds` adds the least area to: a subgrid, or a node, which it grows. `None` if `bounds` belongs in
-/// `node` itself, as that child is an item or would be dwarfed.
+/// `node` itself, because that child is an item or its area would grow more than fourfold.
 #[inline(always)]
-fn choose(node: &mut Node, bounds: &GridBox, item: usize, barred: Link) -> Option<Link> {
+fn choose_child(node: &mut Node, bounds: &GridBox, item: usize, excluded: Link) -> Option<Link> {
     let (before, after) = areas(node, bounds);
-    // Ties go to the smaller child, and those between equal boxes are spread by the item's number.
+    // Ties go to the smaller child, and those between equal boxes are spread by a hash of the item's index.
     let spread = (item as u32).wrapping_mul(0x9e37_79b9).rotate_left(node.links[0].index() as u32 * 2);
     let rank = |lane: usize| {
         let cost = after[lane].wrapping_sub(before[lane]).wrapping_add(after[lane] / 16);
         let cost =
-            if (node.links[lane] == Link::EMPTY) | (node.links[lane] == barred) { u32::MAX } else { cost };
+            if (node.links[lane] == Link::EMPTY) | (node.links[lane] == excluded) { u32::MAX } else { cost };
         u64::from(cost) << 2 | u64::from((lane as u32 ^ spread) % 4)
     };
     let lane = (rank(0).min(rank(1)).min(rank(2).min(rank(3))) as u32 ^ spread) as usize % LANES;
@@ -147,7 +150,7 @@ fn choose(node: &mut Node, bounds: &GridBox, item: usize, barred: Link) -> Optio
     if !link.is_node() || after[lane] / 4 > before[lane] {
         return link.is_subgrid().then_some(link);
     }
-    node.grow(lane, bounds);
+    _ = node.grow(lane, bounds);
     Some(link)
 }
 
@@ -166,11 +169,11 @@ fn areas(node: &Node, bounds: &GridBox) -> ([u32; LANES], [u32; LANES]) {
     (area(&GridBox::EMPTY), area(bounds))
 }
 
-/// The two, in order, for which `cost` is least.
+/// The pair of an overfull node's children with the least `cost`, the lower index first.
 #[inline(always)]
-fn cheapest(cost: impl Fn(usize, usize) -> u64) -> [usize; 2] {
+fn cheapest_pair(cost: impl Fn(usize, usize) -> u64) -> [usize; 2] {
     let mut best = u64::MAX;
-    for second in 1..CROWD {
+    for second in 1..OVERFULL {
         for first in 0..second {
             best = best.min(cost(first, second) << 6 | (first << 3 | second) as u64);
         }
@@ -178,19 +181,19 @@ fn cheapest(cost: impl Fn(usize, usize) -> u64) -> [usize; 2] {
     [best as usize >> 3 & 7, best as usize & 7]
 }
 
-/// The two whose union has the least area, of those that are not `pinned`.
-fn closest(crowd: &[Branch; CROWD], pinned: u32) -> [usize; 2] {
+/// The pair whose union has the least area, of those that are not `pinned`.
+fn closest_pair(children: &[Branch; OVERFULL], pinned: u32) -> [usize; 2] {
     let penalty = |at: usize| u64::from(pinned >> at & 1) << 40;
-    cheapest(|first, second| {
-        crowd[first].bounds.union(&crowd[second].bounds).area() + penalty(first) + penalty(second)
+    cheapest_pair(|first, second| {
+        children[first].bounds.union(&children[second].bounds).area() + penalty(first) + penalty(second)
     })
 }
 
-/// The two that, apart from the other three, leave the least area in all.
-fn best_split(crowd: &[Branch; CROWD]) -> [usize; 2] {
-    cheapest(|first, second| {
-        let others = (0..CROWD).filter(|&other| other != first && other != second);
-        let rest = others.fold(GridBox::EMPTY, |rest, other| rest.union(&crowd[other].bounds));
-        crowd[first].bounds.union(&crowd[second].bounds).area() + rest.area()
+/// The pair to split from the other three, so that the two nodes have the least area in all.
+fn best_split(children: &[Branch; OVERFULL]) -> [usize; 2] {
+    cheapest_pair(|first, second| {
+        let others = (0..OVERFULL).filter(|&other| other != first && other != second);
+        let rest = others.fold(GridBox::EMPTY, |rest, other| rest.union(&children[other].bounds));
+        children[first].bounds.union(&children[second].bounds).area() + rest.area()
     })
 }

@@ -1,54 +1,48 @@
-//! The nodes of an editable tree with their links upward. They know grid boxes and item numbers only.
+//! The nodes of an editable tree, with their parent links. This layer knows only grid boxes and item indices.
 //!
 //! A leaf is one item. Every node but the root has two children or more, and a lane's box holds what is below it:
-//! exactly after a refit, and loosely after small moves. To the nodes above it, a subgrid is much like an item; to those
-//! below it, it is the top, where fitting boxes stops. Methods that give `Option<()>` give `None` only if those links are
-//! broken.
+//! tightly after a refit, and loosely after small moves. The nodes above a subgrid treat it much like an item. For those
+//! below it, it is the root, where refitting stops.
 
 use bytemuck::{Pod, Zeroable};
 
 use crate::{
-    math::{Aabb, Number},
+    invariant::{Checked, Invariant},
     node::{Grid, GridBox, LANES, Link, Node, Subgrid},
 };
 
-/// The levels above an item that a small move may leave loose.
-const LOOSE_LEVELS: usize = 3;
-/// A box was far out if it made its node's area this many times as large.
-const FAR_OUT: u64 = 8;
-
-/// Where a link is: in a lane of a node, in a subgrid, or at the top.
+/// Where a link is: in a lane of a node, at a subgrid's root, or at the tree's.
 #[derive(Clone, Copy, PartialEq, Eq, Pod, Zeroable)]
 #[repr(transparent)]
-pub(crate) struct Place(pub(super) u32);
+pub(super) struct Place(pub(super) u32);
 
 impl Place {
-    /// Where the root is. No node has its index.
-    pub(super) const TOP: Self = Self(u32::MAX);
-    /// Set where the link is the root of a grid.
-    const ROOT: u32 = 1 << 31;
+    /// The tree's root.
+    pub(super) const ROOT: Self = Self(u32::MAX);
+    /// Set at the root of the tree and of each subgrid. It puts [`Self::node`] past every node, so a lookup gives `None`.
+    const ROOT_BIT: u32 = 1 << 31;
 
-    /// Where the root of the subgrid in `slot` is. No node has its index either.
+    /// The root of the subgrid in `slot`.
     #[inline(always)]
-    pub(super) fn inside(slot: usize) -> Self {
-        Self((slot * LANES) as u32 | Self::ROOT)
+    pub(super) fn subgrid_root(slot: usize) -> Self {
+        Self((slot * LANES) as u32 | Self::ROOT_BIT)
     }
 
     #[inline(always)]
     pub(super) fn is_root(self) -> bool {
-        self.0 & Self::ROOT != 0
+        self.0 & Self::ROOT_BIT != 0
     }
 
     /// The same place in another slot.
     #[inline(always)]
     pub(super) fn moved_to(self, slot: usize) -> Self {
-        Self(self.0 & Self::ROOT | Self::new(slot, self.lane()).0)
+        Self(self.0 & Self::ROOT_BIT | Self::new(slot, self.lane()).0)
     }
 
-    /// The slot of the node or the subgrid that it is in; past all slots for [`Self::TOP`].
+    /// The slot of the node or the subgrid that it is in; past all slots for [`Self::ROOT`].
     #[inline(always)]
     pub(super) fn slot(self) -> usize {
-        (self.0 & !Self::ROOT) as usize / LANES
+        (self.0 & !Self::ROOT_BIT) as usize / LANES
     }
 
     #[inline(always)]
@@ -67,22 +61,22 @@ impl Place {
     }
 }
 
-/// What edits know of a node and queries do not.
+/// The place and height of a node or a subgrid, which only edits need.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub(crate) struct ParentLink {
+pub(super) struct ParentLink {
     pub(super) place: Place,
     /// At least the nodes on the longest path down, itself included, and more than any child's; zero if free.
     pub(super) height: u32,
 }
 
-/// All zeros for an empty tree.
+/// The root, and the node allocator. All zeros for an empty tree.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub(crate) struct Top {
-    pub(crate) root: Link,
+pub(super) struct TopologyHeader {
+    pub(super) root: Link,
     /// The nodes from here on are free, and not on the free list.
-    pub(crate) nodes: u32,
+    pub(super) nodes: u32,
     /// The first free node, whose first link is the next.
     pub(super) free: Link,
     pub(super) subgrids: u32,
@@ -95,14 +89,14 @@ pub(super) struct Branch {
     pub(super) link: Link,
 }
 
-/// `nodes` and `parent_links` have room for as many nodes as there are `places`, which items index.
-pub(crate) struct Topology<'a> {
+/// `nodes` and `parent_links` are indexed by slot, and `places` by item.
+pub(super) struct Topology<'a> {
     /// The tree's own grid.
     pub(super) grid: &'a mut Grid,
-    pub(crate) top: &'a mut Top,
-    pub(crate) nodes: &'a mut [Node],
-    pub(crate) parent_links: &'a mut [ParentLink],
-    pub(crate) places: &'a mut [Place],
+    pub(super) header: &'a mut TopologyHeader,
+    pub(super) nodes: &'a mut [Node],
+    pub(super) parent_links: &'a mut [ParentLink],
+    pub(super) places: &'a mut [Place],
 }
 
 impl Node {
@@ -127,25 +121,25 @@ impl Node {
 impl Topology<'_> {
     /// A node with no children, and no place yet.
     #[inline]
-    pub(super) fn take_node(&mut self) -> Option<usize> {
-        let reused = self.top.free.is_node();
-        let index = if reused { self.top.free.index() } else { self.top.nodes as usize };
+    pub(super) fn take_node(&mut self) -> Checked<usize> {
+        let reused = self.header.free.is_node();
+        let index = if reused { self.header.free.index() } else { self.header.nodes as usize };
         let node = self.nodes.get_mut(index)?;
         if reused {
-            self.top.free = node.links[0];
+            self.header.free = node.links[0];
         } else {
-            self.top.nodes += 1;
+            self.header.nodes += 1;
         }
         *node = Node::EMPTY;
-        *self.parent_links.get_mut(index)? = ParentLink { place: Place::TOP, height: 1 };
+        *self.parent_links.get_mut(index)? = ParentLink { place: Place::ROOT, height: 1 };
         Some(index)
     }
 
     #[inline]
-    pub(super) fn free_node(&mut self, index: usize) -> Option<()> {
+    pub(super) fn free_node(&mut self, index: usize) -> Checked {
         let node = self.nodes.get_mut(index)?;
         *node = Node::EMPTY;
-        node.links[0] = core::mem::replace(&mut self.top.free, Link::node(index));
+        node.links[0] = core::mem::replace(&mut self.header.free, Link::node(index));
         self.parent_links.get_mut(index)?.height = 0;
         Some(())
     }
@@ -154,59 +148,60 @@ impl Topology<'_> {
     #[inline(always)]
     pub(super) fn height(&self, link: Link) -> u32 {
         if link.is_inner() {
-            self.parent_links.get(link.index()).map_or(0, |family| family.height)
+            self.parent_links.get(link.index()).asserted().map_or(0, |own| own.height)
         } else {
             0
         }
     }
 
     #[inline]
-    pub(super) fn link_at(&mut self, place: Place) -> Option<&mut Link> {
-        Some(match self.nodes.get_mut(place.slot()) {
+    pub(super) fn link_at(&mut self, place: Place) -> &mut Link {
+        debug_assert!(place == Place::ROOT || place.slot() < self.nodes.len());
+        match self.nodes.get_mut(place.slot()) {
             Some(slot) if place.is_root() => &mut Subgrid::in_slot_mut(slot).root,
             Some(node) => &mut node.links[place.lane()],
-            None => &mut self.top.root,
-        })
+            None => &mut self.header.root,
+        }
     }
 
     /// Makes a node the root at `place`.
     #[inline(never)]
-    pub(super) fn set_root(&mut self, place: Place, root: Link) -> Option<()> {
-        *self.link_at(place)? = root;
-        self.settle(root, place)?;
-        self.raise_above(root.index())
+    pub(super) fn set_root(&mut self, place: Place, root: Link) -> Checked {
+        *self.link_at(place) = root;
+        self.set_place(root, place)?;
+        self.raise_heights_above(root.index())
     }
 
     /// Makes each node and subgrid above this one higher than its child.
     #[inline]
-    pub(super) fn raise_above(&mut self, index: usize) -> Option<()> {
-        let mut family = *self.parent_links.get(index)?;
-        while let Some(parent) = self.parent_links.get_mut(family.place.slot())
-            && parent.height <= family.height
+    pub(super) fn raise_heights_above(&mut self, index: usize) -> Checked {
+        let mut own = *self.parent_links.get(index)?;
+        while let Some(parent) = self.parent_links.get_mut(own.place.slot())
+            && parent.height <= own.height
         {
-            parent.height = family.height + 1;
-            family = *parent;
+            parent.height = own.height + 1;
+            own = *parent;
         }
         Some(())
     }
 
-    /// Where the root is of the grid that `place` lies on.
+    /// The root of the grid that `place` lies on.
     #[inline(always)]
     pub(super) fn root_above(&self, mut place: Place) -> Place {
-        if self.top.subgrids == 0 {
-            return Place::TOP;
+        if self.header.subgrids == 0 {
+            return Place::ROOT;
         }
-        while let Some(family) = self.parent_links.get(place.node()) {
-            place = family.place;
+        while let Some(own) = self.parent_links.get(place.node()) {
+            place = own.place;
         }
         place
     }
 
-    /// The nodes and subgrids from the top to the one that `place` is in, that included.
+    /// The number of nodes and subgrids from the tree's root to the one that holds `place`, inclusive.
     pub(super) fn depth_of(&self, mut place: Place) -> u32 {
         let mut depth = 0;
-        while let Some(family) = self.parent_links.get(place.slot()) {
-            (place, depth) = (family.place, depth + 1);
+        while let Some(own) = self.parent_links.get(place.slot()) {
+            (place, depth) = (own.place, depth + 1);
         }
         depth
     }
@@ -217,31 +212,9 @@ impl Topology<'_> {
         self.nodes.get(root.slot()).map_or(self.grid, |slot| &Subgrid::in_slot(slot).grid)
     }
 
-    /// Makes the boxes above the subgrid that has this `root` hold `bounds`, which are on that subgrid.
+    /// Records `place` as the parent link of an item, a node or a subgrid.
     #[inline(always)]
-    pub(super) fn grow_outside<S: Number>(&mut self, root: Place, bounds: &GridBox) {
-        if root != Place::TOP {
-            self.grow_outer_grids::<S>(root, *bounds);
-        }
-    }
-
-    #[inline(never)]
-    fn grow_outer_grids<S: Number>(&mut self, mut root: Place, mut bounds: GridBox) -> Option<()> {
-        while let Some(&ParentLink { mut place, .. }) = self.parent_links.get(root.slot()) {
-            let outer = self.root_above(place);
-            bounds = self.grid_at(outer).regrid::<S>(&bounds, self.grid_at(root));
-            // An insertion may have grown this grid's boxes on its way down, and not those around the grid.
-            while self.nodes.get_mut(place.node()).is_some_and(|node| node.grow(place.lane(), &bounds)) {
-                place = self.parent_links.get(place.node())?.place;
-            }
-            root = outer;
-        }
-        Some(())
-    }
-
-    /// Tells an item, a node or a subgrid where it is.
-    #[inline(always)]
-    pub(super) fn settle(&mut self, link: Link, place: Place) -> Option<()> {
+    pub(super) fn set_place(&mut self, link: Link, place: Place) -> Checked {
         if link.is_inner() {
             self.parent_links.get_mut(link.index())?.place = place;
         } else if link != Link::EMPTY {
@@ -250,167 +223,28 @@ impl Topology<'_> {
         Some(())
     }
 
-    /// Puts `branch` in a lane, and leaves the nodes above that lane's as they are.
+    /// Puts `branch` in a lane, and leaves the boxes and heights above that node as they are.
     #[inline]
-    pub(super) fn attach(&mut self, place: Place, branch: &Branch) -> Option<()> {
+    pub(super) fn attach(&mut self, place: Place, branch: &Branch) -> Checked {
         self.nodes.get_mut(place.node())?.set(place.lane(), &branch.bounds, branch.link);
         let height = self.height(branch.link) + 1;
-        let family = self.parent_links.get_mut(place.node())?;
-        family.height = family.height.max(height);
-        self.settle(branch.link, place)
+        let own = self.parent_links.get_mut(place.node())?;
+        own.height = own.height.max(height);
+        self.set_place(branch.link, place)
     }
 
     /// An item's box.
     #[inline(always)]
-    pub(super) fn bounds(&self, item: usize) -> Option<GridBox> {
+    pub(super) fn bounds(&self, item: usize) -> Checked<GridBox> {
         let place = self.places.get(item)?;
         Some(self.nodes.get(place.node())?.bounds(place.lane()))
     }
 
-    /// Gives an item a new box, and leaves it in its lane. The nearest boxes above it only grow; a move that
-    /// outgrows those has them all fitted.
-    #[inline(always)]
-    pub(super) fn resize(&mut self, item: usize, bounds: &GridBox) -> Option<()> {
-        let mut place = *self.places.get(item)?;
-        let own = place.node();
-        self.nodes.get_mut(own)?.set_bounds(place.lane(), bounds);
-        for _ in 0..LOOSE_LEVELS {
-            place = self.parent_links.get(place.node())?.place;
-            if !self.nodes.get_mut(place.node()).is_some_and(|parent| parent.grow(place.lane(), bounds)) {
-                return Some(());
-            }
-        }
-        self.refit_all_above(own)
-    }
-
-    #[inline]
-    pub(super) fn remove(&mut self, item: usize) -> Option<()> {
-        let place = *self.places.get(item)?;
-        let above = self.parent_links.get(place.node())?.place;
-        let node = self.nodes.get_mut(place.node())?;
-        let (used, lost) = (node.used_lanes() & !(1 << place.lane()), node.bounds(place.lane()));
-        node.set(place.lane(), &GridBox::EMPTY, Link::EMPTY);
-        if used & used.wrapping_sub(1) != 0 {
-            return self.refit_above(place.node(), &lost);
-        }
-        let last = node.branch(used.trailing_zeros() as usize);
-        if !above.is_root() {
-            self.free_node(place.node())?;
-            self.attach(above, &last)?;
-            self.refit_above(above.node(), &lost)?;
-        } else if used == 0 {
-            *self.top = Top::zeroed();
-        } else if last.link.is_node() {
-            self.free_node(place.node())?;
-            self.set_root(above, last.link)?;
-        } else if above != Place::TOP {
-            self.free_node(place.node())?;
-            self.dissolve(above.slot(), last.link)?;
-        }
-        Some(())
-    }
-
-    /// Puts the `last` thing in a subgrid in its place, with its box.
-    #[cold]
-    fn dissolve(&mut self, subgrid: usize, last: Link) -> Option<()> {
-        let place = self.parent_links.get(subgrid)?.place;
-        self.top.subgrids -= 1;
-        self.free_node(subgrid)?;
-        *self.link_at(place)? = last;
-        self.settle(last, place)
-    }
-
-    /// Fits the box above a node to it, and gives the node that holds that box.
-    #[inline(always)]
-    fn refit_parent(&mut self, index: usize) -> Option<usize> {
-        let (bounds, place) = (self.nodes.get(index)?.union(), self.parent_links.get(index)?.place);
-        self.nodes.get_mut(place.node())?.set_bounds(place.lane(), &bounds);
-        Some(place.node())
-    }
-
-    #[inline(never)]
-    fn refit_all_above(&mut self, mut index: usize) -> Option<()> {
-        while let Some(parent) = self.refit_parent(index) {
-            index = parent;
-        }
-        Some(())
-    }
-
-    /// Fits the boxes above a node that has lost a box: all of them if that was far out, and else the nearest.
-    #[inline(always)]
-    fn refit_above(&mut self, index: usize, lost: &GridBox) -> Option<()> {
-        let rest = self.nodes.get(index)?.union();
-        let Some(parent) = self.refit_parent(index) else { return Some(()) };
-        if rest.union(lost).area() / FAR_OUT > rest.area() { self.refit_all_above(parent) } else { Some(()) }
-    }
-
-    /// Goes through the nodes, children before their parents and with no stack. Items get the box that
-    /// `bounds_of` gives them. Counts those that reach off their grids.
-    pub(super) fn refit<S: Number>(
-        &mut self,
-        mut bounds_of: impl FnMut(usize) -> Option<Aabb<S>>,
-    ) -> Option<u32> {
-        if !self.top.root.is_node() {
-            return Some(0);
-        }
-        let (mut index, mut lane, mut grid, mut strays) = (self.top.root.index(), 0, *self.grid, 0);
-        loop {
-            let node = self.nodes.get_mut(index)?;
-            match node.links.get(lane).copied() {
-                Some(link) if link.is_node() => (index, lane) = (link.index(), 0),
-                Some(link) if link.is_subgrid() => {
-                    let subgrid = Subgrid::in_slot(self.nodes.get(link.index())?);
-                    (index, lane, grid) = (subgrid.root.index(), 0, subgrid.grid);
-                }
-                Some(link) => {
-                    if link != Link::EMPTY {
-                        let cells = grid.quantize(&bounds_of(link.index())?);
-                        node.set_bounds(lane, &cells);
-                        strays += u32::from(!cells.is_bounded());
-                    }
-                    lane += 1;
-                }
-                None => {
-                    let (mut bounds, mut place) = (node.union(), self.parent_links.get(index)?.place);
-                    if place.is_root() {
-                        let Some(subgrid) = self.parent_links.get(place.slot()) else { return Some(strays) };
-                        place = subgrid.place;
-                        let outer = *self.grid_at(self.root_above(place));
-                        (bounds, grid) = (outer.regrid::<S>(&bounds, &grid), outer);
-                    }
-                    self.nodes.get_mut(place.node())?.set_bounds(place.lane(), &bounds);
-                    (index, lane) = (place.node(), place.lane() + 1);
-                }
-            }
-        }
-    }
-
-    /// Takes over the `count` nodes after those in use, in which parents come before their children, and gives the
-    /// first. `link_at` gives what a leaf's position stands for.
-    pub(super) fn adopt(&mut self, count: usize, link_at: impl Fn(usize) -> Option<Link>) -> Option<Branch> {
-        let first = self.top.nodes as usize;
-        self.top.nodes += count as u32;
-        for index in (first..first + count).rev() {
-            let mut height = 0;
-            for lane in 0..LANES {
-                let link = &mut self.nodes.get_mut(index)?.links[lane];
-                if let Some(leaf) = link.as_leaf() {
-                    *link = link_at(leaf.first)?;
-                }
-                let link = *link;
-                height = height.max(self.height(link));
-                self.settle(link, Place::new(index, lane))?;
-            }
-            *self.parent_links.get_mut(index)? = ParentLink { place: Place::TOP, height: height + 1 };
-        }
-        Some(Branch { bounds: self.nodes.get(first)?.union(), link: Link::node(first) })
-    }
-
     /// A subgrid with no root, and no place yet.
-    pub(super) fn take_subgrid(&mut self, grid: Grid, notes: [u32; 3]) -> Option<Link> {
+    pub(super) fn take_subgrid(&mut self, grid: Grid, owner_data: [u32; 3]) -> Checked<Link> {
         let slot = self.take_node()?;
-        *self.nodes.get_mut(slot)? = Subgrid::slot(grid, notes);
-        self.top.subgrids += 1;
+        *self.nodes.get_mut(slot)? = Subgrid::slot(grid, owner_data);
+        self.header.subgrids += 1;
         Some(Link::subgrid(slot))
     }
 }

@@ -2,13 +2,11 @@
 
 use core::ops::ControlFlow;
 
-use super::{
-    arena::{self, Handle, Slot},
-    validate::links_for_edits,
-};
+use super::arena::{ArenaRef, Handle, Slot};
 use crate::{
     debug::summary,
-    error::{Error, Flaw},
+    error::Error,
+    invariant::Invariant,
     math::{Aabb, Number},
     node::{Grid, Node},
     probe::{Key, Probe},
@@ -18,7 +16,7 @@ use crate::{
 /// One of a tree's items.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Item<S: Number = f32> {
-    /// What edits name it by.
+    /// Its handle, for edits.
     pub handle: Handle,
     /// The integer that it was inserted with.
     pub value: u32,
@@ -32,29 +30,30 @@ pub struct Item<S: Number = f32> {
 pub struct TreeView<'a, S: Number = f32, C = ()> {
     /// Each leaf is one item, and its position is that item's index. Items may lie off the grid.
     pub(crate) hierarchy: Hierarchy<'a>,
-    pub(super) boxes: &'a [[[S; 3]; 2]],
-    pub(super) slots: &'a [Slot],
-    pub(super) len: usize,
+    boxes: &'a [[[S; 3]; 2]],
+    slots: &'a [Slot],
+    len: usize,
     pub(crate) counter: C,
 }
 
 impl<'a, S: Number> TreeView<'a, S> {
-    /// The view of [`Tree::over`](super::Tree::over) these aligned bytes, where they cannot be written. It checks them
-    /// as [`Tree::validate`](super::Tree::validate) does, in linear time.
-    ///
-    /// # Errors
-    /// The first [`Flaw`] found; [`Flaw::BadLink`] if the bytes are too few or misaligned.
-    pub fn over(bytes: &'a [u8], capacity: usize) -> Result<Self, Flaw> {
-        let view = arena::view(bytes, capacity).ok_or(Flaw::BadLink)?;
-        view.validate()?;
-        links_for_edits::<S>(bytes, capacity).map(|()| view).ok_or(Flaw::BadLink)
-    }
-
     /// [`Self::over`] in constant time, for bytes that a tree has left or that have been checked. On any others, a query
-    /// may give wrong answers or never return.
+    /// may give wrong answers, fail a debug assertion or never return.
     #[inline]
     pub fn over_trusted(bytes: &'a [u8], capacity: usize) -> Self {
-        arena::view(bytes, capacity).unwrap_or_default()
+        // No assertion: an owner may borrow damaged bytes this way, and validate them afterwards.
+        ArenaRef::from_bytes(bytes, capacity).as_ref().and_then(Self::from_arena).unwrap_or_default()
+    }
+
+    /// `None` if the header counts more nodes or slots than there are.
+    #[inline(always)]
+    pub(super) fn from_arena(
+        &ArenaRef { header, nodes, boxes, slots, .. }: &ArenaRef<'a, S>,
+    ) -> Option<Self> {
+        let nodes = nodes.get(..header.topology.nodes as usize)?;
+        let hierarchy = Hierarchy { nodes, grid: &header.grid, root: header.topology.root };
+        let slots = slots.get(..header.slot_map.end() as usize)?;
+        Some(Self { hierarchy, boxes, slots, len: header.slot_map.used() as usize, counter: () })
     }
 }
 
@@ -76,7 +75,7 @@ impl<'a, S: Number, C: StepCounter> TreeView<'a, S, C> {
         self.len == 0
     }
 
-    /// The nodes, for figures and pictures. A leaf's position is its item's [`Handle::index`].
+    /// The nodes, for statistics and drawing. A leaf's position is its item's [`Handle::index`].
     pub fn hierarchy(&self) -> Hierarchy<'a> {
         self.hierarchy
     }
@@ -132,7 +131,7 @@ impl<'a, S: Number, C: StepCounter> TreeView<'a, S, C> {
             probe,
             self.counter,
             #[inline(always)]
-            |probe, leaf, key| match self.item_at(leaf.first) {
+            |probe, leaf, key| match self.item_at(leaf.first).asserted() {
                 Some(item) => visit(probe, &item, key),
                 None => ControlFlow::Continue(()),
             },

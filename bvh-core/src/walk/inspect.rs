@@ -1,12 +1,15 @@
-//! Going through every node in order, trusting nothing: for validation, figures and pictures.
+//! Visiting every node in order, with every link checked: for validation, statistics and drawing.
 
 use core::ops::Range;
 
-use super::{Hierarchy, MAX_DEPTH, stack::Stack};
+use super::{
+    hierarchy::{Hierarchy, MAX_DEPTH},
+    stack::Stack,
+};
 use crate::{
     error::Flaw,
     math::{Aabb, Number},
-    node::{Grid, GridBox, LANES, Leaf, Link, Node, Subgrid, Target},
+    node::{Grid, GridBox, Leaf, Link, Node, Subgrid, Target},
 };
 
 /// A node, as [`Hierarchy::for_each_node`] shows it.
@@ -14,7 +17,7 @@ use crate::{
 pub struct NodeInfo<'a> {
     /// Its place in memory, in nodes.
     pub index: usize,
-    /// The nodes and changes of grid above it; 0 at the root.
+    /// The nodes and subgrids above it; 0 at the root.
     pub depth: usize,
     pub(crate) node: &'a Node,
     pub(crate) grid: &'a Grid,
@@ -67,15 +70,9 @@ pub struct RawHierarchy<'a> {
     pub is_on_grid: bool,
 }
 
-/// What [`Hierarchy::tour`] meets.
-pub(crate) enum Stop<'a> {
-    Node(NodeInfo<'a>),
-    /// A leaf, its box, and the grid of that box.
-    Leaf(Leaf, GridBox, &'a Grid),
-}
-
+/// A node on the path from the root.
 #[derive(Clone, Copy)]
-struct Frame<'a> {
+struct Ancestor<'a> {
     node: &'a Node,
     grid: &'a Grid,
     depth: u8,
@@ -84,17 +81,9 @@ struct Frame<'a> {
 
 impl<'a> Hierarchy<'a> {
     /// Shows `visit` every node, parents before their children.
-    pub fn for_each_node(&self, mut visit: impl FnMut(&NodeInfo<'a>)) {
+    pub fn for_each_node(&self, visit: impl FnMut(&NodeInfo<'a>)) {
         // A flawed tree is shown as far as its flaw; `validate` is what reports it.
-        let _ = self.tour(
-            |_, _, _, _| true,
-            |stop| {
-                if let Stop::Node(info) = stop {
-                    visit(&info);
-                }
-                Ok(())
-            },
-        );
+        _ = self.depth_first(|_, _, _, _| true, visit, |_, _, _| Ok(()));
     }
 
     /// The box around everything, as rounded to the grid; `None` for an empty tree.
@@ -112,16 +101,11 @@ impl<'a> Hierarchy<'a> {
         }
     }
 
-    #[inline(always)]
-    pub(crate) fn root_node(&self) -> Option<&'a Node> {
-        self.nodes.get(self.root.index()).filter(|_| self.root.is_node())
-    }
-
     /// Checks links, grids, depth and that parents enclose their children, and hands `check_leaf` each leaf
     /// from first to last. It takes linear time and no scratch, whatever the nodes hold.
     pub(crate) fn validate<S: Number>(
         &self,
-        mut check_leaf: impl FnMut(Leaf, &GridBox, &Grid) -> Result<(), Flaw>,
+        check_leaf: impl FnMut(Leaf, &GridBox, &Grid) -> Result<(), Flaw>,
     ) -> Result<(), Flaw> {
         if !self.grid.is_valid::<S>() {
             return Err(Flaw::BadGrid);
@@ -133,58 +117,57 @@ impl<'a> Hierarchy<'a> {
             // Lines of the coarser grid are lines of the finer one too, so this rounds nothing away.
             grid.is_valid::<S>() && outer.contains(&outer_grid.quantize_flushed(&grid.bounds::<S>(inner)))
         };
-        self.tour(encloses, |stop| match stop {
-            Stop::Node(_) => Ok(()),
-            Stop::Leaf(leaf, bounds, grid) => check_leaf(leaf, &bounds, grid),
-        })
+        self.depth_first(encloses, |_| (), check_leaf)
     }
 
-    /// Goes depth first, lanes in order. `encloses` judges each parent's box against its child's.
-    pub(crate) fn tour(
+    /// Visits nodes and leaves in pre-order. `encloses` checks each parent's box against its child's, each with its grid.
+    fn depth_first(
         &self,
         encloses: impl Fn(&Grid, &GridBox, &Grid, &GridBox) -> bool,
-        mut visit: impl FnMut(Stop<'a>) -> Result<(), Flaw>,
+        mut visit_node: impl FnMut(&NodeInfo<'a>),
+        mut check_leaf: impl FnMut(Leaf, &GridBox, &Grid) -> Result<(), Flaw>,
     ) -> Result<(), Flaw> {
         if self.root == Link::EMPTY {
             return Ok(());
         }
-        let mut slots = Stack::<Frame<'a>, MAX_DEPTH>::slots();
+        let mut slots = Stack::<Ancestor<'a>, MAX_DEPTH>::slots();
         let mut path = Stack::new(&mut slots);
         let mut unvisited = self.nodes.len();
         let mut open = |link: Link, grid: &'a Grid, depth: u8| {
             let node = self.nodes.get(link.index()).filter(|_| link.is_node()).ok_or(Flaw::BadLink)?;
+            // Reaching more nodes than exist means a cycle or a shared node.
             unvisited = unvisited.checked_sub(1).ok_or(Flaw::BadLink)?;
             if usize::from(depth) >= MAX_DEPTH {
                 return Err(Flaw::TooDeep);
             }
             let info = NodeInfo { index: link.index(), depth: depth.into(), node, grid };
-            Ok((Frame { node, grid, depth, next_lane: 0 }, info))
+            Ok((Ancestor { node, grid, depth, next_lane: 0 }, info))
         };
         let (root, info) = open(self.root, self.grid, 0)?;
-        visit(Stop::Node(info))?;
+        visit_node(&info);
         path.push(root);
-        while let Some(frame) = path.pop() {
-            let lane = usize::from(frame.next_lane);
-            let Some(&link) = frame.node.links.get(lane) else { continue };
-            path.push(Frame { next_lane: frame.next_lane + 1, ..frame });
-            let bounds = frame.node.bounds(lane % LANES);
+        while let Some(parent) = path.pop() {
+            let lane = usize::from(parent.next_lane);
+            let Some(&link) = parent.node.links.get(lane) else { continue };
+            path.push(Ancestor { next_lane: parent.next_lane + 1, ..parent });
+            let bounds = parent.node.bounds(lane);
             let (child, info) = match link.target() {
                 Target::Nothing if link == Link::EMPTY && GridBox::EMPTY.contains(&bounds) => continue,
                 Target::Nothing | Target::Leave(_) => return Err(Flaw::BadLink),
                 Target::Leaf(leaf) => {
-                    visit(Stop::Leaf(leaf, bounds, frame.grid))?;
+                    check_leaf(leaf, &bounds, parent.grid)?;
                     continue;
                 }
-                Target::Node(_) => open(link, frame.grid, frame.depth + 1)?,
+                Target::Node(_) => open(link, parent.grid, parent.depth + 1)?,
                 Target::Subgrid(slot) => {
                     let inner = Subgrid::in_slot(self.nodes.get(slot).ok_or(Flaw::BadLink)?);
-                    open(inner.root, &inner.grid, frame.depth + 2)?
+                    open(inner.root, &inner.grid, parent.depth + 2)?
                 }
             };
-            if !encloses(frame.grid, &bounds, child.grid, &child.node.union()) {
+            if !encloses(parent.grid, &bounds, child.grid, &child.node.union()) {
                 return Err(Flaw::ChildOutside);
             }
-            visit(Stop::Node(info))?;
+            visit_node(&info);
             path.push(child);
         }
         Ok(())

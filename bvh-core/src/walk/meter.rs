@@ -2,7 +2,7 @@
 
 use core::{cell::Cell, fmt};
 
-/// Who is told of a query's steps: `()`, which costs nothing, or a `&`[`Meter`].
+/// Counts a query's steps: `()`, which costs nothing, or a `&`[`Meter`].
 pub trait StepCounter: Copy {
     /// Whether it may count at all.
     const COUNTS: bool = true;

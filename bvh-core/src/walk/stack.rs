@@ -1,6 +1,6 @@
-//! A fixed stack whose slots are never cleared and whose length stays in a register.
+//! A fixed stack whose slots start uninitialised and whose length stays in a register.
 //!
-//! Clearing the slots would cost a microcontroller a sixth of a ray.
+//! Zeroing the slots would cost a microcontroller a sixth of a ray.
 #![allow(unsafe_code)]
 
 use core::mem::MaybeUninit;
@@ -33,7 +33,7 @@ impl<'a, T: Copy, const N: usize> Stack<'a, T, N> {
     pub(crate) fn push_if(&mut self, wanted: bool, value: T) {
         debug_assert!(!wanted || self.len < N, "the tree is deeper than its bound");
         if let Some(slot) = self.slots.get_mut(self.len) {
-            slot.write(value);
+            *slot = MaybeUninit::new(value);
             self.len += usize::from(wanted);
         }
     }

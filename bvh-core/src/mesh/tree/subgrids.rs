@@ -42,7 +42,7 @@ impl Arena<'_> {
     pub(super) fn drop_added_subgrids(&mut self) -> Option<()> {
         for _ in 0..core::mem::take(&mut self.header.added_subgrids) {
             self.header.nodes -= 1;
-            let &Subgrid { root, notes: [place, ..], .. } =
+            let &Subgrid { root, owner_data: [place, ..], .. } =
                 Subgrid::in_slot(self.slots.get(self.header.nodes as usize)?);
             self.slots.get_mut(place as usize / LANES)?.links[place as usize % LANES] = root;
         }

@@ -20,8 +20,8 @@ impl<S: Scalar, C: StepCounter> TreeView<'_, S, C> {
         self.search(&mut probe, |_, item, _| visit(item))
     }
 
-    /// The item of least `cost`, and that cost; the lowest index on a tie. `bound` gives a value that nothing in a
-    /// box costs less than, and boxes are entered in that order. `None` passes a box or an item over.
+    /// The item of least `cost`, and that cost; the lowest index on a tie. This is branch and bound: `bound` gives a
+    /// lower bound on the costs in a box, and boxes are entered in that order. `None` skips a box or an item.
     pub fn minimize(
         &self,
         bound: impl Fn(&Aabb<S>) -> Option<S>,
@@ -29,7 +29,7 @@ impl<S: Scalar, C: StepCounter> TreeView<'_, S, C> {
     ) -> Option<(Item<S>, S)> {
         let mut best = None;
         let mut probe = CustomProbe::<_, _, true>::new(|bounds: &Aabb<S>| bound(bounds).map(S::sort_key));
-        self.search(&mut probe, |probe, item, _| {
+        _ = self.search(&mut probe, |probe, item, _| {
             probe.offer(&mut best, *item, cost(item), |item| item.handle)
         });
         best

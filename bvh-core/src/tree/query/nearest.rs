@@ -44,7 +44,7 @@ impl<S: Scalar, C: StepCounter> TreeView<'_, S, C> {
     }
 
     /// [`Self::nearest`] among the caller's own primitives. `distance` measures what an item stands for, which lies
-    /// in its box, or gives `None` to pass it over.
+    /// in its box, or gives `None` to skip it.
     #[inline]
     pub fn nearest_with(
         &self,
@@ -70,11 +70,11 @@ impl<S: Scalar, C: StepCounter> TreeView<'_, S, C> {
         found.clear();
         let Some(squared) = squared_limit(point, limit) else { return };
         let rank = |&(item, distance): &(Item<S>, S)| {
-            // Distances that are too great for the scalar are all held to its greatest value.
+            // Distances that are too great for the scalar all saturate, so their exact squares break the tie.
             let beyond = || S::squared_distance(point, item.bounds.clamp(point));
             (distance, (distance == S::MAX).then(beyond), item.handle)
         };
-        self.search(&mut S::DistanceProbe::new(point, squared), |probe, item, _| {
+        _ = self.search(&mut S::DistanceProbe::new(point, squared), |probe, item, _| {
             if let Some(distance) = distance(item).filter(|&distance| distance <= limit)
                 && let Some(last) = keep(found, (*item, distance), rank)
             {
@@ -85,6 +85,7 @@ impl<S: Scalar, C: StepCounter> TreeView<'_, S, C> {
     }
 }
 
+/// `None` if the query is not valid.
 #[inline(always)]
 pub(crate) fn squared_limit<S: Scalar>(point: [S; 3], limit: S) -> Option<S::Squared> {
     (is_finite(point) && limit >= S::ZERO).then(|| S::square(limit))
@@ -98,7 +99,7 @@ pub(crate) fn keep<T, R: PartialOrd>(
     mut new: T,
     rank: impl Fn(&T) -> R,
 ) -> Option<&T> {
-    // Things come roughly nearest first, so their places are near the end.
+    // Candidates come roughly nearest first, so the search starts from the end.
     let place = found.iter().rposition(|old| rank(old) < rank(&new)).map_or(0, |before| before + 1);
     if found.get(place).is_none_or(|old| rank(old) != rank(&new)) {
         found.iter_mut().skip(place).for_each(|old| core::mem::swap(old, &mut new));

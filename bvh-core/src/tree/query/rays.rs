@@ -85,8 +85,8 @@ impl<S: Scalar, C: StepCounter> TreeView<'_, S, C> {
         tmax: S,
         mut accept: impl FnMut(&Item<S>) -> bool,
     ) -> Result<Option<(Item<S>, S)>, Error> {
-        let (ray, reach) = moving.path(direction.into(), tmax)?;
-        Ok(self.first_along(ray, reach, |item, ray| {
+        let (ray, half_extents) = moving.path(direction.into(), tmax)?;
+        Ok(self.first_along(ray, half_extents, |item, ray| {
             S::box_entry(moving, ray, &item.bounds).filter(|_| accept(item))
         }))
     }
@@ -104,8 +104,8 @@ impl<S: Scalar, C: StepCounter> TreeView<'_, S, C> {
         tmax: S,
         mut hit: impl FnMut(&Item<S>, S) -> Option<S>,
     ) -> Result<Option<(Item<S>, S)>, Error> {
-        let (ray, reach) = moving.path(direction.into(), tmax)?;
-        Ok(self.first_along(ray, reach, |item, ray| hit(item, ray.tmax)))
+        let (ray, half_extents) = moving.path(direction.into(), tmax)?;
+        Ok(self.first_along(ray, half_extents, |item, ray| hit(item, ray.tmax)))
     }
 
     /// Hands `visit` each item that [`Self::sweep_where`] might give, with its `t`, until it breaks.
@@ -120,19 +120,19 @@ impl<S: Scalar, C: StepCounter> TreeView<'_, S, C> {
         tmax: S,
         visit: impl FnMut(&Item<S>, S) -> ControlFlow<B>,
     ) -> Result<Option<B>, Error> {
-        let (ray, reach) = moving.path(direction.into(), tmax)?;
-        Ok(self.all_along(moving, &ray, reach, visit))
+        let (ray, half_extents) = moving.path(direction.into(), tmax)?;
+        Ok(self.all_along(moving, &ray, half_extents, visit))
     }
 
     #[inline(always)]
     fn first_along(
         &self,
         mut ray: Ray<S>,
-        reach: [S; 3],
+        half_extents: [S; 3],
         mut hit: impl FnMut(&Item<S>, &Ray<S>) -> Option<S>,
     ) -> Option<(Item<S>, S)> {
         let mut best = None::<Item<S>>;
-        self.search(&mut S::OpenProbe::new(&ray, reach), |probe, item, _| {
+        _ = self.search(&mut S::OpenProbe::new(&ray, half_extents), |probe, item, _| {
             if let Some(t) = hit(item, &ray).filter(|&t| ray.tmin <= t && t <= ray.tmax)
                 && (t < ray.tmax || best.is_none_or(|best| item.handle < best.handle))
             {
@@ -149,10 +149,10 @@ impl<S: Scalar, C: StepCounter> TreeView<'_, S, C> {
         &self,
         moving: &Aabb<S>,
         ray: &Ray<S>,
-        reach: [S; 3],
+        half_extents: [S; 3],
         mut visit: impl FnMut(&Item<S>, S) -> ControlFlow<B>,
     ) -> Option<B> {
-        self.search(&mut S::OpenProbe::new(ray, reach), |_, item, _| {
+        self.search(&mut S::OpenProbe::new(ray, half_extents), |_, item, _| {
             S::box_entry(moving, ray, &item.bounds).map_or(ControlFlow::Continue(()), |t| visit(item, t))
         })
     }

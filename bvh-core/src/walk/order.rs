@@ -1,23 +1,24 @@
-//! The children that wait for their turn in a walk, and the order that they get it in.
+//! A walk's stack of children still to visit, and the order that they are pushed in: farthest first.
 
 use core::hint::select_unpredictable;
 
-use super::{MAX_DEPTH, stack::Stack};
+use super::{hierarchy::MAX_DEPTH, stack::Stack};
 use crate::{
     config::{HAS_SIMD, SMALL_CODE, SMALL_STACK},
+    invariant::Invariant,
     node::{LANES, Link, Node},
     probe::{Key, Lanes, Probe},
 };
 
-/// Each level leaves at most three siblings waiting.
+/// Each level leaves at most three siblings on the stack.
 pub(crate) const STACK_ENTRIES: usize = (LANES - 1) * MAX_DEPTH + 1;
 
 /// Where stack is scarce, the siblings of a level share one entry.
 const ENTRIES: usize = if SMALL_STACK { MAX_DEPTH + 1 } else { STACK_ENTRIES };
 
-/// The bits of a shared entry's key that list its lanes: two for each, the next one lowest, under a leading one. The
-/// other bits stand in for each sibling's own key: at most that if keys are distances, and else the root's.
-const TURNS: Key = 0x7f;
+/// The low bits of a shared entry's key list its lanes: two bits each, the next to visit lowest, below a 1 that ends the
+/// list. The high bits serve as every sibling's key: the nearest one's, rounded down, or zero if keys are not distances.
+const LANE_LIST: Key = 0x7f;
 
 #[derive(Clone, Copy)]
 pub(super) struct Entry {
@@ -25,40 +26,41 @@ pub(super) struct Entry {
     pub(super) key: Key,
 }
 
+/// A child whose link has not been loaded yet.
 #[derive(Clone, Copy)]
-struct Wanted {
+struct LaneKey {
     lane: usize,
     key: Key,
 }
 
-impl Wanted {
+impl LaneKey {
     #[inline(always)]
     fn entry(self, node: &Node) -> Entry {
         Entry { link: node.links[self.lane % LANES], key: self.key }
     }
 }
 
-pub(super) type Waiting<'a> = Stack<'a, Entry, ENTRIES>;
+pub(super) type TraversalStack<'a> = Stack<'a, Entry, ENTRIES>;
 
-impl Waiting<'_> {
-    /// The child whose turn it is.
+impl TraversalStack<'_> {
+    /// The next child to visit.
     #[inline(always)]
-    pub(super) fn next(&mut self, nodes: &[Node]) -> Option<Entry> {
+    pub(super) fn pop_child(&mut self, nodes: &[Node]) -> Option<Entry> {
         let entry = self.pop()?;
         if !SMALL_STACK || !entry.link.is_siblings() {
             return Some(entry);
         }
-        let (key, turns) = (entry.key & !TURNS, entry.key & TURNS);
-        self.push_if(turns >> 2 > 1, Entry { key: key | turns >> 2, ..entry });
-        Some(Wanted { lane: turns as usize, key }.entry(nodes.get(entry.link.index())?))
+        let (key, list) = (entry.key & !LANE_LIST, entry.key & LANE_LIST);
+        self.push_if(list >> 2 > 1, Entry { key: key | list >> 2, ..entry });
+        Some(LaneKey { lane: list as usize, key }.entry(nodes.get(entry.link.index()).asserted()?))
     }
 
-    /// Gives the wanted child of `node`, which is at `link`, to visit first, and takes the others.
+    /// Gives the child of `node`, which is at `link`, to visit first, and pushes the other wanted ones.
     ///
-    /// It jumps on the mask. The next node's address then rests on a guess and not on the test, so the processor
-    /// works on several nodes at once.
+    /// It branches on the mask, so the next node's address comes from branch prediction and does not wait for the box test.
+    /// The processor then works on several nodes at once.
     #[inline(always)]
-    pub(super) fn all_but_first<P: Probe>(
+    pub(super) fn push_all_but_first<P: Probe>(
         &mut self,
         link: Link,
         node: &Node,
@@ -92,16 +94,16 @@ impl Waiting<'_> {
         }
     }
 
-    /// [`Self::all_but_first`] for any mask but zero.
+    /// [`Self::push_all_but_first`] for any mask but zero.
     #[inline(always)]
-    fn sort<P: Probe>(&mut self, link: Link, node: &Node, lanes: &Lanes) -> Wanted {
+    fn sort<P: Probe>(&mut self, link: Link, node: &Node, lanes: &Lanes) -> LaneKey {
         let mut mask = lanes.mask;
         let next = |mask: &mut u32| {
             let lane = mask.trailing_zeros() as usize % LANES;
             *mask &= *mask - 1;
-            Wanted { lane, key: lanes.keys[lane] }
+            LaneKey { lane, key: lanes.keys[lane] }
         };
-        let sorted = |a: Wanted, b: Wanted| {
+        let sorted = |a: LaneKey, b: LaneKey| {
             let swap = P::ORDERED && b.key < a.key;
             (select_unpredictable(swap, b, a), select_unpredictable(swap, a, b))
         };
@@ -127,19 +129,19 @@ impl Waiting<'_> {
         a
     }
 
-    /// The last of `siblings` has the next turn.
+    /// The last of `siblings` will be popped first.
     #[inline(always)]
-    fn push_siblings<P: Probe, const N: usize>(&mut self, link: Link, node: &Node, siblings: [Wanted; N]) {
-        let mut turns = 1;
+    fn push_siblings<P: Probe, const N: usize>(&mut self, link: Link, node: &Node, siblings: [LaneKey; N]) {
+        let mut list = 1;
         for sibling in siblings {
-            turns = turns << 2 | sibling.lane as Key;
+            list = list << 2 | sibling.lane as Key;
             if !SMALL_STACK {
                 self.push(sibling.entry(node));
             }
         }
         if SMALL_STACK {
-            let key = if P::ORDERED { siblings[N - 1].key & !TURNS } else { 0 };
-            self.push(Entry { link: Link::siblings(link.index()), key: key | turns });
+            let key = if P::ORDERED { siblings[N - 1].key & !LANE_LIST } else { 0 };
+            self.push(Entry { link: Link::siblings(link.index()), key: key | list });
         }
     }
 }
