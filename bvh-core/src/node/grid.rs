@@ -216,7 +216,7 @@ impl GridBox {
         self.to_vector(simd).simd_gt(other.to_vector(simd)).to_bitmask() & 0x77 == 0
     }
 
-    /// The same box with its minima and maxima exchanged. A box overlaps `self` just if it [contains](Self::contains) that.
+    /// The box with its minima and maxima exchanged. Exactly the boxes that overlap `self` [contain](Self::contains) it.
     #[inline(always)]
     pub(crate) fn inverted(&self) -> Self {
         Self([self.0[1].map(i16::wrapping_neg), self.0[0].map(i16::wrapping_neg)])

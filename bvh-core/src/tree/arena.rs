@@ -12,7 +12,7 @@ use crate::{
     invariant::{Checked, Invariant},
     math::{Aabb, Number},
     node::{Grid, Node},
-    storage::{ALIGN, SlotMap, copy, take, take_mut},
+    storage::{ALIGN, SlotMap, take, take_mut},
 };
 
 /// The most items in a [`Tree`](super::Tree).
@@ -57,7 +57,7 @@ impl Slot {
 #[repr(C)]
 pub(super) struct Header {
     pub(super) grid: Grid,
-    triggers: RebuildTriggers,
+    pub(super) triggers: RebuildTriggers,
     pub(super) topology: TopologyHeader,
     pub(super) slot_map: SlotMap,
     unused: [u32; 5],
@@ -143,26 +143,6 @@ impl<'a, S: Number> Arena<'a, S> {
         Ok(Handle { index, generation: slot.generation })
     }
 
-    #[inline(always)]
-    pub(super) fn free_slot(&mut self, handle: Handle) {
-        if let Some(Slot { generation, value }) = self.slots.get_mut(handle.index()).asserted() {
-            _ = self.slot_map.release(handle.index, generation, value);
-        }
-    }
-
-    /// Becomes a copy of `old`, whose capacity is no greater.
-    pub(super) fn copy_from(&mut self, old: &ArenaRef<'_, S>, (parent_links, places): Parents<'_>) {
-        let Header { grid, triggers, topology, slot_map, .. } = *old.header;
-        (*self.topology.grid, *self.topology.header) = (grid, topology);
-        (*self.triggers, *self.slot_map) = (triggers, slot_map);
-        copy(old.nodes, self.topology.nodes);
-        copy(parent_links, self.topology.parent_links);
-        copy(places, self.topology.places);
-        copy(old.boxes, self.boxes);
-        self.slots.fill(Slot::zeroed());
-        copy(old.slots, self.slots);
-    }
-
     /// Frees every slot. Generations are kept, so that old handles stay stale.
     pub(super) fn clear(&mut self) {
         for slot in self.slots.iter_mut().take(self.slot_map.end() as usize).filter(|slot| slot.is_used()) {
@@ -172,36 +152,24 @@ impl<'a, S: Number> Arena<'a, S> {
     }
 }
 
-/// The parent links of nodes, and those of items.
-pub(super) type Parents<'a> = (&'a [ParentLink], &'a [Place]);
-
 /// A tree's storage, borrowed for reading.
 pub(super) struct ArenaRef<'a, S> {
     pub(super) header: &'a Header,
     pub(super) nodes: &'a [Node],
     pub(super) boxes: &'a [[[S; 3]; 2]],
     pub(super) slots: &'a [Slot],
-    rest: &'a [u8],
+    /// `None` if the bytes end too soon. That does not fail [`Self::from_bytes`], so making a view need not check it.
+    pub(super) parents: Option<(&'a [ParentLink], &'a [Place])>,
 }
 
 impl<'a, S: Number> ArenaRef<'a, S> {
-    /// As [`Arena::from_bytes`], but only as far as queries read, since each query may make a view.
+    /// As [`Arena::from_bytes`].
     #[inline(always)]
-    pub(super) fn from_bytes(mut rest: &'a [u8], capacity: usize) -> Option<Self> {
+    pub(super) fn from_bytes(mut bytes: &'a [u8], capacity: usize) -> Option<Self> {
         let capacity = capacity.min(MAX_ITEMS);
-        let (header, nodes) = (take(&mut rest, 1)?.first()?, take(&mut rest, node_slots(capacity))?);
-        Some(Self {
-            header,
-            nodes,
-            boxes: take(&mut rest, capacity)?,
-            slots: take(&mut rest, capacity)?,
-            rest,
-        })
-    }
-
-    /// The parts that only edits need; `None` if the bytes are too few.
-    pub(super) fn parents(&self) -> Option<Parents<'a>> {
-        let mut rest = self.rest;
-        Some((take(&mut rest, self.nodes.len())?, take(&mut rest, self.slots.len())?))
+        let (header, nodes) = (take(&mut bytes, 1)?.first()?, take(&mut bytes, node_slots(capacity))?);
+        let (boxes, slots) = (take(&mut bytes, capacity)?, take(&mut bytes, capacity)?);
+        let parents = take(&mut bytes, nodes.len()).zip(take(&mut bytes, capacity));
+        Some(Self { header, nodes, boxes, slots, parents })
     }
 }

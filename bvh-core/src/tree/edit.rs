@@ -82,7 +82,9 @@ impl<M: Storage, S: Number> Tree<M, S> {
         let old = arena.topology.bounds(handle.index()).asserted().unwrap_or(GridBox::EMPTY);
         arena.triggers.count_edit(&old, &GridBox::EMPTY);
         arena.topology.remove(handle.index()).assert();
-        arena.free_slot(handle);
+        if let Some(slot) = arena.slots.get_mut(handle.index()).asserted() {
+            _ = arena.slot_map.release(handle.index, &mut slot.generation, &mut slot.value);
+        }
         arena.rebuild_if_needed();
         Ok(value)
     }

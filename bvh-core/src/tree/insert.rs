@@ -82,14 +82,12 @@ impl Topology<'_> {
                 self.attach(Place::new(index, lane), &new)?;
                 return self.raise_heights_above(index);
             }
-            let children = [node.branch(0), node.branch(1), node.branch(2), node.branch(3), new];
+            let all = [node.branch(0), node.branch(1), node.branch(2), node.branch(3), new];
             let above = self.parent_links.get(index)?.place;
             let room_above = self.nodes.get(above.node()).is_some_and(|node| node.free_lane().is_some());
-            let pinned =
-                if room_above || self.header.subgrids == 0 { 0 } else { self.pinned(&children, depth) };
-            let [first, second] =
-                if room_above { best_split(&children) } else { closest_pair(&children, pinned) };
-            let pair = self.join(&children[first % OVERFULL], &children[second % OVERFULL])?;
+            let pinned = if room_above || self.header.subgrids == 0 { 0 } else { self.pinned(&all, depth) };
+            let [first, second] = if room_above { best_split(&all) } else { closest_pair(&all, pinned) };
+            let pair = self.join(&all[first % OVERFULL], &all[second % OVERFULL])?;
             // `new` takes the second's lane, unless it is the second.
             if second < LANES {
                 self.attach(Place::new(index, second), &new)?;

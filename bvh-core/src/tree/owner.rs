@@ -11,7 +11,7 @@ use crate::{
     error::{Error, Flaw},
     invariant::Invariant,
     math::Number,
-    storage::{Growth, Inline, Lent, Storage, next_capacity},
+    storage::{Growth, Inline, Lent, Storage, copy, next_capacity},
 };
 #[cfg(feature = "alloc")]
 use crate::{math::Aabb, storage::Heap};
@@ -172,9 +172,18 @@ impl<M: Storage, S: Number> Tree<M, S> {
         if capacity > self.capacity() {
             return Err(Error::Full { capacity: self.capacity() });
         }
-        let old = ArenaRef::from_bytes(bytes, capacity).and_then(|old| Some((old.parents()?, old)));
-        let (parents, old) = old.ok_or(Error::StorageTooSmall { needed: self::bytes(capacity) })?;
-        self.arena()?.copy_from(&old, parents);
+        let too_small = Error::StorageTooSmall { needed: self::bytes(capacity) };
+        let old = ArenaRef::from_bytes(bytes, capacity).ok_or(too_small)?;
+        let (parent_links, places) = old.parents.ok_or(too_small)?;
+        let Arena { triggers, slot_map, topology, boxes, slots, .. } = self.arena()?;
+        (*triggers, *slot_map) = (old.header.triggers, old.header.slot_map);
+        (*topology.grid, *topology.header) = (old.header.grid, old.header.topology);
+        copy(old.nodes, topology.nodes);
+        copy(parent_links, topology.parent_links);
+        copy(places, topology.places);
+        copy(old.boxes, boxes);
+        slots.fill(bytemuck::Zeroable::zeroed());
+        copy(old.slots, slots);
         Ok(())
     }
 

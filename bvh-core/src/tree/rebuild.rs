@@ -72,7 +72,7 @@ impl GridBuild {
 }
 
 /// Whether the grid is too coarse for a `group` within `bounds`, or for a dense core of it. The core is found by sampling
-/// pairs of items: the box of two of them has about a thirtieth of its area.
+/// pairs of items: the box of two in the core has about a thirtieth of the core's area.
 fn is_blurred(group: &[Reference], bounds: &GridBox) -> bool {
     let at = |eighths: usize| group.get(eighths * group.len() / 8).map_or(*bounds, |sample| sample.bounds);
     let has_core = || (0..4).any(|pair| blurs(&at(pair).union(&at(pair + 4)), group.len() / 32));
@@ -105,8 +105,8 @@ impl<S: Number> Arena<'_, S> {
     /// Chooses a grid and replaces all nodes. Counts the items that reach off that grid.
     #[inline(always)]
     pub(super) fn build_nodes(&mut self, quality: BuildQuality) -> Checked<u32> {
-        (*self.topology.grid, *self.topology.header) =
-            (out_of_line(|| self.choose_grid()), TopologyHeader::zeroed());
+        *self.topology.grid = out_of_line(|| self.choose_grid());
+        *self.topology.header = TopologyHeader::zeroed();
         let all: &mut [Reference] = take_mut(&mut core::mem::take(&mut self.scratch), self.slots.len())?;
         let mut off_grid = 0;
         for (reference, (index, bounds)) in all.iter_mut().zip(self.items()) {
@@ -203,8 +203,8 @@ impl<S: Number> Arena<'_, S> {
         let has_room = depth <= build.max_depth
             && (self.topology.header.subgrids as usize) < self.slot_map.used() as usize / SUBGRID_ITEMS
             && (len < all || build.root == Place::ROOT);
-        (has_room && len >= SUBGRID_ITEMS && is_blurred(group, bounds) && core_of(group, bounds).is_none())
-            .then_some(())?;
+        (has_room && len >= SUBGRID_ITEMS && is_blurred(group, bounds)).then_some(())?;
+        core_of(group, bounds).is_none().then_some(())?;
         let boxes = group.iter().filter_map(|it| self.bounds(Link(it.item()).index()).asserted());
         finer_grid(boxes, self.topology.grid_at(build.root), i32::MIN)
     }

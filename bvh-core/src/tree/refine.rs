@@ -10,7 +10,7 @@ use crate::{
     build::blurs,
     invariant::{Checked, Invariant},
     math::{Aabb, Number},
-    node::{Grid, LANES, Link, Subgrid},
+    node::{Grid, Link, Subgrid},
     storage::take_mut,
     walk::MAX_DEPTH,
 };
@@ -23,7 +23,7 @@ const MAX_LINKS: usize = 8 * SUBGRID_ITEMS;
 const ADDED_DEPTH: u32 = 6;
 
 impl<S: Number> Arena<'_, S> {
-    /// Moves the largest subtree around a small `item` that its grid is too coarse for to a subgrid, if that is worthwhile.
+    /// Finds the largest subtree around a small `item` that is too dense for its grid, and gives it a subgrid if that helps.
     #[cold]
     pub(super) fn refine_around(&mut self, item: usize) -> Checked {
         let topology = &self.topology;
@@ -93,7 +93,7 @@ impl Topology<'_> {
         let (mut next, mut len) = (0, 1);
         while let Some(&link) = links.get(..len)?.get(next) {
             if let Some(node) = self.nodes.get(link.node_index()) {
-                for child in (0..LANES).map(|lane| node.links[lane]).filter(|&child| child != Link::EMPTY) {
+                for &child in node.links.iter().filter(|&&child| child != Link::EMPTY) {
                     *links.get_mut(len)? = child;
                     len += 1;
                 }

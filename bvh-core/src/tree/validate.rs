@@ -1,7 +1,7 @@
 //! Checking an editable tree, trusting none of its bytes.
 
 use super::{
-    arena::{ArenaRef, Parents, SUBGRID_ITEMS},
+    arena::{ArenaRef, SUBGRID_ITEMS},
     topology::Place,
     view::TreeView,
 };
@@ -20,10 +20,9 @@ impl<'a, S: Number> TreeView<'a, S> {
     /// The first [`Flaw`] found; [`Flaw::BadLink`] if the bytes are too few or misaligned.
     pub fn over(bytes: &'a [u8], capacity: usize) -> Result<Self, Flaw> {
         let arena = ArenaRef::from_bytes(bytes, capacity).ok_or(Flaw::BadLink)?;
-        let (view, parents) = Self::from_arena(&arena).zip(arena.parents()).ok_or(Flaw::BadLink)?;
+        let view = Self::from_arena(&arena).ok_or(Flaw::BadLink)?;
         view.validate()?;
-        let is_valid = are_edit_links_valid(&arena, parents, &view.hierarchy);
-        if is_valid { Ok(view) } else { Err(Flaw::BadLink) }
+        if are_edit_links_valid(&arena, &view.hierarchy) { Ok(view) } else { Err(Flaw::BadLink) }
     }
 }
 
@@ -47,11 +46,8 @@ impl<S: Number, C: StepCounter> TreeView<'_, S, C> {
 }
 
 /// Whether the parent links and the free lists agree with a `hierarchy` that is valid.
-fn are_edit_links_valid<S>(
-    &ArenaRef { header, slots, .. }: &ArenaRef<'_, S>,
-    (parent_links, places): Parents<'_>,
-    hierarchy: &Hierarchy<'_>,
-) -> bool {
+fn are_edit_links_valid<S>(arena: &ArenaRef<'_, S>, hierarchy: &Hierarchy<'_>) -> bool {
+    let &ArenaRef { header, slots, parents: Some((parent_links, places)), .. } = arena else { return false };
     let is_at = |link: Link, place: Place, above: u32| match link.target() {
         Target::Node(index) | Target::Subgrid(index) => {
             parent_links.get(index).is_some_and(|own| own.place == place && (1..above).contains(&own.height))

@@ -6,7 +6,6 @@
 mod hierarchy;
 mod inspect;
 mod meter;
-mod order;
 mod stack;
 mod stats;
 mod traverse;
@@ -14,6 +13,6 @@ mod traverse;
 pub use hierarchy::{Hierarchy, MAX_DEPTH};
 pub use inspect::{Child, Content, NodeInfo, RawHierarchy};
 pub use meter::{Meter, RanOut, StepCounter, Visits};
-pub(crate) use order::STACK_ENTRIES;
 pub(crate) use stack::Stack;
 pub use stats::Stats;
+pub(crate) use traverse::STACK_ENTRIES;
