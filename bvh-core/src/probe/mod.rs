@@ -16,7 +16,7 @@ pub(crate) use custom::CustomProbe;
 pub(crate) use float::{
     MAX_INVERSE_SLOPE, PointProbe, RayOnGrid, Slab, inverse_slopes, is_ordinary, padding, widen,
 };
-pub(crate) use overlap::{BoxProbe, overlapping_lanes, overlapping_pairs};
+pub(crate) use overlap::{BoxProbe, overlapping_pairs, overlapping_pairs_by_lane};
 pub(crate) use volume::VolumeProbe;
 
 /// What a probe says of a child, and gets back when the walk goes there: a distance, or bits of what is known about it. To
