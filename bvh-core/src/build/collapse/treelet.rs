@@ -145,7 +145,7 @@ pub(crate) fn join_treelets<S: Number>(
             let bounds = match link.target() {
                 Target::Node(child) if child < top => slots.get(child)?.union(),
                 Target::Subgrid(inner) => {
-                    let Subgrid { grid, root, notes: [outer, ..] } = Subgrid::in_slot(slots.get(inner)?);
+                    let Subgrid { grid, root, owner_data: [outer, ..] } = Subgrid::in_slot(slots.get(inner)?);
                     let bounds = slots.get(root.index())?.union();
                     grid_of(Link(*outer), slots, own).regrid::<S>(&bounds, grid)
                 }

@@ -91,7 +91,7 @@ impl Arena<'_> {
         let (first_slot, words) = (top.len(), self.header.leaf_data(self.words));
         // A subgrid has zeros where a node has its links.
         for subgrid in top.iter_mut().filter(|slot| slot.links[0] == Link::EMPTY).map(Subgrid::in_slot_mut) {
-            let [_, first, len, ..] = subgrid.notes;
+            let [_, first, len, ..] = subgrid.owner_data;
             let later =
                 self.treelets.get(self.treelets.partition_point(|treelet| treelet.first < first)..)?;
             let mut bounds = Aabb::empty();
