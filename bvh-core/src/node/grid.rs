@@ -211,7 +211,8 @@ impl GridBox {
     pub(crate) fn contains(&self, other: &Self) -> bool {
         let simd = baseline();
         if is_plain(simd) {
-            return (0..2).all(|half| (0..3).all(|axis| self.0[half][axis] <= other.0[half][axis]));
+            let within = |a: &[i16; 4], b: &[i16; 4]| a[0] <= b[0] && a[1] <= b[1] && a[2] <= b[2];
+            return within(&self.0[0], &other.0[0]) && within(&self.0[1], &other.0[1]);
         }
         self.to_vector(simd).simd_gt(other.to_vector(simd)).to_bitmask() & 0x77 == 0
     }

@@ -72,7 +72,8 @@ impl Hierarchy<'_> {
             if let Target::Leave(outer) = current.link.target() {
                 (subgrid, current.link) = (outer, Link::EMPTY);
             } else {
-                current.link.is_subgrid().then_some(()).asserted()?;
+                debug_assert!(current.link.is_subgrid(), "a link leads nowhere");
+                (!current.link.is_node()).then_some(())?;
                 stack.push(Entry { link: Link::leave(subgrid), key: Key::MIN });
                 (subgrid, current.link) = (current.link, self.subtree(current.link).1);
             }
