@@ -17,7 +17,7 @@ use crate::{
 
 impl<M: Storage, S: Number> Tree<M, S> {
     /// Replaces all items by `boxes`, grouped by the surface-area heuristic. Each box's position becomes its
-    /// value and its [`Handle::index`]; [`TreeView::item_at`] gives its handle.
+    /// value and its [`Handle::index`]; [`TreeView::item_at`](super::TreeView::item_at) gives its handle.
     ///
     /// # Errors
     /// [`Error::Full`] or [`Error::InvalidBox`].
