@@ -1,9 +1,9 @@
 //! A bounding volume hierarchy that needs no allocator.
 //!
 //! A [`MeshTree`] holds the triangles of a borrowed [`Mesh`], a [`Tree`] holds boxes that come and go, and a [`Scene`]
-//! holds instances of meshes. Each lives in fixed [`storage`], and is [queried](query) through its view: [`MeshView`],
+//! holds instances of meshes. Each lives in one [`storage`], and is [queried](query) through its view: [`MeshView`],
 //! [`TreeView`] or [`SceneView`]. An [`image`] is a mesh and its tree as bytes that are queried in place. Coordinates
-//! are `f32` or [`I16F16`].
+//! are `f32` or [`I16F16`]. With a heap, an `OwnedMesh` and a `SharedScene` own all that they need.
 //!
 //! Nothing panics or recurses, and a call that returns an [`Error`] has changed nothing.
 //!
@@ -13,9 +13,10 @@
 //! - `std`: also picks the best [`VectorLevel`] at run time. Without it, the level is the one that the compiler is
 //!   told of.
 //! - `rayon`: also runs builds and ray batches on rayon's threads.
+//! - `mint`: other maths libraries' matrices as a [`Transform`], and conversions from our results.
 //! - `defmt`: `defmt::Format` for errors and results.
 #![no_std]
-#![warn(missing_debug_implementations)]
+#![warn(missing_debug_implementations, unused_results)]
 
 #[cfg(feature = "alloc")]
 extern crate alloc;

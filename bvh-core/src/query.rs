@@ -1,7 +1,7 @@
-//! Volume, distance and sweep queries, and rays with more than a first hit.
+//! What queries take and give.
 //!
 //! The queries are methods of [`MeshView`](crate::MeshView), [`TreeView`](crate::TreeView) and
-//! [`SceneView`](crate::scene::SceneView); this module holds what they take and give. They share these habits:
+//! [`SceneView`](crate::scene::SceneView), with the same names on each. They share these habits:
 //!
 //! - One that finds many things hands each to `visit` once, in no set order, until `visit` breaks. It then
 //!   returns the value that `visit` broke with.

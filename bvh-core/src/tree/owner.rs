@@ -2,6 +2,9 @@
 
 use core::marker::PhantomData;
 
+#[cfg(feature = "alloc")]
+use crate::{math::Aabb, storage::Heap};
+
 use super::{
     arena::{Arena, ArenaRef, MAX_ITEMS, bytes},
     view::TreeView,
@@ -13,8 +16,6 @@ use crate::{
     math::Number,
     storage::{Growth, Inline, Lent, Storage, copy, next_capacity},
 };
-#[cfg(feature = "alloc")]
-use crate::{math::Aabb, storage::Heap};
 
 /// The type of a [`Tree`] with inline storage for a number of items, and optionally a scalar.
 #[macro_export]

@@ -102,7 +102,7 @@ impl<S: Scalar, C: StepCounter> MeshView<'_, S, C> {
                     && faces.admit(|| incidence)
                     && let passage @ Some(_) = match incidence.weighted {
                         [true, true, true] => Some(Passage::Crossing),
-                        _ => self.passage_on_rim(ray, faces, triangle, corners),
+                        _ => self.passage_on_edge(ray, faces, triangle, corners),
                     }
                 {
                     visit(&Hit { passage, ..Hit::new(triangle, corners, crossing) }, corners)?;
@@ -117,7 +117,7 @@ impl<S: Scalar, C: StepCounter> MeshView<'_, S, C> {
     /// allows, or else one with a lower number.
     #[cold]
     #[inline(never)]
-    fn passage_on_rim(
+    fn passage_on_edge(
         &self,
         ray: &Ray<S>,
         faces: Faces,

@@ -152,7 +152,7 @@ impl BestHit {
 /// Shows `recorder` some `lanes` of `leaf`.
 #[cold]
 #[inline(never)]
-pub(super) fn note_near_misses(
+pub(super) fn record_near_misses(
     triangles: &Triangles<'_>,
     leaf: Leaf,
     lanes: u32,

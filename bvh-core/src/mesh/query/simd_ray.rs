@@ -6,7 +6,7 @@ use fearless_simd::{f32x4, f32x8, prelude::*};
 
 use super::{
     answer::Answer,
-    simd_leaf::{BestHit, LaneHits, load, note_near_misses, shear_quads, splat_shear},
+    simd_leaf::{BestHit, LaneHits, load, record_near_misses, shear_quads, splat_shear},
 };
 use crate::{
     math::{
@@ -102,9 +102,9 @@ fn trace_in<I: Simd, A: Answer, L: MissRecorder<f32>>(
             if inside == 0 {
                 return ControlFlow::Continue(());
             }
-            let on_rim = inside & weights.not_within().to_bitmask() as u32;
-            if L::IS_ACTIVE && on_rim != 0 {
-                note_near_misses(&{ *triangles }, leaf, on_rim, ray, &mut recorder);
+            let on_edge = inside & weights.not_within().to_bitmask() as u32;
+            if L::IS_ACTIVE && on_edge != 0 {
+                record_near_misses(&{ *triangles }, leaf, on_edge, ray, &mut recorder);
                 inside &= weights.inside();
             }
             let limits = each!(t in [ray.tmin, nearest.t] => f32x8::splat(simd, t));

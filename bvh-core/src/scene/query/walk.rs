@@ -30,7 +30,7 @@ impl<'a, I: Simd> OnGrid<'a, I> {
 impl<I: Simd> Walker for OnGrid<'_, I> {
     #[inline(always)]
     fn walk(self, ray: &Ray, mut visit: impl FnMut(usize, Key) -> Option<f32>) {
-        self.hierarchy.walk(
+        _ = self.hierarchy.walk(
             &mut Slab::<_, false>::on(self.simd, ray),
             (),
             #[inline(always)]
@@ -74,7 +74,7 @@ fn walk_on_grid(hierarchy: &Hierarchy<'_>, ray: &Ray, visit: Visit<'_>) {
 
 fn walk_anywhere(hierarchy: &Hierarchy<'_>, ray: &Ray, meter: Option<&Meter>, visit: Visit<'_>) {
     if ray.is_valid() {
-        hierarchy.walk(&mut <f32 as Probes>::OpenProbe::new(ray, [0.0; 3]), meter, |probe, leaf, key| {
+        _ = hierarchy.walk(&mut <f32 as Probes>::OpenProbe::new(ray, [0.0; 3]), meter, |probe, leaf, key| {
             flow(visit(leaf.first, key).map(|tmax| probe.shorten(tmax)).is_none().then_some(()))
         });
     }

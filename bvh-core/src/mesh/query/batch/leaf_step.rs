@@ -64,10 +64,10 @@ impl<I: Simd, const RECORDS: bool> Stream<'_, I, RECORDS> {
             let projected = sheared.project_triangle(load(simd, triangles, leaf, axes)?);
             let weights = projected.weights;
             let inside = weights.inside() & leaf.lanes();
-            let mut on_rim = 0;
+            let mut on_edge = 0;
             if RECORDS {
                 let is_near = weights.not_within() & !projected.outside_by(f32x8::splat(simd, width));
-                on_rim = is_near.to_bitmask() as u32 & leaf.lanes();
+                on_edge = is_near.to_bitmask() as u32 & leaf.lanes();
             }
             room.leaf_results.weights[kept % SLOTS] = each!([a, b, c] in [weights.corner_z, weights.products, weights.edges] => {
                 [a.to_array(), b.to_array(), c.to_array()]
@@ -75,8 +75,8 @@ impl<I: Simd, const RECORDS: bool> Stream<'_, I, RECORDS> {
             room.leaf_results.inside[kept % SLOTS] = [position as u8, inside as u8];
             room.stepped.cursors[position] = cursor - 1;
             kept += usize::from(inside != 0);
-            if on_rim != 0 {
-                self.near_misses.note(self.rays, slot.ray as usize, &self.view.triangles, leaf, on_rim);
+            if on_edge != 0 {
+                self.near_misses.record(self.rays, slot.ray as usize, &self.view.triangles, leaf, on_edge);
             }
         }
         Some(kept)

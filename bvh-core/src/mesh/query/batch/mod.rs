@@ -100,7 +100,7 @@ pub(crate) fn checked<'a, A>(
     scratch: &[u8],
     needed: usize,
 ) -> Result<&'a mut [A], Error> {
-    scratch.get(..needed).ok_or(Error::ScratchTooSmall { needed })?;
+    _ = scratch.get(..needed).ok_or(Error::ScratchTooSmall { needed })?;
     answers.get_mut(..rays).ok_or(Error::OutputTooShort { needed: rays })
 }
 

@@ -7,7 +7,7 @@ use crate::{
         Number, Ray,
         float::{NearMisses, power_of_two},
     },
-    mesh::{query::simd_leaf::note_near_misses, triangles::Triangles},
+    mesh::{query::simd_leaf::record_near_misses, triangles::Triangles},
     node::{Grid, Leaf},
 };
 
@@ -55,7 +55,7 @@ impl<'a, const RECORDS: bool> BatchRecorder<'a, RECORDS> {
     /// Records which of some `lanes` of `leaf` are near misses of the ray `at` a position of `rays`.
     #[cold]
     #[inline(never)]
-    pub(super) fn note(
+    pub(super) fn record(
         &mut self,
         rays: &[Ray],
         at: usize,
@@ -64,7 +64,7 @@ impl<'a, const RECORDS: bool> BatchRecorder<'a, RECORDS> {
         lanes: u32,
     ) {
         if let Some((ray, mut near_misses)) = rays.get(at).zip(self.each.get_mut(at)).asserted() {
-            note_near_misses(triangles, leaf, lanes, ray, &mut near_misses);
+            record_near_misses(triangles, leaf, lanes, ray, &mut near_misses);
         }
     }
 }

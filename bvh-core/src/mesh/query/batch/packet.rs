@@ -106,7 +106,7 @@ pub(super) fn trace<I: Simd, A: Answer, const RECORDS: bool>(
 
     let work = Budget(Cell::new(max_work));
     let mut frustum = PacketProbe::new(space, SidePlanes::new(whole, &space));
-    view.hierarchy.walk(
+    _ = view.hierarchy.walk(
         &mut frustum,
         &work,
         #[inline(always)]

@@ -180,7 +180,7 @@ impl<'a, I: Simd, const RECORDS: bool> Stream<'a, I, RECORDS> {
             self.near_misses.reach(),
         )
         .write(0, slot);
-        slot.shorten();
+        _ = slot.shorten();
         Some(next)
     }
 

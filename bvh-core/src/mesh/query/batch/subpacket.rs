@@ -212,7 +212,7 @@ pub(super) fn intersect<I: Simd, A: Answer, const RECORDS: bool>(
             let band = I::f32s::splat(simd, bands[pair % MAX_LEAF]);
             for lane in set_bits((weights.not_within() & !weights.beyond(band)).to_bitmask() as u32) {
                 let at = pair / MAX_LEAF * SUBPACKET + usize::from(register) * width + lane;
-                near_misses.note(rays, at, triangles, leaf, 1 << (pair % MAX_LEAF));
+                near_misses.record(rays, at, triangles, leaf, 1 << (pair % MAX_LEAF));
             }
         }
         subpackets[pair / MAX_LEAF % SUBPACKETS].take::<A>(register.into(), &weights, tag, &triangle);
