@@ -63,7 +63,7 @@ pub use error::{Error, Flaw};
 pub use fixed::types::I16F16;
 pub use glam::{self, Vec3};
 pub use heapless;
-pub use math::{Aabb, Hit, Number, Passage, Point, Ray, shape};
+pub use math::{Aabb, Hit, Number, Passage, Point, Ray, shape, simd_aabb};
 pub use mesh::{Mesh, MeshTree, MeshView};
 pub use probe::Scalar;
 pub use scene::{Scene, SceneView};

@@ -1,15 +1,19 @@
 //! How a broad phase lies in its storage. All zeros are an empty one.
+//!
+//! In order: the [`State`]; for each slot a record, a fat box, old attributes and an entry of the pending list; the index; the
+//! cache of pairs; and, from the first `update_with` on, the table of vetoes, which takes the end of the cache's room.
 
 use bvh_core::{
     Number, Scalar,
-    storage::{ALIGN, take, take_mut},
+    storage::{ALIGN, SlotMap, take, take_mut},
 };
 use bytemuck::{Pod, Zeroable};
 
 use crate::{
-    index::{self, Index, Point, Reader, packed_clusters},
-    record::{Former, Guard, Record},
-    veto::{self, Tally, Vetoes},
+    index::{self, Centroid, Index, IndexView, packed_clusters},
+    invariant::Checked,
+    record::{Attributes, FatBox, Record},
+    veto::{self, VetoCount, Vetoes},
 };
 
 /// The most bodies in a [`BroadPhase`](crate::BroadPhase).
@@ -17,6 +21,7 @@ pub const MAX_BODIES: usize = 1 << 23;
 /// The most pairs that a [`BroadPhase`](crate::BroadPhase) makes room for. More than this may overlap.
 pub const MAX_PAIRS: usize = 1 << 26;
 
+/// Takes a cache line, so that what follows is aligned.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct State {
@@ -25,86 +30,87 @@ pub(crate) struct State {
     /// Whether a body has moved since the last update.
     pub(crate) has_moved: u8,
     /// Whether boxes are stored as [`Pairing::Candidates`](crate::Pairing::Candidates).
-    pub(crate) is_loose: u8,
-    /// The bits of the contact margin.
-    pub(crate) margin: u32,
-    pub(crate) bodies: u32,
-    /// The slots from here on are free, and not on the free list.
-    pub(crate) slots: u32,
-    /// One more than the first free slot, or zero.
-    pub(crate) free: u32,
+    pub(crate) stores_candidates: u8,
+    /// A scalar's bits.
+    pub(crate) contact_margin: u32,
+    pub(crate) slots: SlotMap,
     /// The length of the pending list.
     pub(crate) pending: u32,
-    /// The flags of all pending bodies together.
-    pub(crate) pending_flags: u16,
-    /// Zero while nothing of a scalar is stored, and else its [`signature`].
-    pub(crate) signature: u16,
     /// The pending bodies that have changed.
     pub(crate) changed: u32,
+    /// The pairs in the cache.
     pub(crate) cached: u32,
-    pub(crate) upkeep: Upkeep,
-}
+    pub(crate) vetoes: VetoCount,
+    /// Zero while nothing of a scalar is stored, and else the [`signature`].
+    pub(crate) signature: u32,
+    /// The flags of all pending bodies together.
+    pub(crate) pending_flags: u16,
 
-/// The counts that tuning rests on.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub(crate) struct Upkeep {
-    /// The complement of the most bodies that one update's upkeep may handle.
+    // The rest only tunes the update.
+    /// How many times fat margins are halved, because the cache has overflowed.
+    pub(crate) margin_halvings: u8,
+    /// The bits in the greatest number of bodies that have been packed.
+    pub(crate) packed_bits: u8,
+    /// The complement of the most bodies that one update's upkeep may handle, so that zero is no limit.
     pub(crate) inverted_budget: u32,
     /// The next cached pair to review.
-    pub(crate) cursor: u32,
-    /// How many times margins are halved, because the cache has overflowed.
-    pub(crate) thrift: u16,
-    /// The bits in the most bodies that have been packed.
-    pub(crate) packed_bits: u16,
-    /// Sixteen times the tests for each body in the first search after packing.
-    pub(crate) fresh_rate: u32,
-    /// The tests that packing would have saved since then.
-    pub(crate) waste: u32,
-    /// The bodies that were too fast for a guard when all last searched.
-    pub(crate) hasty: u32,
+    pub(crate) review_cursor: u32,
+    /// Sixteen times the box tests for each body in the first search after packing.
+    pub(crate) packed_test_rate: u32,
+    /// The box tests that packing again would have saved since then.
+    pub(crate) excess_tests: u32,
+    /// The bodies that were too fast for a fat box when all last searched.
+    pub(crate) fast_bodies: u32,
 }
 
-/// Takes a cache line, so that what follows is aligned.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Header {
-    state: State,
-    vetoes: Tally,
+const _: () = assert!(size_of::<State>() == 64);
+
+impl State {
+    /// `memory` may be at any address.
+    #[cfg_attr(not(precompiled), inline(always))]
+    pub(crate) fn read(memory: &[u8]) -> Option<Self> {
+        bytemuck::try_pod_read_unaligned(memory.get(..size_of::<Self>())?).ok()
+    }
 }
 
-const _: () = assert!(size_of::<Header>() == 64);
-
-/// Tells a snapshot of another scalar, byte order or capacity. Its two bytes differ in their top bits.
+/// Names a snapshot's scalar and capacity. The top bit is set and bit 7 is not, which tells another byte order.
 #[inline(always)]
-pub(crate) fn signature<S: Number>(capacity: usize) -> u16 {
-    let [low, high, ..] = ((capacity as u32).wrapping_mul(0x9e37_79b9) >> 16).to_le_bytes();
-    u16::from_le_bytes([low >> 1, 0x80 | u8::from(S::IS_FLOAT) << 6 | high >> 2])
+pub(crate) fn signature<S: Number>(capacity: usize) -> u32 {
+    let capacity = capacity as u32;
+    1 << 31 | u32::from(S::IS_FLOAT) << 30 | (capacity & !0x7f) << 1 | capacity & 0x7f
 }
 
-/// Two slots. In the cache, the first has [`TOUCHING`] added while they overlap.
+/// The capacity that a [`signature`] names.
+#[cfg(feature = "alloc")]
+#[inline]
+pub(crate) fn signed_capacity(signature: u32) -> usize {
+    (signature >> 1 & 0xff_ff80 | signature & 0x7f) as usize
+}
+
+/// Two slots. In the cache, the first has [`OVERLAPPING`] added while the bodies' own boxes overlap.
 pub(crate) type Pair = [u32; 2];
-pub(crate) const TOUCHING: u32 = 1 << 31;
+pub(crate) const OVERLAPPING: u32 = 1 << 31;
 
 /// A packed index, and room for clusters to split.
 const fn clusters(bodies: usize) -> usize {
     packed_clusters(bodies) + bodies / 128
 }
 
-/// The bytes after the bodies' that make the index start a cache line.
+const SLOT_BYTES: usize =
+    size_of::<Record>() + size_of::<FatBox>() + size_of::<Attributes>() + size_of::<u32>();
+
+/// The bytes after the slots' that make the index start a cache line.
 const fn padding(bodies: usize) -> usize {
-    (bodies * (size_of::<Guard>() + size_of::<Former>() + size_of::<u32>())).wrapping_neg() % 64
+    (bodies * SLOT_BYTES).wrapping_neg() % 64
 }
 
-/// Everything but the caller's pairs. Packing borrows the cache, which therefore has room for a point a body.
+const fn cache_start(bodies: usize) -> usize {
+    size_of::<State>() + bodies * SLOT_BYTES + padding(bodies) + index::bytes(clusters(bodies), bodies)
+}
+
+/// Everything but the caller's pairs. Packing borrows the cache, which therefore has room for a centroid a body.
 const fn fixed_bytes(bodies: usize) -> usize {
-    let a_body = size_of::<Record>()
-        + size_of::<Guard>()
-        + size_of::<Former>()
-        + size_of::<u32>()
-        + size_of::<Point>();
-    let index = index::bytes(clusters(bodies), bodies);
-    size_of::<Header>() + bodies * a_body + padding(bodies) + index
+    cache_start(bodies) + bodies * size_of::<Centroid>()
 }
 
 /// The memory that a [`BroadPhase`](crate::BroadPhase) needs, in the worst case and scratch included.
@@ -117,13 +123,64 @@ pub const fn bytes(bodies: usize, pairs: usize) -> usize {
     fixed_bytes(bodies) + pairs.next_multiple_of(veto::BLOCK) * size_of::<Pair>() + ALIGN
 }
 
+/// The pairs that `len` aligned bytes have room for beside so many `bodies`.
+#[inline(always)]
+pub(crate) fn pair_capacity(len: usize, bodies: usize) -> usize {
+    len.saturating_sub(fixed_bytes(bodies)) / size_of::<Pair>()
+}
+
 /// What an edit touches.
 pub(crate) struct Bodies<'a> {
     pub(crate) state: &'a mut State,
     pub(crate) records: &'a mut [Record],
-    pub(crate) guards: &'a mut [Guard],
-    pub(crate) formers: &'a mut [Former],
+    pub(crate) fat_boxes: &'a mut [FatBox],
+    pub(crate) old_attributes: &'a mut [Attributes],
     pub(crate) pending: &'a mut [u32],
+}
+
+impl<'a> Bodies<'a> {
+    /// Takes them off the front of `memory`.
+    #[inline(always)]
+    pub(crate) fn from_bytes(memory: &mut &'a mut [u8], capacity: usize) -> Checked<Self> {
+        let capacity = capacity.min(MAX_BODIES);
+        Some(Self {
+            state: take_mut(memory, 1)?.first_mut()?,
+            records: take_mut(memory, capacity)?,
+            fat_boxes: take_mut(memory, capacity)?,
+            old_attributes: take_mut(memory, capacity)?,
+            pending: take_mut(memory, capacity)?,
+        })
+    }
+}
+
+/// What a move within a fat box touches. It takes fewer bounds checks than [`Bodies`].
+pub(crate) struct OneBody<'a> {
+    pub(crate) state: &'a mut State,
+    pub(crate) record: &'a mut Record,
+    pub(crate) fat_box: &'a FatBox,
+    /// The bytes after the fat boxes, for [`pending_list`].
+    pub(crate) rest: &'a mut [u8],
+}
+
+impl<'a> OneBody<'a> {
+    /// `None` if there is no such slot.
+    #[inline(always)]
+    pub(crate) fn from_bytes(memory: &'a mut [u8], capacity: usize, slot: usize) -> Option<Self> {
+        // No product can wrap, so one comparison with the length covers all three parts.
+        let capacity = capacity % (2 * MAX_BODIES);
+        let len = size_of::<State>() + capacity * (size_of::<Record>() + size_of::<FatBox>());
+        let (mut memory, rest) = memory.split_at_mut_checked(len)?;
+        let (state, records) = (take_mut(&mut memory, 1)?.first_mut()?, take_mut(&mut memory, capacity)?);
+        let fat_boxes = take_mut::<FatBox>(&mut memory, capacity)?;
+        Some(Self { state, record: records.get_mut(slot)?, fat_box: fat_boxes.get(slot)?, rest })
+    }
+}
+
+/// Finds it in [`OneBody::rest`].
+#[inline(always)]
+pub(crate) fn pending_list(rest: &mut [u8], capacity: usize) -> Checked<&mut [u32]> {
+    let capacity = capacity % (2 * MAX_BODIES);
+    take_mut(&mut rest.get_mut(capacity * size_of::<Attributes>()..)?, capacity)
 }
 
 /// What an update touches.
@@ -133,103 +190,63 @@ pub(crate) struct Arena<'a, S> {
     pub(crate) cache: &'a mut [Pair],
 }
 
-/// All that a short move touches.
-pub(crate) struct Front<'a> {
-    pub(crate) state: &'a mut State,
-    pub(crate) record: &'a mut Record,
-    pub(crate) guard: &'a Guard,
-    pub(crate) pending: Pending<'a>,
-}
-
-/// The pending list, which is cut out only if it is needed.
-pub(crate) struct Pending<'a> {
-    /// The formers, and all after them.
-    rest: &'a mut [u8],
-    capacity: usize,
-}
-
-impl<'a> Pending<'a> {
-    #[inline(always)]
-    pub(crate) fn list(mut self) -> Option<&'a mut [u32]> {
-        take_mut::<Former>(&mut self.rest, self.capacity)?;
-        take_mut(&mut self.rest, self.capacity)
-    }
-}
-
-impl<'a> Front<'a> {
-    #[inline(always)]
-    pub(crate) fn cut(memory: &'a mut [u8], capacity: usize, slot: usize) -> Option<Self> {
-        // No product can wrap, so one comparison with the length covers all three parts.
-        let capacity = capacity % (2 * MAX_BODIES);
-        let len = size_of::<Header>() + capacity * (size_of::<Record>() + size_of::<Guard>());
-        let (mut memory, rest) = memory.split_at_mut_checked(len)?;
-        let header: &mut Header = take_mut(&mut memory, 1)?.first_mut()?;
-        let (records, guards) = (take_mut(&mut memory, capacity)?, take_mut::<Guard>(&mut memory, capacity)?);
-        let pending = Pending { rest, capacity };
-        Some(Self {
-            state: &mut header.state,
-            record: records.get_mut(slot)?,
-            guard: guards.get(slot)?,
-            pending,
-        })
-    }
-}
-
-#[inline(always)]
-fn cut_bodies<'a>(memory: &mut &'a mut [u8], capacity: usize) -> Option<(Bodies<'a>, &'a mut Tally)> {
-    let Header { state, vetoes, .. } = take_mut(memory, 1)?.first_mut()?;
-    let (records, guards) = (take_mut(memory, capacity)?, take_mut(memory, capacity)?);
-    let (formers, pending) = (take_mut(memory, capacity)?, take_mut(memory, capacity)?);
-    Some((Bodies { state, records, guards, formers, pending }, vetoes))
-}
-
-impl<'a> Bodies<'a> {
-    #[inline(always)]
-    pub(crate) fn cut(mut memory: &'a mut [u8], capacity: usize) -> Option<Self> {
-        Some(cut_bodies(&mut memory, capacity.min(MAX_BODIES))?.0)
-    }
-}
-
 impl<'a, S: Scalar> Arena<'a, S> {
-    /// The cache has all the room for pairs until there is a veto. From then on it has what the vetoes leave.
-    pub(crate) fn cut(mut memory: &'a mut [u8], capacity: usize) -> Option<(Self, Vetoes<'a>)> {
-        let capacity = capacity.min(MAX_BODIES);
-        let (bodies, tally) = cut_bodies(&mut memory, capacity)?;
-        take_mut::<u8>(&mut memory, padding(capacity))?;
-        let index = Index::cut(&mut memory, clusters(capacity), capacity)?;
-        let pairs = memory.len().checked_sub(capacity * size_of::<Point>())? / size_of::<Pair>();
-        let blocks = if tally.has_table() { pairs / veto::BLOCK } else { 0 };
-        let cached = (memory.len() - blocks * veto::block_bytes(capacity)) / size_of::<Pair>();
-        let (cache, vetoes) = (take_mut(&mut memory, cached)?, Vetoes::cut(memory, tally, capacity, blocks)?);
+    /// Whoever changes the vetoes writes their count back to the state.
+    pub(crate) fn from_bytes(
+        mut memory: &'a mut [u8],
+        capacity: usize,
+    ) -> Checked<(Self, Vetoes<&'a mut [u16]>)> {
+        let (capacity, memory) = (capacity.min(MAX_BODIES), &mut memory);
+        let (pairs, bodies) = (pair_capacity(memory.len(), capacity), Bodies::from_bytes(memory, capacity)?);
+        _ = take_mut::<u8>(memory, padding(capacity))?;
+        let index = Index::from_bytes(memory, clusters(capacity), capacity)?;
+        let table_len = bodies.state.vetoes.table_len(capacity, pairs);
+        let cache = take_mut(memory, cache_len(memory.len(), table_len))?;
+        let vetoes = Vetoes::new(bodies.state.vetoes, take_mut(memory, table_len)?, capacity, pairs);
         Some((Self { bodies, index, cache }, vetoes))
     }
 }
 
-/// What a query reads.
+/// The cache has all of its `bytes` that the table of vetoes leaves.
+#[inline(always)]
+fn cache_len(bytes: usize, table_len: usize) -> usize {
+    (bytes - table_len * size_of::<u16>()) / size_of::<Pair>()
+}
+
+/// All of it, for reading.
 #[derive(Clone, Copy)]
 pub(crate) struct Contents<'a, S: Scalar> {
     pub(crate) state: &'a State,
     pub(crate) records: &'a [Record],
-    pub(crate) guards: &'a [Guard],
+    pub(crate) fat_boxes: &'a [FatBox],
+    pub(crate) old_attributes: &'a [Attributes],
+    /// Only the entries in use.
     pub(crate) pending: &'a [u32],
-    pub(crate) index: Reader<'a, S>,
+    pub(crate) index: IndexView<'a, S>,
+    whole: &'a [u8],
 }
 
 impl<'a, S: Scalar> Contents<'a, S> {
     #[inline]
-    pub(crate) fn cut(mut memory: &'a [u8], capacity: usize) -> Option<Self> {
-        let (capacity, memory) = (capacity.min(MAX_BODIES), &mut memory);
-        let Header { state, .. } = take(memory, 1)?.first()?;
-        let (records, guards) = (take(memory, capacity)?, take(memory, capacity)?);
-        take::<Former>(memory, capacity)?;
+    pub(crate) fn from_bytes(whole: &'a [u8], capacity: usize) -> Checked<Self> {
+        let (capacity, memory) = (capacity.min(MAX_BODIES), &mut { whole });
+        let state: &State = take(memory, 1)?.first()?;
+        let (records, fat_boxes) = (take(memory, capacity)?, take(memory, capacity)?);
+        let old_attributes = take(memory, capacity)?;
         let pending = take(memory, capacity)?.get(..state.pending as usize)?;
-        take::<u8>(memory, padding(capacity))?;
-        Some(Self {
-            state,
-            records,
-            guards,
-            pending,
-            index: Reader::cut(memory, clusters(capacity), capacity)?,
-        })
+        _ = take::<u8>(memory, padding(capacity))?;
+        let index = IndexView::from_bytes(memory, clusters(capacity), capacity)?;
+        Some(Self { state, records, fat_boxes, old_attributes, pending, index, whole })
+    }
+
+    /// The cached pairs, and the vetoes. Queries need neither.
+    #[inline]
+    pub(crate) fn pairs(&self) -> Checked<(&'a [Pair], Vetoes<&'a [u16]>)> {
+        let (capacity, count) = (self.records.len(), self.state.vetoes);
+        let (pairs, memory) =
+            (pair_capacity(self.whole.len(), capacity), &mut self.whole.get(cache_start(capacity)..)?);
+        let table_len = count.table_len(capacity, pairs);
+        let cache = take(memory, cache_len(memory.len(), table_len))?.get(..self.state.cached as usize)?;
+        Some((cache, Vetoes::new(count, take(memory, table_len)?, capacity, pairs)))
     }
 }

@@ -1,58 +1,126 @@
 //! The edits. Each is checked in full before anything changes, and only notes what the next update has to do.
 
-use bvh_core::{Error, Number};
+use bvh_core::{
+    Aabb, Error, Number,
+    simd_aabb::{SimdAabb, SimdVec3, scaled},
+};
 use bytemuck::must_cast;
 
 use crate::{
-    arena::{Bodies, Front, State, signature},
+    arena::{Bodies, OneBody, State, pending_list, signature},
     body::{Body, Filter, Handle, Kind},
-    bounds::{Bounds, Xyz, scaled},
-    record::{Former, Guard, Record, flag},
+    invariant::{Checked, assert_done, asserted},
+    record::{Attributes, FatBox, Record, flag},
 };
 
-/// A candidate's box is wider on each side by its shortest side over two to this power.
-const LOOSENESS: i32 = 4;
+/// A candidate's box is wider on each side by its shortest side times two to this power.
+const CANDIDATE_MARGIN: i32 = -4;
 
-/// The common move: of a body that is awake, stored as given, and to a valid box. `None` for any other, with
-/// nothing changed.
-#[inline(always)]
-pub(crate) fn nudge<S: Number>(
+/// The bodies in `memory`. Every constructor makes sure of the bytes, so this never fails.
+#[cfg_attr(not(precompiled), inline(always))]
+pub(crate) fn bodies(mut memory: &mut [u8], capacity: usize) -> Result<Bodies<'_>, Error> {
+    asserted(Bodies::from_bytes(&mut memory, capacity)).ok_or(Error::Full { capacity: 0 })
+}
+
+#[cfg_attr(precompiled, inline(never))]
+#[cfg_attr(not(precompiled), inline(always))]
+pub(crate) fn set_bounds<S: Number>(
     memory: &mut [u8],
     capacity: usize,
     handle: Handle,
-    bounds: &Bounds<S>,
-) -> Option<()> {
-    let Front { state, record, guard, pending } = Front::cut(memory, capacity, handle.index())?;
+    bounds: &Aabb<S>,
+) -> Result<(), Error> {
+    let bounds = SimdAabb::new(bounds);
+    match try_common_move(memory, capacity, handle, &bounds) {
+        true => Ok(()),
+        false => any_move(memory, capacity, handle, bounds.min, bounds.max),
+    }
+}
+
+/// Moves a body that is awake to a valid box, unless it is a candidate that needs a new box. Gives false for any other
+/// move, with nothing changed.
+#[inline(always)]
+fn try_common_move<S: Number>(
+    memory: &mut [u8],
+    capacity: usize,
+    handle: Handle,
+    bounds: &SimdAabb<S>,
+) -> bool {
+    let Some(OneBody { state, record, fat_box, rest }) =
+        OneBody::from_bytes(memory, capacity, handle.index())
+    else {
+        return false;
+    };
     let is_awake = record.flags & (flag::PRESENT | flag::ASLEEP) == flag::PRESENT;
-    (guard.generation == handle.generation && is_awake && bounds.is_valid()).then_some(())?;
+    if !(fat_box.generation == handle.generation && is_awake && bounds.is_valid()) {
+        return false;
+    }
     let mut bounds = *bounds;
-    if state.margin | u32::from(state.is_loose) != 0 {
-        bounds = bounds.grown(must_cast(state.margin));
-        if state.is_loose != 0 {
-            return still_fits(&record.now(), &bounds).then_some(());
+    if state.widens_boxes() {
+        bounds = bounds.grown(must_cast(state.contact_margin));
+        if state.stores_candidates != 0 {
+            return still_fits(&record.now(), &bounds);
         }
     }
-    if record.now().equals(&bounds) {
-        return Some(());
+    if record.now().is_identical(&bounds) {
+        return true;
     }
-    if !guard.holds(&bounds) {
-        state.enlist(record, handle.index, flag::ESCAPED, pending.list()?)?;
+    if !fat_box.holds(&bounds) {
+        let pending = pending_list(rest, capacity);
+        assert_done(pending.and_then(|pending| state.enlist(record, handle.index, flag::ESCAPED, pending)));
     }
     record.move_to(&bounds, state.frame);
     state.has_moved = 1;
-    Some(())
+    true
+}
+
+#[inline(never)]
+fn any_move<S: Number>(
+    memory: &mut [u8],
+    capacity: usize,
+    handle: Handle,
+    min: SimdVec3<S>,
+    max: SimdVec3<S>,
+) -> Result<(), Error> {
+    let (mut bodies, given) = (bodies(memory, capacity)?, SimdAabb { min, max });
+    let (State { frame, contact_margin, stores_candidates, .. }, value) =
+        (*bodies.state, bodies.find(handle)?.0.value);
+    let bounds = bodies.state.stored(&given, value)?;
+    let (record, fat_box) = bodies.find(handle)?;
+    if record.now().is_identical(&bounds)
+        || stores_candidates != 0 && still_fits(&record.now(), &given.grown(must_cast(contact_margin)))
+    {
+        return Ok(());
+    }
+    record.move_to(&bounds, frame);
+    record.flags &= !flag::ASLEEP;
+    if !fat_box.holds(&bounds) {
+        bodies.enlist(handle.index(), flag::ESCAPED);
+    }
+    bodies.state.has_moved = 1;
+    Ok(())
 }
 
 /// Whether a candidate's stored box may stand for `bounds`: it holds them, and is not much larger.
 #[inline(always)]
-fn still_fits<S: Number>(stored: &Bounds<S>, bounds: &Bounds<S>) -> bool {
-    stored.contains(bounds) && bounds.contains(&stored.shrunk(scaled(bounds.size().least(), 2 - LOOSENESS)))
+fn still_fits<S: Number>(stored: &SimdAabb<S>, bounds: &SimdAabb<S>) -> bool {
+    stored.contains(bounds)
+        && bounds.contains(&stored.shrunk(scaled(bounds.size().min_element(), CANDIDATE_MARGIN + 2)))
+}
+
+/// The box that `bounds` sweeps over `displacement`. It is not valid unless both ends are.
+#[cfg_attr(precompiled, inline(never))]
+#[cfg_attr(not(precompiled), inline(always))]
+pub(crate) fn swept<S: Number>(bounds: &Aabb<S>, displacement: [S; 3]) -> Aabb<S> {
+    let (start, by) = (SimdAabb::new(bounds), SimdVec3::new(displacement));
+    let end = SimdAabb { min: start.min.plus(by), max: start.max.plus(by) }.to_aabb();
+    if bounds.is_valid() && end.is_valid() { bounds.union(&end) } else { Aabb::empty() }
 }
 
 impl State {
     /// Puts a body on the `pending` list, and gives it more `flags`.
     #[inline(always)]
-    fn enlist(&mut self, record: &mut Record, slot: u32, flags: u16, pending: &mut [u32]) -> Option<()> {
+    fn enlist(&mut self, record: &mut Record, slot: u32, flags: u16, pending: &mut [u32]) -> Checked {
         if !record.has(flag::PENDING) {
             *pending.get_mut(self.pending as usize)? = slot;
             self.pending += 1;
@@ -62,35 +130,42 @@ impl State {
         Some(())
     }
 
+    #[inline(always)]
+    fn widens_boxes(&self) -> bool {
+        self.contact_margin | u32::from(self.stores_candidates) != 0
+    }
+
     /// The box that stands for `bounds`.
     #[inline(always)]
-    fn stored<S: Number>(&self, bounds: &Bounds<S>, item: u32) -> Result<Bounds<S>, Error> {
+    fn stored<S: Number>(&self, bounds: &SimdAabb<S>, item: u32) -> Result<SimdAabb<S>, Error> {
         if !bounds.is_valid() {
             return Err(Error::InvalidBox { item });
         }
-        Ok(if self.margin | u32::from(self.is_loose) == 0 { *bounds } else { self.enlarged(bounds) })
+        Ok(if self.widens_boxes() { self.widened(bounds) } else { *bounds })
     }
 
     #[inline(never)]
-    fn enlarged<S: Number>(&self, bounds: &Bounds<S>) -> Bounds<S> {
-        let bounds = bounds.grown(must_cast(self.margin));
-        let side = if self.is_loose == 0 { S::ZERO } else { bounds.size().least().lesser(S::MAX) };
-        bounds.grown(scaled(side, -LOOSENESS))
+    fn widened<S: Number>(&self, bounds: &SimdAabb<S>) -> SimdAabb<S> {
+        let bounds = bounds.grown(must_cast(self.contact_margin));
+        let side =
+            if self.stores_candidates == 0 { S::ZERO } else { bounds.size().min_element().lesser(S::MAX) };
+        bounds.grown(scaled(side, CANDIDATE_MARGIN))
     }
 }
 
 impl Bodies<'_> {
     #[inline(always)]
-    fn find(&mut self, handle: Handle) -> Result<(&mut Record, &mut Guard), Error> {
-        let guard = self.guards.get_mut(handle.index());
-        let guard = guard.filter(|guard| guard.is_used() && guard.generation == handle.generation);
-        self.records.get_mut(handle.index()).zip(guard).ok_or(Error::StaleHandle)
+    fn find(&mut self, handle: Handle) -> Result<(&mut Record, &mut FatBox), Error> {
+        let fat_box = self.fat_boxes.get_mut(handle.index());
+        let fat_box = fat_box.filter(|fat_box| fat_box.is_used() && fat_box.generation == handle.generation);
+        self.records.get_mut(handle.index()).zip(fat_box).ok_or(Error::StaleHandle)
     }
 
     /// Puts a body on the pending list, and gives it more `flags`.
     #[inline(always)]
-    pub(crate) fn enlist(&mut self, slot: usize, flags: u16) -> Option<()> {
-        self.state.enlist(self.records.get_mut(slot)?, slot as u32, flags, self.pending)
+    pub(crate) fn enlist(&mut self, slot: usize, flags: u16) {
+        let record = self.records.get_mut(slot);
+        assert_done(record.and_then(|record| self.state.enlist(record, slot as u32, flags, self.pending)));
     }
 
     /// Empties the cache, so that every body searches for its pairs in the next update.
@@ -105,70 +180,49 @@ impl Bodies<'_> {
         }
     }
 
-    /// Comes before any edit but a move.
+    /// Saves what a body was at the last update, and enlists it. Comes before any edit but a move.
     #[inline(never)]
-    fn will_change(&mut self, slot: usize, mut flags: u16) -> Option<()> {
-        if let Some(record) = self.records.get(slot).filter(|record| !record.has(flag::CHANGED)) {
-            *self.formers.get_mut(slot)? = Former { filter: record.filter, value: record.value };
+    fn will_change(&mut self, slot: usize, mut flags: u16) {
+        if let Some((record, old)) = asserted(self.records.get(slot).zip(self.old_attributes.get_mut(slot)))
+            && !record.has(flag::CHANGED)
+        {
+            *old = Attributes { filter: record.filter, value: record.value };
             flags |= if record.has(flag::STATIC) { flag::WAS_STATIC } else { 0 };
             self.state.changed = self.state.changed.wrapping_add(1);
         }
-        self.enlist(slot, flag::CHANGED | flags)
+        self.enlist(slot, flag::CHANGED | flags);
     }
 
+    #[cfg_attr(precompiled, inline(never))]
     pub(crate) fn insert<S: Number>(&mut self, body: &Body<S>) -> Result<Handle, Error> {
-        let bounds = self.state.stored(&Bounds::of(&body.bounds), body.value)?;
-        let reused = self.state.free.checked_sub(1);
-        let (index, capacity) = (reused.unwrap_or(self.state.slots), self.records.len());
-        self.will_change(index as usize, flag::NEW | flag::ESCAPED);
-        let slot = self.records.get_mut(index as usize).zip(self.guards.get_mut(index as usize));
-        let (record, guard) = slot.ok_or(Error::Full { capacity })?;
-        match reused {
-            Some(_) => self.state.free = record.value,
-            None => self.state.slots += 1,
+        let bounds = self.state.stored(&SimdAabb::new(&body.bounds), body.value)?;
+        let (slot, capacity) = (self.state.slots.vacant() as usize, self.records.len());
+        if slot < capacity {
+            self.will_change(slot, flag::NEW | flag::ESCAPED);
         }
-        (self.state.bodies, self.state.signature) =
-            (self.state.bodies.wrapping_add(1), signature::<S>(capacity));
+        let (record, fat_box) =
+            self.records.get_mut(slot).zip(self.fat_boxes.get_mut(slot)).ok_or(Error::Full { capacity })?;
+        self.state.slots.take(&mut fat_box.generation, record.value);
+        self.state.signature = signature::<S>(capacity);
         record.move_to(&bounds, self.state.frame);
         record.set_kind(body.kind);
         (record.filter, record.value, record.flags) = (body.filter, body.value, record.flags | flag::PRESENT);
-        guard.generation = guard.generation.wrapping_add(1);
-        Ok(Handle { index, generation: guard.generation })
+        Ok(Handle { index: slot as u32, generation: fat_box.generation })
     }
 
     pub(crate) fn remove(&mut self, handle: Handle) -> Result<u32, Error> {
-        self.find(handle)?;
+        let mut slots = self.state.slots;
+        _ = self.find(handle)?;
         self.will_change(handle.index(), flag::ESCAPED);
-        let next_free = core::mem::replace(&mut self.state.free, handle.index + 1);
-        self.state.bodies = self.state.bodies.wrapping_sub(1);
-        let (record, guard) = self.find(handle)?;
-        guard.generation = guard.generation.wrapping_add(1);
+        let (record, fat_box) = self.find(handle)?;
         (record.filter, record.flags) = (Filter::NONE, record.flags & !flag::PRESENT);
-        Ok(core::mem::replace(&mut record.value, next_free))
-    }
-
-    /// Any move.
-    #[inline(always)]
-    pub(crate) fn set_bounds<S: Number>(&mut self, handle: Handle, given: &Bounds<S>) -> Result<(), Error> {
-        let (State { frame, margin, is_loose, .. }, value) = (*self.state, self.find(handle)?.0.value);
-        let bounds = self.state.stored(given, value)?;
-        let (record, guard) = self.find(handle)?;
-        if record.now().equals(&bounds)
-            || is_loose != 0 && still_fits(&record.now(), &given.grown(must_cast(margin)))
-        {
-            return Ok(());
-        }
-        record.move_to(&bounds, frame);
-        record.flags &= !flag::ASLEEP;
-        if !guard.holds(&bounds) {
-            self.enlist(handle.index(), flag::ESCAPED);
-        }
-        self.state.has_moved = 1;
-        Ok(())
+        let value = slots.release(handle.index, &mut fat_box.generation, &mut record.value);
+        self.state.slots = slots;
+        Ok(value)
     }
 
     pub(crate) fn set_filter(&mut self, handle: Handle, filter: Filter) -> Result<(), Error> {
-        self.find(handle)?;
+        _ = self.find(handle)?;
         self.will_change(handle.index(), 0);
         self.find(handle).map(|(record, _)| record.filter = filter)
     }
@@ -177,28 +231,28 @@ impl Bodies<'_> {
         let record = *self.find(handle)?.0;
         if record.has(flag::STATIC) != (kind == Kind::Static) {
             self.will_change(handle.index(), 0);
-        } else if kind == Kind::Asleep && !record.has(flag::PARKED) {
+        } else if kind == Kind::Asleep && !record.has(flag::TIGHT) {
             self.enlist(handle.index(), 0);
         }
         self.find(handle).map(|(record, _)| record.set_kind(kind))
     }
 
+    #[cfg_attr(precompiled, inline(never))]
     pub(crate) fn shift_origin<S: Number>(&mut self, origin: [S; 3]) -> Result<(), Error> {
-        let shifted = |record: &Record| {
-            let (Bounds { min, max }, origin) = (record.now(), Xyz::new(origin));
-            let bounds = Bounds { min: min.minus(origin), max: max.minus(origin) };
+        let origin = SimdVec3::new(origin);
+        let shifted = |SimdAabb { min, max }| SimdAabb { min: min.minus(origin), max: max.minus(origin) };
+        let fits = |record: &Record| {
+            let bounds = shifted(record.now());
             // Fixed point saturates, so only the way back shows that it overflowed.
-            let back = Bounds { min: bounds.min.plus(origin), max: bounds.max.plus(origin) };
-            let fits = S::IS_FLOAT || back.equals(&record.now());
-            (fits && bounds.is_valid()).then_some(bounds)
+            let back = SimdAabb { min: bounds.min.plus(origin), max: bounds.max.plus(origin) };
+            (S::IS_FLOAT || back.is_identical(&record.now())) && bounds.is_valid()
         };
-        let mut present = self.records.iter().filter(|record| record.has(flag::PRESENT));
-        if let Some(record) = present.find(|record| shifted(record).is_none()) {
+        if let Some(record) = self.records.iter().find(|record| record.has(flag::PRESENT) && !fits(record)) {
             return Err(Error::InvalidBox { item: record.value });
         }
         for slot in 0..self.records.len() {
             if let Some(record) = self.records.get_mut(slot).filter(|record| record.has(flag::PRESENT)) {
-                record.move_to(&shifted(record).unwrap_or(record.now()), self.state.frame);
+                record.move_to(&shifted(record.now()), self.state.frame);
                 self.enlist(slot, flag::ESCAPED);
             }
         }

@@ -17,13 +17,17 @@
 //!
 //! # Features
 //!
-//! - `alloc`: a broad phase that owns memory on the heap.
+//! - `alloc`: a broad phase that owns memory on the heap, and can grow.
 //! - `std`: also picks the best vector level at run time.
 //! - `defmt`: `defmt::Format` for errors and events.
 #![no_std]
+#![warn(missing_debug_implementations)]
+
+#[cfg(feature = "alloc")]
+extern crate alloc;
 
 // Layers, lowest first: each uses only those above it in this list.
-mod bounds;
+mod invariant;
 
 mod index;
 
@@ -39,7 +43,12 @@ mod edit;
 
 mod update;
 
+mod events;
+
 mod validate;
+
+#[cfg(feature = "alloc")]
+mod grow;
 
 mod view;
 
@@ -47,10 +56,15 @@ mod once;
 
 mod phase;
 
+#[cfg(precompiled)]
+#[doc(hidden)]
+pub mod precompile;
+
 pub use arena::{MAX_BODIES, MAX_PAIRS, bytes};
 pub use body::{Body, Change, Event, Filter, Handle, Kind, Pairing};
 #[doc(no_inline)]
 pub use bvh_core::storage;
+pub use events::Flow;
 pub use once::{find_pairs, find_pairs_between, scratch_bytes};
 pub use phase::BroadPhase;
 pub use veto::TooManyVetoes;

@@ -2,19 +2,21 @@
 
 use bvh_core::{
     Aabb, Error, Scalar,
+    simd_aabb::SimdAabb,
     storage::{ALIGN, aligned, take_mut},
 };
 
 use crate::{
     arena::MAX_BODIES,
-    bounds::Bounds,
-    index::{self, Index, Meeting, Point, Sink, packed_clusters},
+    events::erased,
+    index::{self, Centroid, Index, Partners, Sink, packed_clusters},
+    invariant::{Checked, assert_done},
 };
 
 /// The scratch that [`find_pairs`] and [`find_pairs_between`] need for so many `boxes` in all.
 pub const fn scratch_bytes(boxes: usize) -> usize {
     let boxes = if boxes < MAX_BODIES { boxes } else { MAX_BODIES };
-    index::bytes(clusters(boxes), boxes) + boxes * size_of::<Point>() + ALIGN
+    index::bytes(clusters(boxes), boxes) + boxes * size_of::<Centroid>() + ALIGN
 }
 
 /// Enough for two sets, however the boxes are shared between them.
@@ -29,11 +31,9 @@ const fn clusters(boxes: usize) -> usize {
 pub fn find_pairs<S: Scalar>(
     boxes: &[Aabb<S>],
     scratch: &mut [u8],
-    mut visit: impl FnMut([u32; 2]),
+    visit: impl FnMut([u32; 2]),
 ) -> Result<(), Error> {
-    find(&[boxes], scratch, &mut |pairs| {
-        pairs.iter().for_each(|&[a, b]| visit([a.min(b), a.max(b)]));
-    })
+    find_within(boxes, scratch, erased!(visit))
 }
 
 /// Hands `visit` the positions of each box of `first` and each of `second` that overlap.
@@ -46,12 +46,21 @@ pub fn find_pairs_between<S: Scalar>(
     scratch: &mut [u8],
     mut visit: impl FnMut([u32; 2]),
 ) -> Result<(), Error> {
-    find(&[first, second], scratch, &mut |pairs| {
-        pairs.iter().for_each(|&[a, b]| visit([a, b]));
-    })
+    find(&[first, second], scratch, &mut |pairs| pairs.iter().for_each(|&pair| visit(pair)))
 }
 
-/// The first set searches the last.
+#[cfg_attr(precompiled, inline(never))]
+#[cfg_attr(not(precompiled), inline(always))]
+fn find_within<S: Scalar>(
+    boxes: &[Aabb<S>],
+    scratch: &mut [u8],
+    mut visit: impl FnMut([u32; 2]),
+) -> Result<(), Error> {
+    find(&[boxes], scratch, &mut |pairs| pairs.iter().for_each(|&[a, b]| visit([a.min(b), a.max(b)])))
+}
+
+/// The boxes of the first set search among those of the last.
+#[cfg_attr(precompiled, inline(never))]
 fn find<S: Scalar>(sets: &[&[Aabb<S>]], scratch: &mut [u8], sink: Sink<'_>) -> Result<(), Error> {
     let count = sets.iter().map(|set| set.len()).sum();
     if count > MAX_BODIES {
@@ -63,28 +72,24 @@ fn find<S: Scalar>(sets: &[&[Aabb<S>]], scratch: &mut [u8], sink: Sink<'_>) -> R
     }
     let needed = scratch_bytes(count);
     let scratch = scratch.get_mut(..needed).ok_or(Error::ScratchTooSmall { needed })?;
-    search(sets, count, aligned(scratch), sink);
+    assert_done(search(sets, count, aligned(scratch), sink));
     Ok(())
 }
 
-fn search<S: Scalar>(
-    sets: &[&[Aabb<S>]],
-    count: usize,
-    mut scratch: &mut [u8],
-    sink: Sink<'_>,
-) -> Option<()> {
-    let mut index = Index::<S>::cut(&mut scratch, clusters(count), count)?;
+fn search<S: Scalar>(sets: &[&[Aabb<S>]], count: usize, mut scratch: &mut [u8], sink: Sink<'_>) -> Checked {
+    let mut index = Index::<S>::from_bytes(&mut scratch, clusters(count), count)?;
     index.reset();
-    let (points, mut packed) = (take_mut::<Point>(&mut scratch, count)?, 0);
+    let (centroids, mut packed) = (take_mut::<Centroid>(&mut scratch, count)?, 0);
     for (number, set) in sets.iter().enumerate() {
-        for (item, (point, bounds)) in points.iter_mut().zip(*set).enumerate() {
-            *point = Point::new(item, &Bounds::of(bounds));
+        for (item, (centroid, bounds)) in centroids.iter_mut().zip(*set).enumerate() {
+            *centroid = Centroid::new(item, &SimdAabb::new(bounds));
         }
         let first = packed;
-        packed = index.pack(points.get_mut(..set.len())?, first)?;
-        index.fill(first..packed, |item| Some((Bounds::of(set.get(item)?), number == 0)))?;
+        packed = index.pack(centroids.get_mut(..set.len())?, first)?;
+        let _swollen =
+            index.fill(first..packed, |item| Some((SimdAabb::new(set.get(item)?), number == 0)))?;
     }
     index.build_tree(packed)?;
-    index.search(if sets.len() == 1 { Meeting::All } else { Meeting::Unmarked }, sink);
+    let _cost = index.search(if sets.len() == 1 { Partners::All } else { Partners::Unmarked }, sink);
     Some(())
 }

@@ -1,20 +1,24 @@
 //! The broad phase over its storage.
 
-use core::marker::PhantomData;
+use core::{fmt, marker::PhantomData};
 
+#[cfg(feature = "alloc")]
+use bvh_core::storage::Heap;
 use bvh_core::{
     Aabb, Error, Flaw, Scalar,
-    storage::{ALIGN, Inline, Lent, Storage, aligned},
+    storage::{ALIGN, Growth, Inline, Lent, Storage, aligned},
 };
 use bytemuck::must_cast;
 
+#[cfg(feature = "alloc")]
+use crate::grow;
 use crate::{
-    arena::{Arena, Bodies, Contents, MAX_BODIES, State, bytes, signature},
-    body::{Body, Change, Event, Filter, Handle, Kind, Pairing},
-    bounds::{Bounds, Xyz},
+    arena::{Bodies, MAX_BODIES, State, bytes, pair_capacity, signature},
+    body::{Body, Event, Filter, Handle, Kind, Pairing},
     edit,
-    index::Meeting,
-    validate::{is_signed, validate},
+    events::{self, Flow, erased},
+    invariant::{assert_done, asserted},
+    validate::{self, is_margin},
     veto::TooManyVetoes,
     view::View,
 };
@@ -42,7 +46,6 @@ pub struct BroadPhase<M, S = f32> {
 
 impl<const BODIES: usize, const BYTES: usize, S> BroadPhase<Inline<BODIES, BYTES>, S> {
     /// An empty broad phase, all zeros. [`inline_broad_phase!`] names its type.
-    #[allow(clippy::new_without_default, reason = "`Default` would invite passing an arena by value")]
     pub const fn new() -> Self {
         const {
             assert!(
@@ -51,6 +54,12 @@ impl<const BODIES: usize, const BYTES: usize, S> BroadPhase<Inline<BODIES, BYTES
             )
         }
         Self { storage: Inline::EMPTY, scalar: PhantomData }
+    }
+}
+
+impl<const BODIES: usize, const BYTES: usize, S> Default for BroadPhase<Inline<BODIES, BYTES>, S> {
+    fn default() -> Self {
+        Self::new()
     }
 }
 
@@ -73,11 +82,46 @@ impl<'a, S> BroadPhase<Lent<'a>, S> {
 }
 
 #[cfg(feature = "alloc")]
-impl<S> BroadPhase<bvh_core::storage::Heap, S> {
-    /// An empty broad phase on the heap, for `bodies` or [`MAX_BODIES`] if that is less. See [`bytes`] for `pairs`.
+impl<S> BroadPhase<Heap, S> {
+    /// An empty broad phase on the heap, for `bodies` or [`MAX_BODIES`] if that is less. See [`bytes`] for `pairs`. It grows
+    /// only by [`Self::reserve`], whereas the [default](Self::default) one grows by itself.
     pub fn with_capacity(bodies: usize, pairs: usize) -> Self {
-        let storage = bvh_core::storage::Heap::new(bytes(bodies, pairs) - ALIGN, bodies.min(MAX_BODIES));
-        Self { storage, scalar: PhantomData }
+        Self { storage: Heap::new(bytes(bodies, pairs) - ALIGN, bodies.min(MAX_BODIES)), scalar: PhantomData }
+    }
+
+    /// Makes room for `more_bodies` and `more_pairs` than it holds, at least doubling a capacity that must grow. It may be
+    /// called at any time. Handles, pairs, vetoes, edits and settings all stay as they are.
+    ///
+    /// # Errors
+    /// [`Error::Full`] beyond [`MAX_BODIES`] or [`MAX_PAIRS`](crate::MAX_PAIRS).
+    pub fn reserve(&mut self, more_bodies: usize, more_pairs: usize) -> Result<(), Error>
+    where
+        S: Scalar,
+    {
+        // The cache may hold more than its share, in the room that packing borrows.
+        let held = |state: State| (state.cached as usize).min(self.pair_capacity()).max(state.vetoes.get());
+        let pairs = self.state().map_or(0, held).saturating_add(more_pairs);
+        let bodies = self.len().saturating_add(more_bodies);
+        grow::reserve::<S>(&mut self.storage, bodies, pairs, &[])
+    }
+}
+
+#[cfg(feature = "alloc")]
+impl<S> Default for BroadPhase<Heap, S> {
+    /// An empty broad phase that grows by itself: for bodies as they are inserted, and for pairs and vetoes at the end of an
+    /// update that had too little room.
+    fn default() -> Self {
+        Self { storage: Self::with_capacity(0, 0).storage.growing(), scalar: PhantomData }
+    }
+}
+
+impl<M: Storage, S: Scalar> fmt::Debug for BroadPhase<M, S> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("BroadPhase")
+            .field("len", &self.len())
+            .field("capacity", &self.capacity())
+            .field("pair_capacity", &self.pair_capacity())
+            .finish_non_exhaustive()
     }
 }
 
@@ -87,9 +131,14 @@ impl<M: Storage, S: Scalar> BroadPhase<M, S> {
         self.storage.capacity()
     }
 
+    /// The pairs that there is room for; see [`bytes`].
+    pub fn pair_capacity(&self) -> usize {
+        pair_capacity(self.storage.bytes().len(), self.capacity())
+    }
+
     /// The number of bodies.
     pub fn len(&self) -> usize {
-        self.contents().map_or(0, |contents| contents.state.bodies as usize)
+        self.state().map_or(0, |state| state.slots.used() as usize)
     }
 
     /// Whether there are no bodies.
@@ -103,6 +152,9 @@ impl<M: Storage, S: Scalar> BroadPhase<M, S> {
     /// [`Error::Full`], or [`Error::InvalidBox`] naming its value.
     #[inline]
     pub fn insert(&mut self, body: &Body<S>) -> Result<Handle, Error> {
+        if self.grows() && self.len() == self.capacity() && body.bounds.is_valid() {
+            self.make_room(1)?;
+        }
         self.bodies()?.insert(body)
     }
 
@@ -111,7 +163,7 @@ impl<M: Storage, S: Scalar> BroadPhase<M, S> {
     /// # Errors
     /// [`Error::Full`], [`Error::OutputTooShort`] or [`Error::InvalidBox`].
     pub fn insert_all(&mut self, bodies: &[Body<S>], handles: &mut [Handle]) -> Result<(), Error> {
-        if bodies.len() > self.capacity().saturating_sub(self.len()) {
+        if !self.grows() && bodies.len() > self.capacity().saturating_sub(self.len()) {
             return Err(Error::Full { capacity: self.capacity() });
         }
         let handles =
@@ -119,6 +171,7 @@ impl<M: Storage, S: Scalar> BroadPhase<M, S> {
         if let Some(body) = bodies.iter().find(|body| !body.bounds.is_valid()) {
             return Err(Error::InvalidBox { item: body.value });
         }
+        self.make_room(bodies.len())?;
         let mut slots = self.bodies()?;
         bodies.iter().zip(handles).try_for_each(|(body, handle)| slots.insert(body).map(|new| *handle = new))
     }
@@ -138,16 +191,8 @@ impl<M: Storage, S: Scalar> BroadPhase<M, S> {
     /// [`Error::StaleHandle`], or [`Error::InvalidBox`] naming the body's value.
     #[inline]
     pub fn set_bounds(&mut self, handle: Handle, bounds: &Aabb<S>) -> Result<(), Error> {
-        let (capacity, bounds) = (self.capacity(), Bounds::of(bounds));
-        match edit::nudge(self.storage.bytes_mut(), capacity, handle, &bounds) {
-            Some(()) => Ok(()),
-            None => self.set_any_bounds(handle, bounds.min, bounds.max),
-        }
-    }
-
-    #[inline(never)]
-    fn set_any_bounds(&mut self, handle: Handle, min: Xyz<S>, max: Xyz<S>) -> Result<(), Error> {
-        self.bodies()?.set_bounds(handle, &Bounds { min, max })
+        let capacity = self.storage.capacity();
+        edit::set_bounds(self.storage.bytes_mut(), capacity, handle, bounds)
     }
 
     /// Gives a fast body the box that `bounds` sweeps over `displacement`, so that it pairs with all on its way.
@@ -160,10 +205,7 @@ impl<M: Storage, S: Scalar> BroadPhase<M, S> {
         bounds: &Aabb<S>,
         displacement: impl Into<[S; 3]>,
     ) -> Result<(), Error> {
-        let (start, by) = (Bounds::of(bounds), Xyz::new(displacement.into()));
-        let end = Bounds { min: start.min.plus(by), max: start.max.plus(by) }.to_aabb();
-        let swept = if bounds.is_valid() && end.is_valid() { bounds.union(&end) } else { Aabb::empty() };
-        self.set_bounds(handle, &swept)
+        self.set_bounds(handle, &edit::swept(bounds, displacement.into()))
     }
 
     /// Changes what a body pairs with. The veto is asked again about all of its pairs, even if the filter is the
@@ -191,29 +233,29 @@ impl<M: Storage, S: Scalar> BroadPhase<M, S> {
         self.bodies()?.shift_origin(origin.into())
     }
 
-    /// Widens every box that is given from now on by `margin` on each side, so that bodies pair when they are
-    /// twice that apart. The default is zero.
+    /// Sets the contact margin: every box that is given from now on is widened by `margin` on each side, so that bodies
+    /// pair when they are twice that apart. The default is zero.
     ///
     /// # Errors
     /// [`Error::InvalidShape`] if it is negative or not finite.
     pub fn set_margin(&mut self, margin: S) -> Result<(), Error> {
-        if !(S::ZERO <= margin && margin <= S::MAX) {
+        if !is_margin(margin) {
             return Err(Error::InvalidShape);
         }
         let signature = signature::<S>(self.capacity());
-        self.configure(|state| (state.margin, state.signature) = (must_cast(margin), signature));
+        self.configure(|state| (state.contact_margin, state.signature) = (must_cast(margin), signature));
         Ok(())
     }
 
     /// Chooses how the boxes that are given from now on are stored.
     pub fn set_pairing(&mut self, pairing: Pairing) {
-        self.configure(|state| state.is_loose = u8::from(pairing == Pairing::Candidates));
+        self.configure(|state| state.stores_candidates = u8::from(pairing == Pairing::Candidates));
     }
 
     /// Limits the bodies that one update handles only to keep later ones fast. Events do not depend on it, but
     /// their order does. The default is `u32::MAX`.
     pub fn set_upkeep_budget(&mut self, bodies: u32) {
-        self.configure(|state| state.upkeep.inverted_budget = !bodies);
+        self.configure(|state| state.inverted_budget = !bodies);
     }
 
     /// Hands `report` each pair that has begun or ended since the last update.
@@ -223,7 +265,7 @@ impl<M: Storage, S: Scalar> BroadPhase<M, S> {
     #[inline]
     pub fn update(&mut self, report: impl FnMut(Event)) {
         // With no veto it cannot fail.
-        _ = self.update_asking(|_| false, report);
+        assert_done(self.update_asking(|_| false, report).ok());
     }
 
     /// [Updates](Self::update), but first asks `veto` about the values of each pair that would begin. A vetoed
@@ -232,77 +274,48 @@ impl<M: Storage, S: Scalar> BroadPhase<M, S> {
     /// From the first call on, part of the room for pairs is kept for vetoes.
     ///
     /// # Errors
-    /// [`TooManyVetoes`] if more are vetoed at a time than the `pairs` that the storage was sized for.
+    /// [`TooManyVetoes`] if more are vetoed at a time than the [room for pairs](Self::pair_capacity). One that grows by
+    /// itself gives this only beyond [`MAX_PAIRS`](crate::MAX_PAIRS).
     pub fn update_with(
         &mut self,
         veto: impl FnMut([u32; 2]) -> bool,
         report: impl FnMut(Event),
     ) -> Result<(), TooManyVetoes> {
-        self.make_room_for_vetoes();
-        self.update_asking(veto, report)
-    }
-
-    #[inline(never)]
-    fn make_room_for_vetoes(&mut self) -> Option<()> {
         let capacity = self.capacity();
-        Arena::<S>::cut(self.storage.bytes_mut(), capacity)?.1.claim().then_some(())?;
-        let (mut arena, mut vetoes) = Arena::<S>::cut(self.storage.bytes_mut(), capacity)?;
-        vetoes.clear();
-        arena.bodies.forget_cache();
-        Some(())
+        events::make_room_for_vetoes::<S>(self.storage.bytes_mut(), capacity);
+        self.update_asking(veto, report)
     }
 
     #[inline(always)]
     fn update_asking(
         &mut self,
-        mut veto: impl FnMut([u32; 2]) -> bool,
-        mut report: impl FnMut(Event),
+        veto: impl FnMut([u32; 2]) -> bool,
+        report: impl FnMut(Event),
     ) -> Result<(), TooManyVetoes> {
-        let capacity = self.capacity();
-        let Some((mut arena, mut vetoes)) = Arena::<S>::cut(self.storage.bytes_mut(), capacity) else {
-            return Ok(());
-        };
-        let (mut overridden, mut most) = (0, 0);
-        arena.update(&mut |batch| {
-            for pair in batch {
-                let was_told = pair.was_pair & !vetoes.remove(pair.slots);
-                let mut is_told = pair.is_pair && !veto(pair.values);
-                if pair.is_pair && !is_told && !vetoes.insert(pair.slots) {
-                    (is_told, overridden) = (true, overridden + 1);
-                    most = most.max(vetoes.len().saturating_add(overridden));
-                }
-                if was_told != is_told {
-                    report(Event {
-                        change: if is_told { Change::Begin } else { Change::End },
-                        values: pair.values,
-                    });
-                }
-            }
-        });
-        let needed = most.max(vetoes.len().saturating_add(overridden));
-        if overridden == 0 { Ok(()) } else { Err(TooManyVetoes { needed }) }
+        #[cfg(feature = "alloc")]
+        if self.grows() {
+            return grow::update::<S>(&mut self.storage, veto, report);
+        }
+        let (capacity, memory) = (self.capacity(), self.storage.bytes_mut());
+        events::update::<S>(memory, capacity, erased!(veto), erased!(|_| false), erased!(report)).0
     }
 
-    /// Hands `visit` the values of each pair that has begun and not ended. Edits since the last update do not
-    /// count. It searches afresh, and changes nothing.
-    pub fn pairs(&mut self, mut visit: impl FnMut([u32; 2])) {
-        let capacity = self.capacity();
-        let Some((mut arena, vetoes)) = Arena::<S>::cut(self.storage.bytes_mut(), capacity) else { return };
-        let past = arena.bodies.past();
-        arena.index.mark_all();
-        arena.index.search(Meeting::All, &mut |pairs| {
-            for &[a, b] in pairs {
-                if let Some(values) = past.pair::<S>(a, b).filter(|_| !vetoes.contains([a, b])) {
-                    visit(values);
-                }
-            }
-        });
+    /// Hands `visit` the values of each pair that has begun and not ended. It searches afresh. Edits since the last update do
+    /// not count; [`View::pairs`] sees those.
+    ///
+    /// `visit` may return nothing. If it returns a [`ControlFlow`](core::ops::ControlFlow), the search stops when it
+    /// breaks, and gives the value that it broke with.
+    pub fn pairs<F: Flow>(&self, mut visit: impl FnMut([u32; 2]) -> F) -> F::Output {
+        let mut output = F::Output::default();
+        let is_last = |values| visit(values).flow().map_break(|value| output = value).is_break();
+        events::list_pairs::<S>(self.storage.bytes(), self.capacity(), erased!(is_last));
+        output
     }
 
     /// The bodies, borrowed for queries, which see every edit at once.
     #[inline]
     pub fn view(&self) -> View<'_, S> {
-        View::new(self.contents())
+        View::new(self.storage.bytes(), self.storage.capacity())
     }
 
     /// The whole state, edits since the last update included, in the target's byte order.
@@ -311,7 +324,8 @@ impl<M: Storage, S: Scalar> BroadPhase<M, S> {
     }
 
     /// Goes back to a [snapshot](Self::snapshot) of a broad phase with the same capacities and scalar. Handles
-    /// are valid again as they were then.
+    /// are valid again as they were then. One that grows by itself takes on the snapshot's capacities, so it can go back to
+    /// before it grew. To go back to before a `reserve` on any other, keep a clone.
     ///
     /// It [validates](Self::validate) the snapshot first, where that lies. One that does not start at a multiple of
     /// eight bytes can only be checked once it has been copied, so if that is damaged, the broad phase is left empty.
@@ -319,39 +333,49 @@ impl<M: Storage, S: Scalar> BroadPhase<M, S> {
     /// # Errors
     /// [`Error::InvalidSnapshot`] if it is of another capacity, scalar or byte order, or breaks a rule.
     pub fn restore(&mut self, snapshot: &[u8]) -> Result<(), Error> {
-        let (capacity, is_aligned) = (self.capacity(), snapshot.as_ptr().addr().is_multiple_of(8));
-        if snapshot.len() != self.snapshot().len()
-            || !is_signed::<S>(snapshot, capacity)
-            || (is_aligned && validate::<S>(snapshot, capacity).is_err())
-        {
-            return Err(Error::InvalidSnapshot);
+        let capacity = self.capacity();
+        #[cfg(feature = "alloc")]
+        if self.grows() && !grow::is_same_size(&self.storage, snapshot) {
+            return grow::restore::<S>(&mut self.storage, snapshot);
         }
-        self.storage.bytes_mut().iter_mut().zip(snapshot).for_each(|(byte, saved)| *byte = *saved);
-        if !is_aligned && self.validate().is_err() {
-            self.storage.bytes_mut().fill(0);
-            return Err(Error::InvalidSnapshot);
-        }
-        Ok(())
+        validate::restore::<S>(self.storage.bytes_mut(), capacity, snapshot)
     }
 
-    /// Checks that the index is sound and holds each body once, in a box that encloses it. It takes linear time.
+    /// Checks that the index is sound and holds each body once, in a box that encloses it, and that the lists of slots and
+    /// of pairs name only slots that exist. It takes linear time.
     ///
     /// # Errors
     /// The first [`Flaw`] found.
     pub fn validate(&self) -> Result<(), Flaw> {
-        validate::<S>(self.storage.bytes(), self.capacity())
+        validate::validate::<S>(self.storage.bytes(), self.capacity())
+    }
+
+    /// Known at compile time for storage that never does, so no code for growth is linked.
+    #[inline(always)]
+    fn grows(&self) -> bool {
+        self.storage.may_grow(Growth::Automatic)
+    }
+
+    /// Makes room for `_more` bodies, if it grows by itself.
+    #[inline(always)]
+    fn make_room(&mut self, _more: usize) -> Result<(), Error> {
+        #[cfg(feature = "alloc")]
+        if self.grows() {
+            let bodies = self.len().saturating_add(_more);
+            return grow::reserve::<S>(&mut self.storage, bodies, 0, &[]);
+        }
+        Ok(())
     }
 
     #[inline(always)]
-    fn contents(&self) -> Option<Contents<'_, S>> {
-        Contents::cut(self.storage.bytes(), self.capacity())
+    fn state(&self) -> Option<State> {
+        asserted(State::read(self.storage.bytes()))
     }
 
-    /// Every constructor makes sure of the bytes, so this never fails.
     #[inline(always)]
     fn bodies(&mut self) -> Result<Bodies<'_>, Error> {
-        let capacity = self.capacity();
-        Bodies::cut(self.storage.bytes_mut(), capacity).ok_or(Error::Full { capacity: 0 })
+        let capacity = self.storage.capacity();
+        edit::bodies(self.storage.bytes_mut(), capacity)
     }
 
     fn configure(&mut self, change: impl FnOnce(&mut State)) {

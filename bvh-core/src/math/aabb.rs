@@ -3,6 +3,7 @@
 use core::array::from_fn;
 
 use super::number::Number;
+use crate::config::HAS_SIMD;
 
 /// An axis-aligned box. It is closed: boxes that touch overlap.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -53,7 +54,12 @@ impl<S: Number> Aabb<S> {
     #[inline(always)]
     pub fn overlaps(&self, other: &Self) -> bool {
         let ([min, max], [other_min, other_max]) = (self.corners(), other.corners());
-        every_axis(|axis| (min[axis] <= other_max[axis]) & (other_min[axis] <= max[axis]))
+        if HAS_SIMD {
+            return every_axis(|axis| (min[axis] <= other_max[axis]) & (other_min[axis] <= max[axis]));
+        }
+        // Leaves early. Game levels tend to be wide and flat, so y is the least likely to decide.
+        let meets = |axis: usize| min[axis] <= other_max[axis] && other_min[axis] <= max[axis];
+        meets(0) && meets(2) && meets(1)
     }
 
     /// Whether all of `other` is inside.
@@ -92,7 +98,7 @@ impl<S: Number> Aabb<S> {
 
     /// The point of the box that is closest to `point`.
     #[inline(always)]
-    pub(crate) fn clamp(&self, point: [S; 3]) -> [S; 3] {
+    pub fn clamp(&self, point: [S; 3]) -> [S; 3] {
         let [min, max] = self.corners();
         from_fn(|axis| point[axis].greater(min[axis]).lesser(max[axis]))
     }

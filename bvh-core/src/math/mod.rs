@@ -11,6 +11,7 @@ mod hash;
 mod number;
 mod ray;
 pub mod shape;
+pub mod simd_aabb;
 mod sweep;
 mod triangle;
 mod volume;

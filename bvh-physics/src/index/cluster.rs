@@ -3,19 +3,18 @@
 use bvh_core::{
     Number,
     config::{HAS_SIMD, out_of_line},
-    simd::is_plain,
+    simd::{is_plain, set_bits},
+    simd_aabb::{AabbBits, SimdAabb, SimdVec3},
 };
 use bytemuck::{Pod, Zeroable, must_cast};
 use fearless_simd::prelude::*;
-
-use crate::bounds::{Bounds, Packed, Xyz};
 
 pub(crate) const LANES: usize = 16;
 
 /// One coordinate's bits, or one item, for each lane.
 pub(super) type Row = [u32; LANES];
 
-/// An unused lane holds [`Bounds::empty`].
+/// An unused lane holds [`SimdAabb::empty`].
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct Cluster {
@@ -24,41 +23,39 @@ pub(super) struct Cluster {
     pub(super) items: Row,
 }
 
-/// The numbers of the set bits, lowest first.
+/// The lanes of a mask, lowest first. The remainder spares callers a bounds check.
 #[inline(always)]
-pub(super) fn each_lane(mut mask: u16) -> impl Iterator<Item = usize> {
-    core::iter::from_fn(
-        #[inline(always)]
-        move || {
-            let lane = (mask != 0).then(|| mask.trailing_zeros() as usize % LANES);
-            mask &= mask.wrapping_sub(1);
-            lane
-        },
-    )
+pub(super) fn each_lane(mask: u16) -> impl Iterator<Item = usize> {
+    set_bits(mask.into()).map(|lane| lane % LANES)
 }
 
 impl Cluster {
     pub(super) fn clear<S: Number>(&mut self) {
-        for (row, bits) in self.rows.iter_mut().zip(Bounds::<S>::empty().pack().0) {
+        for (row, bits) in self.rows.iter_mut().zip(SimdAabb::<S>::empty().to_bits()) {
             *row = [bits; LANES];
         }
     }
 
     #[inline(always)]
-    pub(super) fn bounds(&self, lane: usize) -> Packed {
+    pub(super) fn bounds(&self, lane: usize) -> AabbBits {
         let ([a, b, c, d, e, f], lane) = (&self.rows, lane % LANES);
-        Packed([a[lane], b[lane], c[lane], d[lane], e[lane], f[lane]])
+        [a[lane], b[lane], c[lane], d[lane], e[lane], f[lane]]
     }
 
     #[inline(always)]
-    pub(super) fn set_bounds(&mut self, lane: usize, bounds: &Packed) {
+    pub(super) fn set_bounds(&mut self, lane: usize, bounds: &AabbBits) {
         let ([a, b, c, d, e, f], lane) = (&mut self.rows, lane % LANES);
-        [a[lane], b[lane], c[lane], d[lane], e[lane], f[lane]] = bounds.0;
+        [a[lane], b[lane], c[lane], d[lane], e[lane], f[lane]] = *bounds;
+    }
+
+    #[inline(always)]
+    pub(super) fn clear_lane<S: Number>(&mut self, lane: usize) {
+        self.set_bounds(lane, &SimdAabb::<S>::empty().to_bits());
     }
 
     /// The box around all lanes.
     #[inline(never)]
-    pub(super) fn union<S: Number>(&self) -> Bounds<S> {
+    pub(super) fn union<S: Number>(&self) -> SimdAabb<S> {
         #[inline(always)]
         fn fold<S: Number>(row: &Row, pick: impl Fn(S, S) -> S) -> S {
             if !HAS_SIMD {
@@ -73,19 +70,19 @@ impl Cluster {
             pick(pick(a, c), pick(b, d))
         }
         let [a, b, c, d, e, f] = &self.rows;
-        Bounds {
-            min: Xyz::new([fold(a, S::lesser), fold(b, S::lesser), fold(c, S::lesser)]),
-            max: Xyz::new([fold(d, S::greater), fold(e, S::greater), fold(f, S::greater)]),
+        SimdAabb {
+            min: SimdVec3::new([fold(a, S::lesser), fold(b, S::lesser), fold(c, S::lesser)]),
+            max: SimdVec3::new([fold(d, S::greater), fold(e, S::greater), fold(f, S::greater)]),
         }
     }
 
     /// Those of the `wanted` lanes that overlap `query`.
     #[inline(always)]
-    pub(super) fn overlapping<S: Number, I: Simd>(&self, simd: I, query: &Packed, wanted: u16) -> u16 {
+    pub(super) fn overlapping<S: Number, I: Simd>(&self, simd: I, query: &AabbBits, wanted: u16) -> u16 {
         if is_plain(simd) {
             return self.overlapping_by_lane::<S>(query, wanted);
         }
-        let ([a, b, c, d, e, f], [min_x, min_y, min_z, max_x, max_y, max_z]) = (&self.rows, query.0);
+        let ([a, b, c, d, e, f], [min_x, min_y, min_z, max_x, max_y, max_z]) = (&self.rows, *query);
         // A register at a time, which compiles to less than one wide vector does.
         let (width, mut mask) = (<I::u32s as SimdBase<I>>::LEN, 0);
         for start in (0..LANES).step_by(width) {
@@ -108,13 +105,10 @@ impl Cluster {
     }
 
     #[inline(never)]
-    fn overlapping_by_lane<S: Number>(&self, query: &Packed, wanted: u16) -> u16 {
-        let query: [S; 6] = must_cast(query.0);
-        let mut mask = 0;
+    fn overlapping_by_lane<S: Number>(&self, query: &AabbBits, wanted: u16) -> u16 {
+        let (query, mut mask) = (SimdAabb::<S>::load(query).to_aabb(), 0);
         for lane in (0..LANES).take_while(|lane| wanted >> lane != 0) {
-            let at = |row: usize| must_cast::<u32, S>(self.rows[row][lane]);
-            let meets = |axis: usize| at(axis) <= query[axis + 3] && at(axis + 3) >= query[axis];
-            if meets(0) && meets(2) && meets(1) {
+            if SimdAabb::load(&self.bounds(lane)).to_aabb().overlaps(&query) {
                 mask |= 1 << lane;
             }
         }

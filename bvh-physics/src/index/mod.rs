@@ -2,8 +2,7 @@
 //! bodies.
 //!
 //! A cluster's number is its index in the tree, and its box there is the union of its lanes. Lanes are exact, so
-//! the tree's grid only has to tell clusters apart. Methods that give `Option<()>` give `None` when the clusters
-//! run out or the state is damaged; [`Index::pack`] mends both.
+//! the tree's grid only has to tell clusters apart.
 
 mod cluster;
 mod edit;
@@ -14,6 +13,7 @@ mod stages;
 
 use bvh_core::{
     Scalar, Tree,
+    simd_aabb::AabbBits,
     storage::{Lent, take_mut},
     tree,
 };
@@ -22,12 +22,13 @@ use bytemuck::{Pod, Zeroable};
 use self::cluster::Cluster;
 pub(crate) use self::{
     cluster::LANES,
-    pack::{Point, packed_clusters},
-    read::Reader,
-    search::{Meeting, Work},
+    edit::OutOfClusters,
+    pack::{Centroid, packed_clusters},
+    read::IndexView,
+    search::{Partners, SearchCost},
     stages::Sink,
 };
-use crate::bounds::Packed;
+use crate::invariant::Checked;
 
 /// A lane of a cluster. Zero is nowhere.
 #[derive(Clone, Copy, PartialEq, Eq, Pod, Zeroable)]
@@ -42,7 +43,7 @@ impl Place {
         Self(((cluster + 1) * LANES + lane) as u32)
     }
 
-    /// Past any cluster for [`Self::NOWHERE`].
+    /// LastUpdate any cluster for [`Self::NOWHERE`].
     #[inline(always)]
     fn cluster(self) -> usize {
         (self.0 as usize / LANES).wrapping_sub(1)
@@ -62,20 +63,20 @@ impl Place {
 /// What is known of a cluster besides its lanes. The masks have a bit for each lane.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-struct Head {
+struct ClusterInfo {
     /// The box around the marked lanes during a search, and around all of them during a refit.
-    reach: Packed,
+    bounds: AabbBits,
     /// The bits of the longest side of its box.
     side: u32,
     used: u16,
-    /// The items that the next search starts from.
+    /// The items that the next search starts from. Zero between updates.
     marked: u16,
 }
 
 pub(crate) struct Index<'a, S> {
     tree: Tree<Lent<'a>, S>,
     clusters: &'a mut [Cluster],
-    heads: &'a mut [Head],
+    infos: &'a mut [ClusterInfo],
     /// Where each item is.
     places: &'a mut [Place],
     /// The clusters that have a marked lane are the first `marked` of these.
@@ -90,18 +91,18 @@ const fn tree_bytes(clusters: usize) -> usize {
 
 /// The size of an index of so many `clusters` and `items`.
 pub(crate) const fn bytes(clusters: usize, items: usize) -> usize {
-    let a_cluster = size_of::<Cluster>() + size_of::<Head>() + size_of::<u32>();
+    let a_cluster = size_of::<Cluster>() + size_of::<ClusterInfo>() + size_of::<u32>();
     tree_bytes(clusters) + clusters * a_cluster + items * size_of::<Place>()
 }
 
 impl<'a, S: Scalar> Index<'a, S> {
-    /// Cuts [`bytes`] off `memory`, which is aligned. Zeros are an empty index.
+    /// Takes [`bytes`] off the front of `memory`, which is aligned. Zeros are an empty index.
     #[inline(always)]
-    pub(crate) fn cut(memory: &mut &'a mut [u8], clusters: usize, items: usize) -> Option<Self> {
+    pub(crate) fn from_bytes(memory: &mut &'a mut [u8], clusters: usize, items: usize) -> Checked<Self> {
         Some(Self {
             tree: Tree::over_trusted(Lent::resume(take_mut(memory, tree_bytes(clusters))?, clusters)),
             clusters: take_mut(memory, clusters)?,
-            heads: take_mut(memory, clusters)?,
+            infos: take_mut(memory, clusters)?,
             places: take_mut(memory, items)?,
             groups: take_mut(memory, clusters)?,
             marked: 0,
@@ -110,31 +111,27 @@ impl<'a, S: Scalar> Index<'a, S> {
 
     /// Makes `item` one of those that the next search starts from, if it is in the index.
     #[inline(always)]
-    pub(crate) fn mark(&mut self, item: usize) -> Option<()> {
+    pub(crate) fn mark(&mut self, item: usize) -> Checked {
         let place = *self.places.get(item)?;
-        self.mark_lanes(place.cluster(), place.bit())
-    }
-
-    /// Marks every item.
-    pub(crate) fn mark_all(&mut self) -> Option<()> {
-        (0..self.heads.len()).try_for_each(|number| self.mark_lanes(number, self.heads.get(number)?.used))
+        if place == Place::NOWHERE { Some(()) } else { self.mark_lanes(place.cluster(), place.bit()) }
     }
 
     #[inline(always)]
-    fn mark_lanes(&mut self, number: usize, lanes: u16) -> Option<()> {
-        let head = self.heads.get_mut(number)?;
-        if head.marked == 0 && lanes != 0 {
+    fn mark_lanes(&mut self, number: usize, lanes: u16) -> Checked {
+        let info = self.infos.get_mut(number)?;
+        if info.marked == 0 && lanes != 0 {
             *self.groups.get_mut(self.marked)? = number as u32;
             self.marked += 1;
         }
-        head.marked |= lanes;
+        info.marked |= lanes;
         Some(())
     }
 
-    /// The bits of the longest side of the cluster that holds `item`, which tell how crowded it is there.
+    /// The bits of the longest side of the cluster that holds `item`, which tell how crowded it is there. `None` if it
+    /// is not in the index.
     #[inline(always)]
     pub(crate) fn cluster_side(&self, item: usize) -> Option<u32> {
-        Some(self.heads.get(self.places.get(item)?.cluster())?.side)
+        Some(self.infos.get(self.places.get(item)?.cluster())?.side)
     }
 
     /// Empties the tree, whatever its bytes are.

@@ -1,32 +1,30 @@
 //! Finding the pairs that the marked items are in. A cluster's marked items search together, as a *group*: the tree
 //! gives the clusters near it, and the [`Stages`] do the rest.
 
-use core::ops::ControlFlow;
+use core::{convert::Infallible, ops::ControlFlow};
 
-use bvh_core::Scalar;
+use bvh_core::{Scalar, simd_aabb::SimdAabb};
 
 use super::{
-    Cluster, Head, Index,
+    Cluster, ClusterInfo, Index,
     cluster::each_lane,
     stages::{Sink, Stages, Visit},
 };
-use crate::bounds::Bounds;
+use crate::invariant::{Checked, asserted};
 
-/// The tree is searched against itself once there are this many marked items for each cluster.
-const CROWD: usize = 3;
+/// The tree is searched against itself once there are more than this many marked items for each cluster.
+const SELF_SEARCH_ITEMS: usize = 3;
 
-/// Which pairs a search finds.
+/// Which items a search pairs the marked ones with.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Meeting {
-    /// Marked items meet all others.
+pub(crate) enum Partners {
     All,
-    /// Marked items meet only those that are not.
     Unmarked,
 }
 
 /// What a search took.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Work {
+pub(crate) struct SearchCost {
     /// Boxes tested against a cluster.
     pub(crate) tests: u32,
     /// Marked items.
@@ -35,23 +33,23 @@ pub(crate) struct Work {
 
 struct Search<'a> {
     clusters: &'a [Cluster],
-    heads: &'a [Head],
-    meeting: Meeting,
+    infos: &'a [ClusterInfo],
+    partners: Partners,
 }
 
 impl<'a> Search<'a> {
-    /// Of two groups, the one with the lower number meets the other.
+    /// Marked items of two clusters are paired only from the cluster with the lower number, so that each pair is found once.
     #[inline(always)]
-    fn visit(&self, group: usize, cluster: usize) -> Option<Visit<'a>> {
-        let heads = self.heads.get(..self.clusters.len())?;
-        let (head, theirs) = (heads.get(group)?, heads.get(cluster)?);
-        let meets_marked = (group <= cluster) & (self.meeting == Meeting::All);
+    fn visit(&self, group: usize, cluster: usize) -> Checked<Visit<'a>> {
+        let infos = self.infos.get(..self.clusters.len())?;
+        let (info, theirs) = (infos.get(group)?, infos.get(cluster)?);
+        let meets_marked = (group <= cluster) & (self.partners == Partners::All);
         Some(Visit {
-            head,
+            info,
             group: self.clusters.get(group)?,
             other: self.clusters.get(cluster)?,
             lanes: theirs.used & !if meets_marked { 0 } else { theirs.marked },
-            own: if group == cluster { head.marked } else { 0 },
+            own: if group == cluster { info.marked } else { 0 },
         })
     }
 }
@@ -59,61 +57,72 @@ impl<'a> Search<'a> {
 impl<S: Scalar> Index<'_, S> {
     /// Hands `sink` each overlapping pair that has a marked item, once, and clears the marks.
     #[inline(never)]
-    pub(crate) fn search(&mut self, meeting: Meeting, sink: Sink<'_>) -> Work {
-        let groups = self.groups.get(..core::mem::take(&mut self.marked)).unwrap_or_default();
+    pub(crate) fn search(&mut self, partners: Partners, sink: Sink<'_>) -> SearchCost {
+        let groups = asserted(self.groups.get(..core::mem::take(&mut self.marked))).unwrap_or_default();
         let mut searchers = 0;
         for number in groups.iter().map(|&number| number as usize) {
-            let Some((head, cluster)) = self.heads.get_mut(number).zip(self.clusters.get(number)) else {
+            let Some((info, cluster)) = asserted(self.infos.get_mut(number).zip(self.clusters.get(number)))
+            else {
                 continue;
             };
-            let whole = self.tree.view().item_at(number).filter(|_| head.marked == head.used);
-            let join = |reach: Bounds<S>, lane| reach.union(&cluster.bounds(lane).get());
-            let of_marked = || each_lane(head.marked).fold(Bounds::empty(), join);
-            head.reach = whole.map_or_else(of_marked, |item| Bounds::of(&item.bounds)).pack();
-            searchers += head.marked.count_ones();
+            let whole = asserted(self.tree.view().item_at(number)).filter(|_| info.marked == info.used);
+            let join = |bounds: SimdAabb<S>, lane| bounds.union(&SimdAabb::load(&cluster.bounds(lane)));
+            let of_marked = || each_lane(info.marked).fold(SimdAabb::empty(), join);
+            info.bounds = whole.map_or_else(of_marked, |item| SimdAabb::new(&item.bounds)).to_bits();
+            searchers += info.marked.count_ones();
         }
-        let tests = if searchers == 0 { 0 } else { self.meet(groups, searchers, meeting, sink).unwrap_or(0) };
+        let tests = if searchers == 0 {
+            0
+        } else {
+            asserted(self.visit_neighbours(groups, searchers, partners, sink)).unwrap_or(0)
+        };
         for &group in groups {
-            if let Some(head) = self.heads.get_mut(group as usize) {
-                head.marked = 0;
+            if let Some(info) = asserted(self.infos.get_mut(group as usize)) {
+                info.marked = 0;
             }
         }
-        Work { tests, searchers }
+        SearchCost { tests, searchers }
     }
 
+    /// Passes each group and each cluster near it through the stages, and counts the box tests.
     #[inline(always)]
-    fn meet(&self, groups: &[u32], searchers: u32, meeting: Meeting, sink: Sink<'_>) -> Option<u32> {
+    fn visit_neighbours(
+        &self,
+        groups: &[u32],
+        searchers: u32,
+        partners: Partners,
+        sink: Sink<'_>,
+    ) -> Checked<u32> {
         let (search, tree) =
-            (Search { clusters: self.clusters, heads: self.heads, meeting }, self.tree.view());
+            (Search { clusters: self.clusters, infos: self.infos, partners }, self.tree.view());
         let mut stages = Stages::new(search.visit(0, 0)?, sink);
         let mut visit = |group: usize, cluster: usize| {
-            if let Some(visit) = search.visit(group, cluster) {
+            if let Some(visit) = asserted(search.visit(group, cluster)) {
                 stages.push::<S>(visit);
             }
-            ControlFlow::<()>::Continue(())
         };
-        if searchers as usize > CROWD * tree.len() {
-            groups.iter().for_each(|&group| _ = visit(group as usize, group as usize));
-            tree.pairs(
+        if searchers as usize > SELF_SEARCH_ITEMS * tree.len() {
+            groups.iter().for_each(|&group| visit(group as usize, group as usize));
+            let None = tree.pairs(
                 #[inline(always)]
                 |a, b| {
                     let (a, b) = (a.handle.index(), b.handle.index());
-                    visit(a.min(b), a.max(b))?;
-                    match search.heads.get(a.min(b)) {
-                        Some(head) if head.marked != head.used || meeting != Meeting::All => {
-                            visit(a.max(b), a.min(b))
-                        }
-                        _ => ControlFlow::Continue(()),
+                    visit(a.min(b), a.max(b));
+                    // The other way round finds more only if the first cluster has lanes that did not search.
+                    let first = asserted(search.infos.get(a.min(b)));
+                    if first.is_some_and(|info| info.marked != info.used || partners != Partners::All) {
+                        visit(a.max(b), a.min(b));
                     }
+                    ControlFlow::<Infallible>::Continue(())
                 },
             );
         } else {
-            for (group, head) in
-                groups.iter().filter_map(|&group| Some((group, self.heads.get(group as usize)?)))
-            {
-                tree.overlapping(&head.reach.get().to_aabb(), |item| {
-                    visit(group as usize, item.handle.index())
-                });
+            for group in groups.iter().map(|&group| group as usize) {
+                let None =
+                    tree.overlapping(&SimdAabb::load(&self.infos.get(group)?.bounds).to_aabb(), |item| {
+                        visit(group, item.handle.index());
+                        ControlFlow::<Infallible>::Continue(())
+                    });
             }
         }
         stages.flush::<S>();

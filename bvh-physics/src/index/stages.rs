@@ -1,5 +1,5 @@
-//! From pairs of clusters to pairs of items, in three stages: the items of a cluster that are within a group's
-//! reach; each of those against the whole group at once; and the names of those that overlap.
+//! From pairs of clusters to pairs of items, in three stages: the items of a cluster that overlap a group's
+//! box; each of those against the whole group at once; and the item numbers of those that overlap.
 //!
 //! Each stage fills a buffer for the next with no branch on what it finds. The order of the pairs depends neither
 //! on the buffers' sizes nor on the vector level.
@@ -11,7 +11,8 @@ use bvh_core::{
 };
 use fearless_simd::{prelude::*, u16x8, u64x2};
 
-use super::{Cluster, Head, LANES, cluster::each_lane};
+use super::{Cluster, ClusterInfo, LANES, cluster::each_lane};
+use crate::invariant::asserted;
 
 /// The entries after which a buffer is emptied. A visit's number must fit a byte.
 const BATCH: usize = if SMALL_STACK { 4 } else { 64 };
@@ -22,7 +23,7 @@ pub(crate) type Sink<'a> = &'a mut dyn FnMut(&[[u32; 2]]);
 /// A group, and the lanes of a cluster that it is to meet.
 #[derive(Clone, Copy)]
 pub(super) struct Visit<'a> {
-    pub(super) head: &'a Head,
+    pub(super) info: &'a ClusterInfo,
     pub(super) group: &'a Cluster,
     pub(super) other: &'a Cluster,
     pub(super) lanes: u16,
@@ -30,7 +31,7 @@ pub(super) struct Visit<'a> {
     pub(super) own: u16,
 }
 
-/// Entries that each end in a lane's number, with a row to spare.
+/// Entries with a lane's number in their low four bits. One more cluster's lanes fit after a [`BATCH`].
 struct Buffer([u16; BATCH + LANES]);
 
 impl Buffer {
@@ -69,7 +70,7 @@ pub(super) struct Stages<'a> {
 }
 
 impl<'a> Stages<'a> {
-    /// `filler` is any visit.
+    /// `filler` is any visit, for the entries that are not in use.
     #[inline(always)]
     pub(super) fn new(filler: Visit<'a>, sink: Sink<'a>) -> Self {
         Self { visits: [filler; BATCH], waiting: 0, tests: 0, sink }
@@ -78,7 +79,7 @@ impl<'a> Stages<'a> {
     #[inline(always)]
     pub(super) fn push<S: Number>(&mut self, visit: Visit<'a>) {
         self.visits[self.waiting % BATCH] = visit;
-        self.waiting += usize::from((visit.lanes != 0) & (visit.head.marked != 0));
+        self.waiting += usize::from((visit.lanes != 0) & (visit.info.marked != 0));
         if self.waiting == BATCH {
             self.flush::<S>();
         }
@@ -97,16 +98,20 @@ impl<'a> Stages<'a> {
         while next < waiting {
             let mut count = 0;
             while count < BATCH && next < waiting {
-                let Visit { head, other, lanes, .. } = self.visits[next];
-                count =
-                    nearby.add(simd, count, next as u16, other.overlapping::<S, I>(simd, &head.reach, lanes));
+                let Visit { info, other, lanes, .. } = self.visits[next];
+                count = nearby.add(
+                    simd,
+                    count,
+                    next as u16,
+                    other.overlapping::<S, I>(simd, &info.bounds, lanes),
+                );
                 next += 1;
             }
             tests += count;
             for &entry in nearby.entries(count) {
-                let (Visit { head, group, other, own, .. }, lane) =
+                let (Visit { info, group, other, own, .. }, lane) =
                     (self.visits[usize::from(entry) / LANES % BATCH], usize::from(entry) % LANES);
-                let wanted = head.marked & (own & 1 << lane).wrapping_sub(1);
+                let wanted = info.marked & (own & 1 << lane).wrapping_sub(1);
                 let mask = group.overlapping::<S, I>(simd, &other.bounds(lane), wanted);
                 pair_count = pairs.add(simd, pair_count, entry, mask);
                 if pair_count >= BATCH {
@@ -118,6 +123,7 @@ impl<'a> Stages<'a> {
         self.tests = self.tests.saturating_add(tests as u32);
     }
 
+    /// Each entry is a visit's number, a lane of its other cluster and a lane of its group.
     #[inline(never)]
     fn hand_on(&mut self, entries: &[u16]) {
         let mut items = [[0; 2]; BATCH + LANES];
@@ -126,6 +132,6 @@ impl<'a> Stages<'a> {
             let Visit { group, other, .. } = self.visits[entry / (LANES * LANES) % BATCH];
             *pair = [group.items[entry % LANES], other.items[entry / LANES % LANES]];
         }
-        (self.sink)(items.get(..entries.len()).unwrap_or_default());
+        (self.sink)(asserted(items.get(..entries.len())).unwrap_or_default());
     }
 }

@@ -2,6 +2,8 @@
 
 use bvh_core::config::{HAS_SIMD, SMALL_STACK};
 
+use crate::invariant::asserted;
+
 /// The most reports that are handed on at once.
 const BATCH: usize = if SMALL_STACK { 8 } else { 64 };
 
@@ -40,7 +42,7 @@ impl<'a> Reports<'a> {
         Self { batch: [Report::default(); BATCH], len: 0, listener }
     }
 
-    /// With vectors, a store is cheaper than a branch that cannot be foreseen.
+    /// With vectors, a store is cheaper than a branch that cannot be predicted.
     #[inline(always)]
     pub(super) fn push_if(&mut self, wanted: bool, report: Report) {
         if HAS_SIMD || wanted {
@@ -54,6 +56,6 @@ impl<'a> Reports<'a> {
 
     #[inline(never)]
     pub(super) fn flush(&mut self) {
-        (self.listener)(self.batch.get(..core::mem::take(&mut self.len)).unwrap_or_default());
+        (self.listener)(asserted(self.batch.get(..core::mem::take(&mut self.len))).unwrap_or_default());
     }
 }

@@ -21,6 +21,8 @@ struct Model<S: Scalar> {
 
 struct Run<S: Scalar> {
     phase: BroadPhase<Heap, S>,
+    /// Whether it grows by itself.
+    grows: bool,
     model: Model<S>,
     saved: (Vec<u8>, Model<S>),
     space: Space,
@@ -73,6 +75,7 @@ pub fn damaged_snapshot<S: Scalar>(choices: &mut Choices<'_>) -> bool {
             2 => _ = phase.remove(handle),
             3..6 => _ = phase.set_bounds(handle, &bounds),
             6 => _ = phase.set_kind(handle, KINDS[choices.below(4)]),
+            7 if value % 4 == 0 && phase.capacity() < 500 => _ = phase.reserve(value as usize, 9),
             7 => phase.pairs(drop),
             8 => {
                 let view = phase.view();
@@ -81,6 +84,8 @@ pub fn damaged_snapshot<S: Scalar>(choices: &mut Choices<'_>) -> bool {
                     view.closest_hit(&ray),
                     view.sweep(&bounds, ray.direction, ray.tmax),
                     view.bodies().count(),
+                    view.nearest(ray.origin, ray.tmax),
+                    view.pairs(|_, _| ControlFlow::<()>::Continue(())),
                 );
             }
             _ => _ = phase.update_with(|[a, b]| (a ^ b) % 4 == 0, drop),
@@ -91,10 +96,12 @@ pub fn damaged_snapshot<S: Scalar>(choices: &mut Choices<'_>) -> bool {
 
 impl<S: Scalar> Run<S> {
     fn new(space: Space, choices: &mut Choices<'_>) -> Self {
-        let phase = BroadPhase::with_capacity(1 + choices.below(160), 4 * choices.below(200));
+        let (bodies, pairs) = (1 + choices.below(160), 4 * choices.below(200));
+        let grows = bodies % 8 == 0;
+        let phase = if grows { BroadPhase::default() } else { BroadPhase::with_capacity(bodies, pairs) };
         let model = Model { bodies: Vec::new(), pairs: BTreeSet::new(), is_wide: false };
         let saved = (phase.snapshot().to_vec(), model.clone());
-        Self { phase, model, saved, space, operations: 0 }
+        Self { phase, grows, model, saved, space, operations: 0 }
     }
 
     fn operate(&mut self, choices: &mut Choices<'_>) {
@@ -137,7 +144,11 @@ impl<S: Scalar> Run<S> {
 
     fn insert(&mut self, choices: &mut Choices<'_>) {
         let body = Body::new(self.space.bounds(choices), self.operations).with_kind(KINDS[choices.below(4)]);
-        let has_room = self.model.bodies.len() < self.phase.capacity();
+        // Brute force is too slow for more.
+        if self.model.bodies.len() > 300 {
+            return;
+        }
+        let has_room = self.grows || self.model.bodies.len() < self.phase.capacity();
         match self.phase.insert(&body) {
             Ok(handle) if has_room && body.bounds.is_valid() => self.model.bodies.push((handle, body)),
             Err(Error::InvalidBox { item }) if !body.bounds.is_valid() => assert_eq!(item, body.value),

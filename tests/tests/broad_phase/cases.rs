@@ -86,7 +86,7 @@ on_both_scalars! {
         assert_eq!(pairs.len(), 45);
         handles[..2].iter().for_each(|&handle| _ = phase.remove(handle).unwrap());
         phase.update(|event| follow(&mut pairs, event));
-        assert_eq!((pairs.len(), &pairs), (28, &listed(&mut phase)));
+        assert_eq!((pairs.len(), &pairs), (28, &listed(&phase)));
     }
 
     fn refused_edits_change_nothing<S>() {
@@ -130,7 +130,7 @@ fn a_huge_ground_pairs_with_what_touches_it() {
     let ground = Aabb::new([-3e38; 3], [3e38, 0.0, 3e38]);
     let (mut phase, _) = with_bodies([ground, cube(0.0, 1.0), cube(1.0, 2.0), cube(5.0, 6.0)]);
     events(&mut phase);
-    assert_eq!(listed(&mut phase), [[0, 1], [1, 2]].into());
+    assert_eq!(listed(&phase), [[0, 1], [1, 2]].into());
 }
 
 #[test]

@@ -1,7 +1,9 @@
 //! The broad phase against brute force.
 
 mod cases;
+mod growth;
 mod one_shot;
+mod queries;
 mod rollback;
 mod settings;
 mod vetoes;

@@ -16,7 +16,7 @@ const BODIES: u32 = 200;
 const HASH: u64 = 10_951_890_284_064_488_985;
 
 /// Plays frames of a swarm, and gives a hash of their events in order.
-fn play<S: Scalar>(
+pub fn play<S: Scalar>(
     phase: &mut BroadPhase<impl Storage, S>,
     handles: &mut Vec<Handle>,
     frames: Range<u32>,

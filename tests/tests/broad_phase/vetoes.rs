@@ -5,7 +5,7 @@ use bvh_physics::{Body, BroadPhase, Handle, TooManyVetoes, inline_broad_phase};
 
 use crate::world::{Pairs, World, follow, listed};
 
-fn at(x: u32) -> Aabb {
+pub fn at(x: u32) -> Aabb {
     Aabb::new([2.0 * x as f32, 0.0, 0.0], [2.0 * x as f32 + 1.0, 1.0, 1.0])
 }
 
@@ -14,7 +14,7 @@ fn in_fours(phase: &mut BroadPhase<impl Storage>) -> Vec<Handle> {
     (0..phase.capacity() as u32).map(|body| phase.insert(&Body::new(at(body / 4), body)).unwrap()).collect()
 }
 
-fn scatter(phase: &mut BroadPhase<impl Storage>, handles: &[Handle]) {
+pub fn scatter(phase: &mut BroadPhase<impl Storage>, handles: &[Handle]) {
     handles.iter().zip(0..).for_each(|(&handle, x)| phase.set_bounds(handle, &at(x)).unwrap());
 }
 

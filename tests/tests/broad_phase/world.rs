@@ -1,9 +1,9 @@
 //! A broad phase beside a list of its bodies, which brute force answers from.
 
-use std::{collections::BTreeSet, ops::ControlFlow};
+use std::collections::BTreeSet;
 
-use bvh_core::{Aabb, Error, Ray, Scalar, Vec3, query::Volume, shape::Sphere, storage::Storage};
-use bvh_physics::{Body, BroadPhase, Change, Event, Filter, Handle, Kind};
+use bvh_core::{Aabb, Error, Scalar, Vec3, storage::Storage};
+use bvh_physics::{Body, BroadPhase, Change, Event, Filter, Found, Handle, Kind};
 use bvh_suite::Random;
 
 pub type Pairs = BTreeSet<[u32; 2]>;
@@ -27,7 +27,7 @@ pub fn follow(pairs: &mut Pairs, event: Event) {
     assert!(balances, "{event:?}");
 }
 
-pub fn listed<M: Storage, S: Scalar>(phase: &mut BroadPhase<M, S>) -> Pairs {
+pub fn listed<M: Storage, S: Scalar>(phase: &BroadPhase<M, S>) -> Pairs {
     let mut pairs = Pairs::new();
     phase.pairs(|pair| assert!(pairs.insert(ordered(pair))));
     pairs
@@ -52,6 +52,10 @@ pub struct World<'a, M, S> {
     pairs: Pairs,
     next_value: u32,
     room: f32,
+    /// The bodies that it starts with.
+    population: usize,
+    /// Called before each edit and each update.
+    pub interrupt: fn(&mut BroadPhase<M, S>, &mut Random),
     pub has_vetoes: bool,
     pub asks_veto: bool,
     pub events: Vec<Event>,
@@ -59,7 +63,11 @@ pub struct World<'a, M, S> {
 
 impl<'a, M: Storage, S: Scalar> World<'a, M, S> {
     pub fn new(phase: &'a mut BroadPhase<M, S>, seed: u64) -> Self {
-        let room = (phase.capacity().isqrt().isqrt() + 1) as f32;
+        Self::with_population(phase.capacity(), phase, seed)
+    }
+
+    pub fn with_population(population: usize, phase: &'a mut BroadPhase<M, S>, seed: u64) -> Self {
+        let room = (population.isqrt().isqrt() + 1) as f32;
         let (random, pairs) = (Random::new(seed), Pairs::new());
         Self {
             phase,
@@ -68,6 +76,8 @@ impl<'a, M: Storage, S: Scalar> World<'a, M, S> {
             pairs,
             next_value: 0,
             room,
+            population,
+            interrupt: |_, _| (),
             has_vetoes: false,
             asks_veto: false,
             events: vec![],
@@ -121,6 +131,7 @@ impl<'a, M: Storage, S: Scalar> World<'a, M, S> {
     }
 
     fn edit(&mut self, inserts: u32) {
+        (self.interrupt)(self.phase, &mut self.random);
         let (roll, pick) =
             (self.random.below(100), self.random.below(self.actors.len().max(1) as u32) as usize);
         if roll < inserts || self.actors.is_empty() {
@@ -150,7 +161,7 @@ impl<'a, M: Storage, S: Scalar> World<'a, M, S> {
     }
 
     pub fn run(&mut self, moods: u32) {
-        (0..self.phase.capacity()).for_each(|_| self.insert());
+        (0..self.population).for_each(|_| self.insert());
         for _ in 0..moods {
             let mut choose = |options: &[f32]| options[self.random.below(options.len() as u32) as usize];
             let (speed, jitter) =
@@ -168,13 +179,14 @@ impl<'a, M: Storage, S: Scalar> World<'a, M, S> {
                         self.place(pick, Aabb::new(bounds.min + step, bounds.max + step));
                     }
                 }
-                (0..(edits * (self.phase.capacity() + 30) as f32) as u32).for_each(|_| self.edit(inserts));
+                (0..(edits * (self.population + 30) as f32) as u32).for_each(|_| self.edit(inserts));
                 self.check_frame();
             }
         }
     }
 
     fn check_frame(&mut self) {
+        (self.interrupt)(self.phase, &mut self.random);
         if self.random.chance(0.2) {
             assert_eq!(self.phase.validate(), Ok(()));
             assert_eq!(listed(self.phase), self.pairs);
@@ -204,41 +216,14 @@ impl<'a, M: Storage, S: Scalar> World<'a, M, S> {
     fn check_queries(&mut self) {
         let (probe, filter) = (self.random_box(), self.random_filter());
         let direction = point::<S>(self.random.point(-Vec3::ONE, Vec3::ONE));
-        let (bounds, ray) = (converted::<S>(probe), Ray::new(point(probe.min), direction));
-        let (view, mut bodies) = (self.phase.view().filtered(filter), self.bodies());
-        for (actor, body) in self.actors.iter().zip(&bodies) {
-            assert_eq!(view.get(actor.handle).as_ref(), Ok(body));
+        let (view, bodies) = (self.phase.view().filtered(filter), self.bodies());
+        let mut expected = Vec::new();
+        for (&Actor { handle, .. }, &body) in self.actors.iter().zip(&bodies) {
+            assert_eq!(view.get(handle), Ok(body));
+            expected.extend(body.filter.meets(filter).then_some(Found { handle, body }));
         }
-        bodies.retain(|body| body.filter.meets(filter));
-        assert_eq!(view.bodies().count(), bodies.len());
-        let brute = |test: &dyn Fn(&Aabb<S>) -> bool| {
-            let mut values =
-                Vec::from_iter(bodies.iter().filter(|body| test(&body.bounds)).map(|body| body.value));
-            values.sort_unstable();
-            values
-        };
-        let (sphere, mut found) = (Sphere::new(point(probe.min), S::ONE), [vec![], vec![], vec![]]);
-        let mut note = |list: usize, value| {
-            found[list].push(value);
-            ControlFlow::<()>::Continue(())
-        };
-        view.overlapping(&bounds, |hit| note(0, hit.body.value));
-        view.overlapping(&sphere, |hit| note(1, hit.body.value));
-        view.all_hits(&ray, |hit, _| note(2, hit.body.value));
-        found.iter_mut().for_each(|values| values.sort_unstable());
-        assert_eq!(found[0], brute(&|other| other.overlaps(&bounds)));
-        assert_eq!(found[1], brute(&|other| sphere.touches_box(other)));
-        assert_eq!(found[2], brute(&|other| other.entry(&ray).is_some()));
-        assert_eq!(view.overlapping(&bounds, |_| ControlFlow::Break(())).is_some(), !found[0].is_empty());
-
-        let first = |entry: &dyn Fn(&Aabb<S>) -> Option<S>| {
-            let hits = view.bodies().filter_map(|found| Some((found, entry(&found.body.bounds)?)));
-            hits.reduce(|best, hit| if hit.1 < best.1 { hit } else { best })
-        };
-        assert_eq!(view.closest_hit(&ray), first(&|other| other.entry(&ray)));
-        assert_eq!(
-            view.sweep(&bounds, direction, S::UNLIMITED).unwrap(),
-            first(&|other| bounds.sweep(direction, S::UNLIMITED, other).unwrap())
-        );
+        expected.sort_by_key(|found| found.handle);
+        assert_eq!((view.len(), view.is_empty()), (bodies.len(), bodies.is_empty()));
+        crate::queries::check(&view, &expected, &converted(probe), direction);
     }
 }
