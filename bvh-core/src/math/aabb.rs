@@ -47,26 +47,21 @@ impl<S: Number> Aabb<S> {
     #[inline(always)]
     pub fn is_valid(&self) -> bool {
         let [min, max] = self.corners();
-        every_axis(|axis| (S::MIN <= min[axis]) & (min[axis] <= max[axis]) & (max[axis] <= S::MAX))
+        in_order(|axis| [[S::MIN, min[axis]], [min[axis], max[axis]], [max[axis], S::MAX]])
     }
 
     /// Whether the boxes share a point.
     #[inline(always)]
     pub fn overlaps(&self, other: &Self) -> bool {
         let ([min, max], [other_min, other_max]) = (self.corners(), other.corners());
-        if HAS_SIMD {
-            return every_axis(|axis| (min[axis] <= other_max[axis]) & (other_min[axis] <= max[axis]));
-        }
-        // Leaves early. Game levels tend to be wide and flat, so y is the least likely to decide.
-        let meets = |axis: usize| min[axis] <= other_max[axis] && other_min[axis] <= max[axis];
-        meets(0) && meets(2) && meets(1)
+        in_order(|axis| [[min[axis], other_max[axis]], [other_min[axis], max[axis]]])
     }
 
     /// Whether all of `other` is inside.
     #[inline(always)]
     pub fn contains(&self, other: &Self) -> bool {
         let ([min, max], [other_min, other_max]) = (self.corners(), other.corners());
-        every_axis(|axis| (min[axis] <= other_min[axis]) & (other_max[axis] <= max[axis]))
+        in_order(|axis| [[min[axis], other_min[axis]], [other_max[axis], max[axis]]])
     }
 
     /// Its longest side, held to [`Number::MAX`].
@@ -110,7 +105,14 @@ impl<S: Number> Aabb<S> {
     }
 }
 
+/// Whether, on every axis, the first of each of `pairs` is at most the second; false for NaN.
 #[inline(always)]
-fn every_axis(holds: impl Fn(usize) -> bool) -> bool {
-    holds(0) & holds(1) & holds(2)
+fn in_order<S: Number, const N: usize>(pairs: impl Fn(usize) -> [[S; 2]; N]) -> bool {
+    if HAS_SIMD {
+        let holds = |axis| pairs(axis).iter().fold(true, |all, [a, b]| all & (a <= b));
+        return holds(0) & holds(1) & holds(2);
+    }
+    // Leaves early. Game levels tend to be wide and flat, so y is the least likely to decide.
+    let holds = |axis| pairs(axis).iter().all(|[a, b]| a <= b);
+    holds(0) && holds(2) && holds(1)
 }

@@ -195,9 +195,10 @@ impl<S: Number> SimdAabb<S> {
     #[inline(always)]
     pub fn load(bits: &AabbBits) -> Self {
         let [.., x, y, z] = *bits;
-        let last_four = || SimdVec3::<S>::from_slice(&bits[2..]).floats();
         let max = match HAS_SIMD {
-            true => SimdVec3::of(last_four().rotate_elements_left::<1>().bitcast()),
+            true => SimdVec3::of(
+                SimdVec3::<S>::from_slice(&bits[2..]).floats().rotate_elements_left::<1>().bitcast(),
+            ),
             false => SimdVec3::new(must_cast([x, y, z])),
         };
         Self { min: SimdVec3::from_slice(&bits[..4]), max }
