@@ -70,7 +70,7 @@ pub use error::{Error, Flaw};
 pub use fixed::types::I16F16;
 pub use glam::{self, Vec3};
 pub use heapless;
-pub use math::{Aabb, Hit, Number, Passage, Point, Ray, Transform, shape};
+pub use math::{Aabb, Hit, Number, Passage, Point, Ray, Transform, shape, simd_aabb};
 pub use mesh::{Mesh, MeshTree, MeshView};
 #[cfg(feature = "alloc")]
 pub use owned::*;

@@ -12,6 +12,7 @@ mod hash;
 mod number;
 mod ray;
 pub mod shape;
+pub mod simd_aabb;
 mod sweep;
 mod transform;
 mod triangle;

@@ -4,6 +4,7 @@ use core::ops::ControlFlow;
 
 use super::{float::lanes_in_box, search::lanes_where};
 use crate::{
+    config::HAS_SIMD,
     math::{Aabb, Corners, Number, Triangle, Volume, float::Placement},
     mesh::view::MeshView,
     node::Leaf,
@@ -25,7 +26,7 @@ impl<S: Number, C: StepCounter> MeshView<'_, S, C> {
         self.enumerate_volume(
             &probe,
             #[inline(always)]
-            |leaf| match const { V::IS_BOX && S::IS_FLOAT } {
+            |leaf| match const { HAS_SIMD && V::IS_BOX && S::IS_FLOAT } {
                 true => lanes_in_box(&volume.outer_box(), &self.triangles, leaf),
                 false => lanes_where(&self.triangles, leaf, |corners| volume.meets_triangle(corners)),
             },

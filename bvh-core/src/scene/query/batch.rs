@@ -260,6 +260,7 @@ impl SceneView<'_> {
     }
 
     /// Fills the `lists` of every so many `rays`.
+    #[allow(clippy::extra_unused_type_parameters, reason = "only a generic kernel is compiled on demand")]
     fn list_instances<A>(&self, rays: &[Ray], step: usize, lists: &mut [InstanceList]) {
         let all = rays.iter().step_by(step.max(1)).zip(lists);
         dispatch!(
