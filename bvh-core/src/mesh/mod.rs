@@ -13,11 +13,10 @@ pub(crate) use buffers::Buffers;
 pub use buffers::Index;
 pub use query::BATCH_SCRATCH_BYTES;
 pub(crate) use query::{
-    Answer, Measure, Nearest, NearestSearch, Surface, against_mesh, checked, k_nearest, lanes_in_box,
-    lanes_in_swept_ball, nearest, search_along, search_near, sweep, trace_batch, trace_recording,
+    Answer, Measure, Nearest, Surface, against_mesh, checked, k_nearest, nearest, search_along, search_near,
+    sweep, trace_batch, trace_recording,
 };
 pub use source::Mesh;
-pub(crate) use tree::pack_floats;
 pub use tree::{MeshTree, Policy, Upkeep, bytes, scratch_bytes};
 pub(crate) use triangles::{Lookup, Triangles};
 pub use view::MeshView;

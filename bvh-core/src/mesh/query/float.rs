@@ -62,7 +62,7 @@ impl PlacedTriangles<'_> {
 
 /// The lanes that touch a box.
 #[cfg_attr(precompiled, inline(never))]
-pub(crate) fn lanes_in_box<S: Number>(bounds: &Aabb<S>, triangles: &Triangles<'_>, leaf: Leaf) -> u32 {
+pub(super) fn lanes_in_box<S: Number>(bounds: &Aabb<S>, triangles: &Triangles<'_>, leaf: Leaf) -> u32 {
     let [min, max]: [[f32; 3]; 2] = bytemuck::must_cast(bounds.corners());
     let bounds = &Aabb::new(min, max);
     dispatch!(
@@ -125,7 +125,7 @@ pub(crate) fn search_along<S: Number>(
 
 /// The lanes that the prefilter cannot rule out.
 #[cfg_attr(precompiled, inline(never))]
-pub(crate) fn lanes_in_swept_ball<S>(swept_ball: &SweptBall, mesh: &PlacedTriangles<'_>, leaf: Leaf) -> u32 {
+fn lanes_in_swept_ball<S>(swept_ball: &SweptBall, mesh: &PlacedTriangles<'_>, leaf: Leaf) -> u32 {
     let misses =
         |lane| mesh.get(leaf, lane).is_none_or(|(_, corners)| swept_ball.misses(&corners.map(Triple)));
     dispatch!(
@@ -154,7 +154,7 @@ pub(crate) fn search_near<S: Number>(
     out_of_line(|| search.run::<S>(&view.hierarchy, view.counter.meter()));
 }
 
-pub(crate) struct NearestSearch<'a, 'o> {
+struct NearestSearch<'a, 'o> {
     mesh: PlacedTriangles<'a>,
     point: [f32; 3],
     limit: f64,
@@ -164,7 +164,7 @@ pub(crate) struct NearestSearch<'a, 'o> {
 
 impl NearestSearch<'_, '_> {
     #[cfg_attr(precompiled, inline(never))]
-    pub(crate) fn run<S>(&mut self, hierarchy: &Hierarchy<'_>, meter: Option<&Meter>) {
+    fn run<S>(&mut self, hierarchy: &Hierarchy<'_>, meter: Option<&Meter>) {
         dispatch!(
             simd => self.walk(simd, hierarchy, meter, #[inline(always)] |search, leaf, squared_limit| {
                 search.all_lanes(simd, leaf, squared_limit);

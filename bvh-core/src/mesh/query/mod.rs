@@ -19,9 +19,7 @@ mod sweep;
 pub(crate) use answer::Answer;
 pub use batch::BATCH_SCRATCH_BYTES;
 pub(crate) use batch::{checked, trace_batch};
-pub(crate) use float::{
-    Measure, NearestSearch, lanes_in_box, lanes_in_swept_ball, search_along, search_near,
-};
+pub(crate) use float::{Measure, search_along, search_near};
 pub use nearest::Nearest;
 pub(crate) use nearest::{k_nearest, nearest};
 pub(crate) use pairs::against_mesh;

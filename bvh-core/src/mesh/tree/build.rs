@@ -46,6 +46,7 @@ pub(super) fn record_in<'a>(
     parts().ok_or(Error::ScratchTooSmall { needed: scratch_for_positions(len, options) })
 }
 
+#[cfg_attr(precompiled, inline(never))]
 pub(super) fn build<S: Number>(
     bytes: &mut [u8],
     mesh: &Mesh<'_, S>,

@@ -173,7 +173,7 @@ impl LeafData<'_> {
 
 /// `S` is always `f32`. It is generic so that only programs that use it compile it.
 #[cfg_attr(precompiled, inline(never))]
-pub(crate) fn pack_floats<S: Number>(
+fn pack_floats<S: Number>(
     words: &mut [u32],
     count: usize,
     mesh: &Buffers<'_, S>,

@@ -12,6 +12,5 @@ mod update;
 
 pub use arena::bytes;
 pub use build::scratch_bytes;
-pub(crate) use leaves::pack_floats;
 pub use owner::MeshTree;
 pub use update::{Policy, Upkeep};

@@ -62,6 +62,7 @@ impl<M: Storage, S: Number> MeshTree<M, S> {
 }
 
 impl Arena<'_> {
+    #[cfg_attr(precompiled, inline(never))]
     pub(super) fn refit<S: Number>(&mut self, mesh: &Mesh<'_, S>, executor: impl Executor) {
         self.measure_if_fresh();
         let mut stages = || {
