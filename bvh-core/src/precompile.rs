@@ -10,7 +10,7 @@ use core::{hint::black_box, ops::ControlFlow};
 use fixed::types::I16F16;
 
 use crate::{
-    math::{Aabb, Sphere, Triangle},
+    math::{Aabb, Triangle},
     mesh::{MeshTree, MeshView},
     probe::Scalar,
     scene::SceneView,
@@ -29,10 +29,12 @@ pub fn entry_points() {
     // These are here for the vector kernels below them.
     keep(MeshView::<f32>::overlapping as fn(_, &'static Aabb, fn(&Triangle) -> ControlFlow<()>) -> _);
     keep(MeshView::<f32>::nearest as fn(_, [f32; 3], _) -> _);
-    keep(MeshView::<f32>::sweep as fn(_, &'static Sphere, [f32; 3], _) -> _);
+    keep(MeshView::<f32>::sweep as fn(_, &'static crate::shape::Sphere, [f32; 3], _) -> _);
 }
 
 fn for_scalar<S: Scalar>() {
+    #[cfg(feature = "alloc")]
+    keep(crate::OwnedMesh::<S>::view as fn(_) -> _);
     keep(TreeView::<S>::closest_hit as fn(_, _) -> _);
     keep(TreeView::<S>::any_hit as fn(_, _) -> _);
     keep(MeshView::<S>::closest_hit as fn(_, _) -> _);

@@ -26,7 +26,7 @@ pub(crate) use hash::{mix, scramble};
 pub use number::{Number, Point};
 pub(crate) use number::{each_axis, is_finite};
 pub use ray::{Hit, Passage, Ray};
-pub(crate) use shape::{Plane, Sphere};
+pub(crate) use shape::Plane;
 pub use sweep::Sweep;
 pub(crate) use sweep::{SealedSweep, height};
 pub use transform::Transform;

@@ -85,7 +85,7 @@ impl<S: Number> OwnedMesh<S> {
     }
 
     /// The mesh, borrowed for queries. It checks nothing, so make one whenever you need it.
-    #[inline]
+    #[cfg_attr(precompiled, inline(never))]
     pub fn view(&self) -> MeshView<'_, S> {
         let mut view = match &self.image {
             Some((image, info)) => borrow(image.bytes(), info, || 0).asserted().unwrap_or_default(),

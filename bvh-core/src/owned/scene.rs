@@ -45,7 +45,7 @@ impl SharedScene {
     }
 
     /// The scene, borrowed for queries. It checks nothing, so make one whenever you need it.
-    #[inline]
+    #[cfg_attr(not(precompiled), inline)]
     pub fn view(&self) -> SceneView<'_> {
         self.scene.view_unchecked(self.meshes.views())
     }
