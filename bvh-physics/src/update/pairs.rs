@@ -178,8 +178,11 @@ fn needs_action<S: Number>(chunk: &[Pair], records: &[Record], searchers: Search
             bits <<= 1;
             if matters(overlapped) != 0 {
                 let (a, b) = both(records, entry & !OVERLAPPING, second)?;
-                let flagged = (a.flags | b.flags) & wanted != 0;
-                bits |= differs(overlapped, u32::from(!flagged && overlap::<S>(a, b)), flagged.into());
+                // A flag spares the box test.
+                bits |= match (a.flags | b.flags) & wanted {
+                    0 => differs(overlapped, overlap::<S>(a, b).into(), 0),
+                    _ => differs(overlapped, 0, 1),
+                };
             }
         }
         return Some(bits);
