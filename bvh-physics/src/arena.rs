@@ -10,9 +10,10 @@ use bvh_core::{
 use bytemuck::{Pod, Zeroable};
 
 use crate::{
+    body::Handle,
     index::{self, Centroid, Index, IndexView, packed_clusters},
     invariant::Checked,
-    record::{Attributes, FatBox, Record},
+    record::{Attributes, FatBox, Record, flag},
     veto::{self, VetoCount, Vetoes},
 };
 
@@ -163,16 +164,19 @@ pub(crate) struct OneBody<'a> {
 }
 
 impl<'a> OneBody<'a> {
-    /// `None` if there is no such slot.
+    /// `None` unless `handle` names a body that is awake.
     #[inline(always)]
-    pub(crate) fn from_bytes(memory: &'a mut [u8], capacity: usize, slot: usize) -> Option<Self> {
+    pub(crate) fn awake(memory: &'a mut [u8], capacity: usize, handle: Handle) -> Option<Self> {
         // No product can wrap, so one comparison with the length covers all three parts.
         let capacity = capacity % (2 * MAX_BODIES);
         let len = size_of::<State>() + capacity * (size_of::<Record>() + size_of::<FatBox>());
         let (mut memory, rest) = memory.split_at_mut_checked(len)?;
         let (state, records) = (take_mut(&mut memory, 1)?.first_mut()?, take_mut(&mut memory, capacity)?);
         let fat_boxes = take_mut::<FatBox>(&mut memory, capacity)?;
-        Some(Self { state, record: records.get_mut(slot)?, fat_box: fat_boxes.get(slot)?, rest })
+        let (record, fat_box): (&mut Record, _) =
+            (records.get_mut(handle.index())?, fat_boxes.get(handle.index())?);
+        let is_awake = record.flags & (flag::PRESENT | flag::ASLEEP) == flag::PRESENT;
+        (fat_box.generation == handle.generation && is_awake).then_some(Self { state, record, fat_box, rest })
     }
 }
 

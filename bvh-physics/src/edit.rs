@@ -2,7 +2,7 @@
 
 use bvh_core::{
     Aabb, Error, Number,
-    simd_aabb::{SimdAabb, SimdVec3, scaled},
+    simd_aabb::{SimdAabb, SimdVec3, difference, scaled, sum},
 };
 use bytemuck::must_cast;
 
@@ -30,11 +30,40 @@ pub(crate) fn set_bounds<S: Number>(
     handle: Handle,
     bounds: &Aabb<S>,
 ) -> Result<(), Error> {
+    if cfg!(precompiled) && try_move_without_vectors(memory, capacity, handle, bounds) {
+        return Ok(());
+    }
     let bounds = SimdAabb::new(bounds);
     match try_common_move(memory, capacity, handle, &bounds) {
         true => Ok(()),
         false => any_move(memory, capacity, handle, bounds.min, bounds.max),
     }
+}
+
+/// [`try_common_move`] for a box that is stored as given and stays in its fat box. Debug assertions make vector code several
+/// times slower, and this is most of a frame in which few bodies are near each other.
+#[inline(always)]
+fn try_move_without_vectors<S: Number>(
+    memory: &mut [u8],
+    capacity: usize,
+    handle: Handle,
+    bounds: &Aabb<S>,
+) -> bool {
+    let Some(OneBody { state, record, fat_box, .. }) = OneBody::awake(memory, capacity, handle) else {
+        return false;
+    };
+    let ([min, max], margin): ([[S; 3]; 2], S) = (must_cast(fat_box.outer), must_cast(fat_box.margin));
+    let ([low, high], bits) = (bounds.corners(), must_cast(bounds.corners()));
+    let holds = |axis: usize| {
+        let is_inside = (min[axis] <= low[axis]) & (low[axis] <= high[axis]) & (high[axis] <= max[axis]);
+        is_inside & (low[axis] <= sum(min[axis], margin)) & (difference(max[axis], margin) <= high[axis])
+    };
+    let applies = !state.widens_boxes() & holds(0) & holds(1) & holds(2);
+    if applies && record.now != bits {
+        record.start_move(state.frame);
+        (record.now, state.has_moved) = (bits, 1);
+    }
+    applies
 }
 
 /// Moves a body that is awake to a valid box, unless it is a candidate that needs a new box. Gives false for any other
@@ -47,14 +76,10 @@ fn try_common_move<S: Number>(
     bounds: &SimdAabb<S>,
 ) -> bool {
     let Some(OneBody { state, record, fat_box, rest }) =
-        OneBody::from_bytes(memory, capacity, handle.index())
+        OneBody::awake(memory, capacity, handle).filter(|_| bounds.is_valid())
     else {
         return false;
     };
-    let is_awake = record.flags & (flag::PRESENT | flag::ASLEEP) == flag::PRESENT;
-    if !(fat_box.generation == handle.generation && is_awake && bounds.is_valid()) {
-        return false;
-    }
     let mut bounds = *bounds;
     if state.widens_boxes() {
         bounds = bounds.grown(must_cast(state.contact_margin));

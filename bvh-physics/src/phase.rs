@@ -189,7 +189,8 @@ impl<M: Storage, S: Scalar> BroadPhase<M, S> {
     ///
     /// # Errors
     /// [`Error::StaleHandle`], or [`Error::InvalidBox`] naming the body's value.
-    #[inline]
+    #[cfg_attr(precompiled, inline(never))]
+    #[cfg_attr(not(precompiled), inline)]
     pub fn set_bounds(&mut self, handle: Handle, bounds: &Aabb<S>) -> Result<(), Error> {
         let capacity = self.storage.capacity();
         edit::set_bounds(self.storage.bytes_mut(), capacity, handle, bounds)

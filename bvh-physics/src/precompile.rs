@@ -31,6 +31,9 @@ fn for_scalar<S: Scalar>() {
     keep(View::<S>::any_hit as fn(_, _) -> _);
     #[cfg(feature = "alloc")]
     keep(crate::grow::copy_to_larger::<S> as fn(_, _, _, _, _) -> _);
+    // This one is called for every body, so on the heap not even its outermost function is left to the caller's crate.
+    #[cfg(feature = "alloc")]
+    keep(BroadPhase::<bvh_core::storage::Heap, S>::set_bounds as fn(_, _, _) -> _);
     keep(find_pairs::<S> as fn(_, _, fn([u32; 2])) -> _);
 }
 

@@ -108,11 +108,17 @@ impl Record {
         self.box_at(core::hint::select_unpredictable(self.moved_at == frame, 6, 0))
     }
 
+    /// Keeps the box that it had before this `frame`.
     #[inline(always)]
-    pub(crate) fn move_to<S: Number>(&mut self, bounds: &SimdAabb<S>, frame: u16) {
+    pub(crate) fn start_move(&mut self, frame: u16) {
         if self.moved_at != frame {
             (self.before, self.moved_at) = (self.now, frame);
         }
+    }
+
+    #[inline(always)]
+    pub(crate) fn move_to<S: Number>(&mut self, bounds: &SimdAabb<S>, frame: u16) {
+        self.start_move(frame);
         bounds.store(&mut self.now);
     }
 

@@ -138,6 +138,16 @@ impl<S: Number> SimdVec3<S> {
         Self::of(u32x4::from_slice(baseline(), words))
     }
 
+    /// False for NaN.
+    #[inline(always)]
+    fn at_most(self, other: Self) -> mask32x4<Baseline> {
+        if S::IS_FLOAT {
+            self.floats().simd_le(other.floats())
+        } else {
+            self.integers().simd_le(other.integers())
+        }
+    }
+
     #[inline(always)]
     fn floats(self) -> f32x4<Baseline> {
         self.0.bitcast()
@@ -158,15 +168,15 @@ impl<S: Number> fmt::Debug for SimdVec3<S> {
 /// The bits of x, y and z in a mask of lanes.
 const XYZ: u8 = 0b111;
 
-/// A bit for each lane in which each first is at most its second; clear for NaN.
+/// A bit for each lane that is set in all `masks`.
 #[inline(always)]
-fn lanes_in_order<S: Number, const N: usize>(pairs: [[SimdVec3<S>; 2]; N]) -> u8 {
-    let mut holds = mask32x4::splat(baseline(), true);
-    for [a, b] in pairs {
-        holds &=
-            if S::IS_FLOAT { a.floats().simd_le(b.floats()) } else { a.integers().simd_le(b.integers()) };
+fn lanes_of_all<const N: usize>(masks: [mask32x4<Baseline>; N]) -> u8 {
+    let (mut all, mut bits) = (mask32x4::splat(baseline(), true), u8::MAX);
+    for mask in masks {
+        // With debug assertions the `&` of two masks is a call, which would slow a debug build's frame by half.
+        if cfg!(debug_assertions) { bits &= mask.to_bitmask() as u8 } else { all &= mask }
     }
-    holds.to_bitmask() as u8
+    if cfg!(debug_assertions) { bits } else { all.to_bitmask() as u8 }
 }
 
 /// An [`Aabb`] in two registers. Its tests are false for NaN.
@@ -240,7 +250,8 @@ impl<S: Number> SimdAabb<S> {
             return self.to_aabb().is_valid();
         }
         let (floor, ceiling) = (SimdVec3::splat(S::MIN), SimdVec3::splat(S::MAX));
-        lanes_in_order([[floor, self.min], [self.min, self.max], [self.max, ceiling]]) & XYZ == XYZ
+        lanes_of_all([floor.at_most(self.min), self.min.at_most(self.max), self.max.at_most(ceiling)]) & XYZ
+            == XYZ
     }
 
     /// Whether the two have the same bits.
@@ -250,7 +261,7 @@ impl<S: Number> SimdAabb<S> {
             return self.to_bits().iter().zip(other.to_bits()).all(|(&a, b)| a == b);
         }
         let same = |a: SimdVec3<S>, b: SimdVec3<S>| a.integers().simd_eq(b.integers());
-        (same(self.min, other.min) & same(self.max, other.max)).to_bitmask() as u8 & XYZ == XYZ
+        lanes_of_all([same(self.min, other.min), same(self.max, other.max)]) & XYZ == XYZ
     }
 
     /// [`Aabb::overlaps`].
@@ -265,7 +276,7 @@ impl<S: Number> SimdAabb<S> {
     /// Bits 0 to 2 are set for the axes on which the two overlap. Bit 3 means nothing.
     #[inline(always)]
     pub fn overlapping_axes(&self, other: &Self) -> u8 {
-        lanes_in_order([[self.min, other.max], [other.min, self.max]])
+        lanes_of_all([self.min.at_most(other.max), other.min.at_most(self.max)])
     }
 
     /// [`Aabb::contains`].
@@ -274,7 +285,7 @@ impl<S: Number> SimdAabb<S> {
         if !HAS_SIMD {
             return self.to_aabb().contains(&other.to_aabb());
         }
-        lanes_in_order([[self.min, other.min], [other.max, self.max]]) & XYZ == XYZ
+        lanes_of_all([self.min.at_most(other.min), other.max.at_most(self.max)]) & XYZ == XYZ
     }
 
     /// Whether it contains `inner`, and `outer` contains it.
@@ -284,7 +295,13 @@ impl<S: Number> SimdAabb<S> {
             return outer.contains(self) && self.contains(inner);
         }
         let Self { min, max } = *self;
-        lanes_in_order([[outer.min, min], [max, outer.max], [min, inner.min], [inner.max, max]]) & XYZ == XYZ
+        lanes_of_all([
+            outer.min.at_most(min),
+            max.at_most(outer.max),
+            min.at_most(inner.min),
+            inner.max.at_most(max),
+        ]) & XYZ
+            == XYZ
     }
 
     /// [`Aabb::union`].

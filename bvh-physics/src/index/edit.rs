@@ -96,7 +96,7 @@ impl<S: Scalar> Index<'_, S> {
             {
                 break;
             }
-            // A centroid has no size to go by, and any box must grow by more than its coordinates' rounding.
+            // A point has no size to go by, and any box must grow by more than its coordinates' rounding.
             let farthest = region.max.max_element().greater(difference(S::ZERO, region.min.min_element()));
             radius = radius.greater(scaled(farthest, if radius == S::ZERO { -16 } else { -22 }));
             region = region.grown(radius);
