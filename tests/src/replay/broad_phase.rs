@@ -19,7 +19,7 @@ struct Model<S: Scalar> {
     is_wide: bool,
 }
 
-struct Run<S: Scalar> {
+struct Trial<S: Scalar> {
     phase: BroadPhase<Heap, S>,
     /// Whether it grows by itself.
     grows: bool,
@@ -40,20 +40,20 @@ pub fn far_broad_phase_edits<S: Scalar>(choices: &mut Choices<'_>) -> u64 {
 }
 
 fn edits_in<S: Scalar>(space: Space, choices: &mut Choices<'_>) -> u64 {
-    let mut run = Run::<S>::new(space, choices);
+    let mut trial = Trial::<S>::new(space, choices);
     while choices.remain() {
-        run.operate(choices);
+        trial.operate(choices);
     }
-    run.update();
-    run.operations.into()
+    trial.update();
+    trial.operations.into()
 }
 
 /// Restores a snapshot with some words overwritten, and uses it. It must be refused with nothing changed,
 /// or cause no panic or hang. Returns whether it was refused.
 pub fn damaged_snapshot<S: Scalar>(choices: &mut Choices<'_>) -> bool {
-    let mut run = Run::<S>::new(Space::UNIT, choices);
-    (0..choices.byte()).for_each(|_| run.operate(choices));
-    let Run { mut phase, model, space, .. } = run;
+    let mut trial = Trial::<S>::new(Space::UNIT, choices);
+    (0..choices.byte()).for_each(|_| trial.operate(choices));
+    let Trial { mut phase, model, space, .. } = trial;
     let mut snapshot = phase.snapshot().to_vec();
     // Words in use are few, and are the ones that matter.
     let words = snapshot.as_chunks_mut::<4>().0;
@@ -94,7 +94,7 @@ pub fn damaged_snapshot<S: Scalar>(choices: &mut Choices<'_>) -> bool {
     is_noticed
 }
 
-impl<S: Scalar> Run<S> {
+impl<S: Scalar> Trial<S> {
     fn new(space: Space, choices: &mut Choices<'_>) -> Self {
         let (bodies, pairs) = (1 + choices.below(160), 4 * choices.below(200));
         let grows = bodies % 8 == 0;

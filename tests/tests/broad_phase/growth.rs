@@ -21,7 +21,7 @@ fn sometimes_reserve<S: Scalar>(phase: &mut BroadPhase<Heap, S>, random: &mut Ra
 }
 
 #[test]
-fn random_runs_match_brute_force_while_they_grow() {
+fn random_edits_match_brute_force_while_they_grow() {
     fn check<S: Scalar>(seed: u64) {
         let (grows_by_itself, has_vetoes) = (seed & 1 == 0, seed & 2 == 0);
         let mut phase = match grows_by_itself {

@@ -18,7 +18,7 @@ fn on_the_heap<S: Scalar>(bodies: usize, pairs: usize, seed: u64, moods: u32) {
 }
 
 #[test]
-fn random_runs_match_brute_force_on_every_storage_and_scalar() {
+fn random_edits_match_brute_force_on_every_storage_and_scalar() {
     World::new(&mut <inline_broad_phase!(48, 256, I16F16)>::new(), 1).run(150);
     let mut memory = vec![0xa5; bytes(100, 300) + 1];
     World::new(&mut BroadPhase::<_, f32>::lent(&mut memory[1..], 100, 300).unwrap(), 2).run(100);

@@ -22,7 +22,7 @@ fn a_margin_pairs_bodies_that_are_twice_that_apart() {
 }
 
 #[test]
-fn a_budget_also_covers_bodies_that_no_update_has_filed() {
+fn a_budget_also_covers_bodies_that_no_update_has_indexed() {
     let (phase, _) = with_bodies::<f32, _>([cube(0.0, 1.0); 3]);
     let ask =
         |meter: &Meter| phase.view().metered(meter).overlapping(&cube(5.0, 6.0), |_| ControlFlow::Break(()));
