@@ -62,9 +62,7 @@ impl PlacedTriangles<'_> {
 
 /// The lanes that touch a box.
 #[cfg_attr(precompiled, inline(never))]
-pub(super) fn lanes_in_box<S: Number>(bounds: &Aabb<S>, triangles: &Triangles<'_>, leaf: Leaf) -> u32 {
-    let [min, max]: [[f32; 3]; 2] = bytemuck::must_cast(bounds.corners());
-    let bounds = &Aabb::new(min, max);
+pub(super) fn lanes_in_box<S>(bounds: &Aabb, triangles: &Triangles<'_>, leaf: Leaf) -> u32 {
     dispatch!(
         simd => box_lanes(simd, bounds, triangles, leaf),
         plain => lanes_where(triangles, leaf, |corners| box_touches(bounds, corners))

@@ -23,11 +23,13 @@ impl<S: Number, C: StepCounter> MeshView<'_, S, C> {
         volume.is_valid().then_some(())?;
         let planes = volume.planes();
         let probe = VolumeProbe::<S, V>::new(&volume.outer_box(), planes.as_ref(), None);
+        let [min, max]: [[f32; 3]; 2] = bytemuck::must_cast(volume.outer_box().corners());
+        let as_floats = Aabb::new(min, max);
         self.enumerate_volume(
             &probe,
             #[inline(always)]
             |leaf| match const { HAS_SIMD && V::IS_BOX && S::IS_FLOAT } {
-                true => lanes_in_box(&volume.outer_box(), &self.triangles, leaf),
+                true => lanes_in_box::<S>(&as_floats, &self.triangles, leaf),
                 false => lanes_where(&self.triangles, leaf, |corners| volume.meets_triangle(corners)),
             },
             #[inline(always)]

@@ -58,6 +58,17 @@ pub(super) fn run<S: Scalar>(machine: &mut Machine) -> Option<()> {
     measure(machine, "query bodies in a sphere", || view.overlapping(&sphere, |found| go_on(found)))?;
     measure(machine, "query closest body", || view.closest_hit(&ray))?;
     measure(machine, "query bodies along a ray", || view.all_hits(&ray, |found, t| go_on((found, t))))?;
+    measure(machine, "query any body", || view.any_hit(&ray))?;
+    measure(machine, "query nearest body", || view.nearest(ray.origin, ray.tmax))?;
+    measure(machine, "query pairs of bodies", || view.pairs(|a, b| go_on((a, b))))?;
+    measure(machine, "query traverse bodies", || view.traverse(|_| black_box(true), |found| go_on(found)))?;
+    measure(machine, "query minimize bodies", || {
+        view.minimize(|_| black_box(Some(S::ZERO)), |_| black_box(Some(S::ONE)))
+    })?;
+    measure(machine, "query all of a sweep among bodies", || {
+        view.sweep_all(&bounds, ray.direction, ray.tmax, |found, t| go_on((found, t)))
+    })?
+    .ok()?;
     measure(machine, "query sweep among bodies", || view.sweep(&bounds, ray.direction, ray.tmax))?
         .ok()
         .map(drop)
