@@ -82,7 +82,9 @@ fn try_common_move<S: Number>(
     };
     let mut bounds = *bounds;
     if state.widens_boxes() {
-        bounds = bounds.grown(must_cast(state.contact_margin));
+        if state.contact_margin != 0 {
+            bounds = bounds.grown(must_cast(state.contact_margin));
+        }
         if state.stores_candidates != 0 {
             return still_fits(&record.now(), &bounds);
         }

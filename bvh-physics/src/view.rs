@@ -51,15 +51,31 @@ impl<'a, S: Scalar> View<'a, S> {
     #[cfg_attr(precompiled, inline(never))]
     #[cfg_attr(not(precompiled), inline)]
     pub(crate) fn new(memory: &'a [u8], capacity: usize) -> Self {
-        let (index, records, fat_boxes, pending, len) = match asserted(Contents::from_bytes(memory, capacity))
-        {
-            Some(Contents { state, records, fat_boxes, pending, index, .. }) => {
-                let pending = if state.pending_flags & flag::ESCAPED == 0 { &[] } else { pending };
-                (index, records, fat_boxes, pending, state.slots.used() as usize)
-            }
-            None => (IndexView::empty(), &[][..], &[][..], &[][..], 0),
+        let Some(Contents { state, records, fat_boxes, pending, index, .. }) =
+            asserted(Contents::from_bytes(memory, capacity))
+        else {
+            return Self::default();
         };
+        let pending = if state.pending_flags & flag::ESCAPED == 0 { &[] } else { pending };
+        let len = state.slots.used() as usize;
         Self { tree: index.tree, index, records, fat_boxes, pending, len, filter: None, counter: () }
+    }
+}
+
+impl<S: Scalar> Default for View<'_, S> {
+    /// A broad phase with no bodies.
+    fn default() -> Self {
+        let index = IndexView::empty();
+        Self {
+            tree: index.tree,
+            index,
+            records: &[],
+            fat_boxes: &[],
+            pending: &[],
+            len: 0,
+            filter: None,
+            counter: (),
+        }
     }
 }
 

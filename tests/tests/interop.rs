@@ -90,3 +90,15 @@ fn transforms_of_any_form_place_an_instance_alike() {
         Frustum::from_matrix(&camera, ClipDepth::ZeroToOne)
     );
 }
+
+#[test]
+fn nalgebra_goes_in_as_the_manual_says() {
+    use nalgebra::{Isometry3, Point3, Vector3};
+    let pose = Isometry3::new(Vector3::new(5.0, 6.0, 7.0), Vector3::new(0.1_f32, 0.2, 0.3));
+    let (point, direction) = (Point3::new(1.0, 2.0, 3.0), Vector3::new(0.0, 1.0, 0.0));
+    let placed = Instance::new(0, pose.to_homogeneous()).transform.transform_point3(Vec3::new(1.0, 2.0, 3.0));
+    assert!((Point3::from(placed.to_array()) - pose * point).norm() < 1e-5);
+    let turned = OrientedBox::new(point, direction, pose.rotation.coords).rotation * Vec3::Y;
+    assert!((Vector3::from(mint::Vector3::from(turned)) - pose * direction).norm() < 1e-6);
+    assert_eq!(Ray::new(point, direction), Ray::new([1.0, 2.0, 3.0], Vec3::Y));
+}

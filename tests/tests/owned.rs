@@ -55,6 +55,7 @@ fn owners_borrow_nothing_and_go_to_any_thread() {
     assert_eq!(check::<SharedScene>(), "SharedScene { len: 0, .. }");
     assert_eq!(check::<Scene<Heap>>(), "Scene { len: 0, capacity: 0, .. }");
     assert!(check::<MeshTree<Heap>>().starts_with("MeshTree"));
+    assert_eq!(OwnedMesh::default().refit(&Mesh::new::<Vec3, u16>(&[], &[]).unwrap()), Ok(()));
     let ray = Ray::new(Vec3::ZERO, Vec3::X);
     assert!(!OwnedMesh::default().view().any_hit(&ray) && !SharedScene::default().view().any_hit(&ray));
     assert!(
@@ -133,8 +134,11 @@ fn a_mesh_tree_grows_by_itself_or_when_asked() {
     let mut scratch = vec![0; mesh::scratch_bytes(2000, &FAST)];
     let mut fixed = MeshTree::from_mesh(&small.mesh(), &COMPACT).unwrap();
     assert!(matches!(fixed.build(&large.mesh(), &FAST, &mut scratch), Err(Error::Full { .. })));
-    assert_eq!(fixed.reserve(usize::MAX, &FAST), Err(Error::Full { capacity: Mesh::<f32>::MAX_TRIANGLES }));
-    fixed.reserve(large.triangles.len(), &FAST).unwrap();
+    assert_eq!(
+        fixed.reserve_for(usize::MAX, &FAST),
+        Err(Error::Full { capacity: Mesh::<f32>::MAX_TRIANGLES })
+    );
+    fixed.reserve_for(large.triangles.len(), &FAST).unwrap();
     assert_holds(&fixed.view(&small.mesh()).unwrap(), &small);
     for mut tree in [fixed, MeshTree::default()] {
         for (model, options) in [(&small, COMPACT), (&small, FAST), (&large, COMPACT), (&large, FAST)] {
@@ -197,6 +201,7 @@ fn a_shared_scene_follows_a_borrowing_one_and_lets_go_of_its_meshes() {
         if step % 10 != 0 {
             continue;
         }
+        assert_eq!(shared.validate(), Ok(()));
         let instances: Vec<_> = live.iter().map(|&(_, instance)| instance).collect();
         let oracle = Scene::from_instances(&views, &instances).unwrap();
         let (oracle, view) = (oracle.view(&views).unwrap(), shared.view());

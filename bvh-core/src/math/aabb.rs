@@ -93,8 +93,8 @@ impl<S: Number> Aabb<S> {
 
     /// The point of the box that is closest to `point`.
     #[inline(always)]
-    pub fn clamp(&self, point: [S; 3]) -> [S; 3] {
-        let [min, max] = self.corners();
+    pub fn clamp(&self, point: impl Into<[S; 3]>) -> [S; 3] {
+        let ([min, max], point) = (self.corners(), point.into());
         from_fn(|axis| point[axis].greater(min[axis]).lesser(max[axis]))
     }
 

@@ -7,7 +7,7 @@ use glam::{Affine3, Mat4, Vec4};
 /// - Whatever converts into glam's [`Affine3`], and a [`Mat4`].
 /// - An array of columns, as `to_cols_array` gives in any version of glam: `[f32; 12]`, `[[f32; 3]; 4]`, `[f32; 16]` or
 ///   `[[f32; 4]; 4]`.
-/// - With the `mint` feature, any 4 × 4 matrix that `mint` knows, such as nalgebra's or an older glam's.
+/// - With the `mint` feature, whatever converts into its `ColumnMatrix4`: nalgebra's `Matrix4`, or an older glam's `Mat4`.
 ///
 /// The compiler infers `Via`, which only keeps these apart.
 pub trait Transform<Via> {
@@ -36,13 +36,12 @@ macro_rules! arrays {
 }
 
 arrays!([f32; 12] => Affine3::from_cols_array, [[f32; 3]; 4] => Affine3::from_cols_array);
-arrays!([f32; 16] => Mat4::from_cols_array, [[f32; 4]; 4] => Mat4::from_cols_array);
-
+// With `mint`, these convert into its matrix.
 #[cfg(not(feature = "mint"))]
-arrays!(Mat4 => Mat4::from_cols_array);
+arrays!([f32; 16] => Mat4::from_cols_array, [[f32; 4]; 4] => Mat4::from_cols_array, Mat4 => Mat4::from_cols_array);
 
 #[cfg(feature = "mint")]
-impl<T: mint::IntoMint<MintType: Into<Mat4>>> Transform<Mat4> for T {
+impl<T: Into<mint::ColumnMatrix4<f32>>> Transform<Mat4> for T {
     fn into_matrix(self) -> Mat4 {
         self.into().into()
     }

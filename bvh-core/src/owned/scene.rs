@@ -5,7 +5,7 @@ use alloc::sync::Arc;
 use super::{mesh::OwnedMesh, meshes::Meshes};
 use crate::{
     debug::summary,
-    error::Error,
+    error::{Error, Flaw},
     invariant::Invariant,
     math::Transform,
     scene::{Instance, Scene, SceneView},
@@ -139,6 +139,14 @@ impl SharedScene {
     /// As [`Scene::rebuild`].
     pub fn rebuild(&mut self) {
         self.scene.rebuild();
+    }
+
+    /// As [`Scene::validate`].
+    ///
+    /// # Errors
+    /// The first [`Flaw`] found.
+    pub fn validate(&self) -> Result<(), Flaw> {
+        self.scene.validate()
     }
 
     /// Removes every instance. Their handles go stale.

@@ -69,8 +69,8 @@ impl Scene<Heap> {
         self.tree.grow(self.len().saturating_add(additional), Growth::Requested)
     }
 
-    /// Allocates a scene for just `instances`, adds them and [rebuilds](Self::rebuild). Each one's position
-    /// becomes its [`Handle::index`].
+    /// Allocates a scene [with capacity](Self::with_capacity) for just `instances`, adds them and [rebuilds](Self::rebuild).
+    /// Each one's position becomes its [`Handle::index`].
     ///
     /// # Errors
     /// As [`Self::insert`].
@@ -133,8 +133,7 @@ impl<M: Storage> Scene<M> {
     /// # Errors
     /// [`Error::StaleHandle`].
     pub fn get(&self, handle: Handle) -> Result<Instance, Error> {
-        let value = self.tree.view().get(handle)?.value;
-        Ok(self.tree.storage().records().get(handle.index()).ok_or(Error::StaleHandle)?.instance(value))
+        self.view_unchecked(&[]).get(handle)
     }
 
     /// Adds an instance. It reads only the root of its mesh's tree.

@@ -1,11 +1,13 @@
 //! A scene and its meshes, ready for queries.
 
 use super::{
-    instance::{InstanceInfo, Placed},
+    instance::{Instance, InstanceInfo, Placed},
     record::{Instances, Record},
 };
 use crate::{
     debug::summary,
+    error::Error,
+    invariant::Invariant,
     math::{Triangle, float::Placement},
     mesh::MeshView,
     tree::{Handle, TreeView},
@@ -70,9 +72,18 @@ impl<'a, C: StepCounter> SceneView<'a, C> {
                 instance: instances.records.get(item.handle.index())?.instance(item.value),
                 bounds: item.bounds,
                 inverse: placement.inverse,
-                seam: placement.min_margin(),
+                seam: placement.min_reach(),
             })
         })
+    }
+
+    /// The instance that `handle` names, whatever the mask.
+    ///
+    /// # Errors
+    /// [`Error::StaleHandle`].
+    pub fn get(&self, handle: Handle) -> Result<Instance, Error> {
+        let value = self.tree.get(handle)?.value;
+        Ok(self.instances.records.get(handle.index()).asserted().ok_or(Error::StaleHandle)?.instance(value))
     }
 
     /// The triangle with this `number` in an instance's mesh, where the instance puts it; `None` if there is no such

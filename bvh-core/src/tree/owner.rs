@@ -76,7 +76,7 @@ impl<S: Number> Tree<Heap, S> {
         self.grow(self.len().saturating_add(additional), Growth::Requested)
     }
 
-    /// Allocates a tree for just `boxes`, and [builds](Self::build) it.
+    /// Allocates a tree [with capacity](Self::with_capacity) for just `boxes`, and [builds](Self::build) it.
     ///
     /// # Errors
     /// [`Error::InvalidBox`], or [`Error::Full`] beyond [`MAX_ITEMS`].

@@ -9,10 +9,10 @@ use bvh_core::{
 use bytemuck::{Pod, Zeroable, must_cast};
 use fearless_simd::prelude::*;
 
-pub(crate) const LANES: usize = 16;
+pub(crate) const CLUSTER_SIZE: usize = 16;
 
 /// One coordinate's bits, or one item, for each lane.
-pub(super) type Row = [u32; LANES];
+pub(super) type Row = [u32; CLUSTER_SIZE];
 
 /// An unused lane holds [`SimdAabb::empty`].
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -26,25 +26,25 @@ pub(super) struct Cluster {
 /// The lanes of a mask, lowest first. The remainder spares callers a bounds check.
 #[inline(always)]
 pub(super) fn each_lane(mask: u16) -> impl Iterator<Item = usize> {
-    set_bits(mask.into()).map(|lane| lane % LANES)
+    set_bits(mask.into()).map(|lane| lane % CLUSTER_SIZE)
 }
 
 impl Cluster {
     pub(super) fn clear<S: Number>(&mut self) {
         for (row, bits) in self.rows.iter_mut().zip(SimdAabb::<S>::empty().to_bits()) {
-            *row = [bits; LANES];
+            *row = [bits; CLUSTER_SIZE];
         }
     }
 
     #[inline(always)]
     pub(super) fn bounds(&self, lane: usize) -> AabbBits {
-        let ([a, b, c, d, e, f], lane) = (&self.rows, lane % LANES);
+        let ([a, b, c, d, e, f], lane) = (&self.rows, lane % CLUSTER_SIZE);
         [a[lane], b[lane], c[lane], d[lane], e[lane], f[lane]]
     }
 
     #[inline(always)]
     pub(super) fn set_bounds(&mut self, lane: usize, bounds: &AabbBits) {
-        let ([a, b, c, d, e, f], lane) = (&mut self.rows, lane % LANES);
+        let ([a, b, c, d, e, f], lane) = (&mut self.rows, lane % CLUSTER_SIZE);
         [a[lane], b[lane], c[lane], d[lane], e[lane], f[lane]] = *bounds;
     }
 
@@ -85,7 +85,7 @@ impl Cluster {
         let ([a, b, c, d, e, f], [min_x, min_y, min_z, max_x, max_y, max_z]) = (&self.rows, *query);
         // A register at a time, which compiles to less than one wide vector does.
         let (width, mut mask) = (<I::u32s as SimdBase<I>>::LEN, 0);
-        for start in (0..LANES).step_by(width) {
+        for start in (0..CLUSTER_SIZE).step_by(width) {
             macro_rules! overlapping {
                 ($vector:ident) => {{
                     let row = |row: &Row| {
@@ -107,7 +107,7 @@ impl Cluster {
     #[inline(never)]
     fn overlapping_by_lane<S: Number>(&self, query: &AabbBits, wanted: u16) -> u16 {
         let (query, mut mask) = (SimdAabb::<S>::load(query).to_aabb(), 0);
-        for lane in (0..LANES).take_while(|lane| wanted >> lane != 0) {
+        for lane in (0..CLUSTER_SIZE).take_while(|lane| wanted >> lane != 0) {
             if SimdAabb::load(&self.bounds(lane)).to_aabb().overlaps(&query) {
                 mask |= 1 << lane;
             }

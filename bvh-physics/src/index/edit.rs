@@ -9,7 +9,7 @@ use bvh_core::{
 use bytemuck::{Zeroable, must_cast};
 
 use super::{
-    Centroid, ClusterInfo, Index, LANES, Place,
+    CLUSTER_SIZE, Centroid, ClusterInfo, Index, Place,
     pack::{split_at_quantile, split_off_outliers},
 };
 use crate::invariant::Checked;
@@ -121,14 +121,14 @@ impl<S: Scalar> Index<'_, S> {
     /// A function of its own, so that the centroids are off the stack if the tree rebuilds.
     #[inline(never)]
     fn move_part(&mut self, number: usize, sibling: usize) -> Checked {
-        let mut centroids = [Centroid::zeroed(); LANES];
+        let mut centroids = [Centroid::zeroed(); CLUSTER_SIZE];
         for (lane, centroid) in centroids.iter_mut().enumerate() {
             *centroid = Centroid::new(lane, &SimdAabb::<S>::load(&self.clusters.get(number)?.bounds(lane)));
         }
         let split = split_off_outliers::<S>(&mut centroids)
-            .unwrap_or_else(|| split_at_quantile::<S>(&mut centroids, LANES / 2, 0));
+            .unwrap_or_else(|| split_at_quantile::<S>(&mut centroids, CLUSTER_SIZE / 2, 0));
         for centroid in centroids.iter().skip(split) {
-            let (cluster, lane) = (self.clusters.get_mut(number)?, centroid.item as usize % LANES);
+            let (cluster, lane) = (self.clusters.get_mut(number)?, centroid.item as usize % CLUSTER_SIZE);
             let (item, bounds) = (cluster.items[lane], cluster.bounds(lane));
             cluster.clear_lane::<S>(lane);
             self.infos.get_mut(number)?.used &= !(1 << lane);

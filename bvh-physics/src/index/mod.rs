@@ -21,7 +21,7 @@ use bytemuck::{Pod, Zeroable};
 
 use self::cluster::Cluster;
 pub(crate) use self::{
-    cluster::LANES,
+    cluster::CLUSTER_SIZE,
     edit::OutOfClusters,
     pack::{Centroid, packed_clusters},
     read::IndexView,
@@ -40,18 +40,18 @@ impl Place {
 
     #[inline(always)]
     fn new(cluster: usize, lane: usize) -> Self {
-        Self(((cluster + 1) * LANES + lane) as u32)
+        Self(((cluster + 1) * CLUSTER_SIZE + lane) as u32)
     }
 
-    /// LastUpdate any cluster for [`Self::NOWHERE`].
+    /// Past any cluster for [`Self::NOWHERE`].
     #[inline(always)]
     fn cluster(self) -> usize {
-        (self.0 as usize / LANES).wrapping_sub(1)
+        (self.0 as usize / CLUSTER_SIZE).wrapping_sub(1)
     }
 
     #[inline(always)]
     fn lane(self) -> usize {
-        self.0 as usize % LANES
+        self.0 as usize % CLUSTER_SIZE
     }
 
     #[inline(always)]

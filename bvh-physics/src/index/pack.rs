@@ -11,7 +11,7 @@ use bvh_core::{
 };
 use bytemuck::{Pod, Zeroable, must_cast, must_cast_ref};
 
-use super::{ClusterInfo, Index, LANES, Place, cluster::each_lane};
+use super::{CLUSTER_SIZE, ClusterInfo, Index, Place, cluster::each_lane};
 use crate::invariant::{Checked, asserted};
 
 /// The items that a cluster is packed with at most on average, which leaves it room for a few more.
@@ -99,9 +99,9 @@ impl<S: Scalar> Index<'_, S> {
                 let (first, second) = (parts / 2, parts - parts / 2);
                 let (target, tolerance) =
                     (len * first).checked_div(parts).map_or((len / 2, len / 8), |target| {
-                        let spare = (first * LANES)
+                        let spare = (first * CLUSTER_SIZE)
                             .saturating_sub(target)
-                            .min((second * LANES + target).saturating_sub(len));
+                            .min((second * CLUSTER_SIZE + target).saturating_sub(len));
                         (target, spare.min(len / 24 + 1))
                     });
                 let split = split_at_quantile::<S>(centroids.get_mut(..len)?, target, tolerance);
@@ -118,7 +118,7 @@ impl<S: Scalar> Index<'_, S> {
                 *self.places.get_mut(centroid.item as usize)? = Place::new(next, lane);
             }
             *self.infos.get_mut(next)? =
-                ClusterInfo { used: !(u32::MAX << len.min(LANES)) as u16, ..ClusterInfo::zeroed() };
+                ClusterInfo { used: !(u32::MAX << len.min(CLUSTER_SIZE)) as u16, ..ClusterInfo::zeroed() };
             (next, stacked) = (next + 1, stacked.wrapping_sub(1));
             (len, parts) =
                 waiting.get(stacked).map_or((0, 0), |&(len, parts)| (len as usize, parts as usize));
@@ -200,7 +200,7 @@ pub(super) fn split_at_quantile<S: Scalar>(
 /// at a time, or a cluster of outliers would enclose the bulk.
 #[inline(never)]
 pub(super) fn split_off_outliers<S: Scalar>(centroids: &mut [Centroid]) -> Option<usize> {
-    if centroids.len() < LANES {
+    if centroids.len() < CLUSTER_SIZE {
         return None;
     }
     let samples = sample(centroids);

@@ -12,7 +12,7 @@ use bvh_core::{
 
 use super::{
     Cluster, ClusterInfo, Place,
-    cluster::{LANES, each_lane},
+    cluster::{CLUSTER_SIZE, each_lane},
     tree_bytes,
 };
 use crate::invariant::{Checked, asserted};
@@ -57,7 +57,7 @@ impl<'a, S: Scalar> IndexView<'a, S> {
     #[inline(always)]
     pub(crate) fn items(&self, cluster: &Item<S>) -> impl Iterator<Item = usize> + use<'a, S> {
         let (items, lanes) =
-            self.cluster(cluster).map_or((&[0; LANES], 0), |(cluster, used)| (&cluster.items, used));
+            self.cluster(cluster).map_or((&[0; CLUSTER_SIZE], 0), |(cluster, used)| (&cluster.items, used));
         each_lane(lanes).map(|lane| items[lane] as usize)
     }
 
@@ -68,7 +68,7 @@ impl<'a, S: Scalar> IndexView<'a, S> {
         cluster: &Item<S>,
         region: &Aabb<S>,
     ) -> impl Iterator<Item = usize> + use<'a, S> {
-        let (items, lanes) = self.cluster(cluster).map_or((&[0; LANES], 0), |(cluster, used)| {
+        let (items, lanes) = self.cluster(cluster).map_or((&[0; CLUSTER_SIZE], 0), |(cluster, used)| {
             (&cluster.items, cluster.overlapping::<S, _>(baseline(), &bits(region), used))
         });
         each_lane(lanes).map(|lane| items[lane] as usize)

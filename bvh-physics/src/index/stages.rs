@@ -11,7 +11,7 @@ use bvh_core::{
 };
 use fearless_simd::{prelude::*, u16x8, u64x2};
 
-use super::{Cluster, ClusterInfo, LANES, cluster::each_lane};
+use super::{CLUSTER_SIZE, Cluster, ClusterInfo, cluster::each_lane};
 use crate::invariant::asserted;
 
 /// The entries after which a buffer is emptied. A visit's number must fit a byte.
@@ -32,7 +32,7 @@ pub(super) struct Visit<'a> {
 }
 
 /// Entries with a lane's number in their low four bits. One more cluster's lanes fit after a [`BATCH`].
-struct Buffer([u16; BATCH + LANES]);
+struct Buffer([u16; BATCH + CLUSTER_SIZE]);
 
 impl Buffer {
     /// Adds `prefix` with each lane of `mask`, after `len` entries, and gives the new length.
@@ -41,7 +41,7 @@ impl Buffer {
         let (mut len, prefix) = (len % BATCH, prefix << 4);
         if is_plain(simd) {
             for lane in each_lane(mask) {
-                self.0[len.min(BATCH + LANES - 1)] = prefix | lane as u16;
+                self.0[len.min(BATCH + CLUSTER_SIZE - 1)] = prefix | lane as u16;
                 len += 1;
             }
             return len;
@@ -57,7 +57,7 @@ impl Buffer {
 
     #[inline(always)]
     fn entries(&self, len: usize) -> &[u16] {
-        &self.0[..len.min(BATCH + LANES)]
+        &self.0[..len.min(BATCH + CLUSTER_SIZE)]
     }
 }
 
@@ -109,8 +109,10 @@ impl<'a> Stages<'a> {
             }
             tests += count;
             for &entry in nearby.entries(count) {
-                let (Visit { info, group, other, own, .. }, lane) =
-                    (self.visits[usize::from(entry) / LANES % BATCH], usize::from(entry) % LANES);
+                let (Visit { info, group, other, own, .. }, lane) = (
+                    self.visits[usize::from(entry) / CLUSTER_SIZE % BATCH],
+                    usize::from(entry) % CLUSTER_SIZE,
+                );
                 let wanted = info.marked & (own & 1 << lane).wrapping_sub(1);
                 let mask = group.overlapping::<S, I>(simd, &other.bounds(lane), wanted);
                 pair_count = pairs.add(simd, pair_count, entry, mask);
@@ -126,11 +128,11 @@ impl<'a> Stages<'a> {
     /// Each entry is a visit's number, a lane of its other cluster and a lane of its group.
     #[inline(never)]
     fn hand_on(&mut self, entries: &[u16]) {
-        let mut items = [[0; 2]; BATCH + LANES];
+        let mut items = [[0; 2]; BATCH + CLUSTER_SIZE];
         for (pair, &entry) in items.iter_mut().zip(entries) {
             let entry = usize::from(entry);
-            let Visit { group, other, .. } = self.visits[entry / (LANES * LANES) % BATCH];
-            *pair = [group.items[entry % LANES], other.items[entry / LANES % LANES]];
+            let Visit { group, other, .. } = self.visits[entry / (CLUSTER_SIZE * CLUSTER_SIZE) % BATCH];
+            *pair = [group.items[entry % CLUSTER_SIZE], other.items[entry / CLUSTER_SIZE % CLUSTER_SIZE]];
         }
         (self.sink)(asserted(items.get(..entries.len())).unwrap_or_default());
     }

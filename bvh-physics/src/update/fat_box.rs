@@ -111,7 +111,7 @@ impl Record {
     /// Makes a fat box that holds the body. `room` is about how far one may extend where the body is. Gives whether the body
     /// is too fast for any: even its shortest predicted path is longer than that.
     #[inline(always)]
-    pub(super) fn refit<S: Number>(
+    pub(super) fn refatten<S: Number>(
         &mut self,
         fat_box: &mut FatBox,
         room: S,

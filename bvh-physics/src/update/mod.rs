@@ -16,7 +16,7 @@ use self::{fat_box::Fattening, pairs::Searchers, reports::Reports};
 pub(crate) use self::{pairs::CacheUse, reports::Listener};
 use crate::{
     arena::{Arena, Bodies, OVERLAPPING, State},
-    index::{Centroid, LANES, OutOfClusters, Partners, SearchCost},
+    index::{CLUSTER_SIZE, Centroid, OutOfClusters, Partners, SearchCost},
     invariant::{Checked, assert_done, asserted},
     record::{Record, flag},
 };
@@ -108,14 +108,14 @@ impl<S: Scalar> Arena<'_, S> {
 
     /// Gives a body a new fat box. Also gives whether it is too fast for one.
     #[inline(always)]
-    fn refit(&mut self, slot: usize, fattening: Fattening) -> Checked<(&mut Record, bool)> {
+    fn refatten(&mut self, slot: usize, fattening: Fattening) -> Checked<(&mut Record, bool)> {
         let side: S = must_cast(self.index.cluster_side(slot).unwrap_or(0));
         let room = scaled(side, ROOM - self.bodies.state.margin_halvings.min(MAX_MARGIN_HALVINGS) as i32);
         let (record, fat_box) = (self.bodies.records.get_mut(slot)?, self.bodies.fat_boxes.get_mut(slot)?);
         let frame = self.bodies.state.frame;
         let is_too_fast = out_of_line(
             #[inline(always)]
-            || record.refit(fat_box, room, fattening, frame),
+            || record.refatten(fat_box, room, fattening, frame),
         );
         Some((record, is_too_fast))
     }
@@ -130,7 +130,7 @@ impl<S: Scalar> Arena<'_, S> {
     fn reindex_pending(&mut self, fattening: Fattening) -> Checked<Result<(), OutOfClusters>> {
         for next in 0..self.bodies.state.pending as usize {
             let slot = *self.bodies.pending.get(next)? as usize;
-            _ = self.refit(slot, fattening)?;
+            _ = self.refatten(slot, fattening)?;
             if self.reindex(slot)?.is_err() {
                 return Some(Err(OutOfClusters));
             }
@@ -154,7 +154,7 @@ impl<S: Scalar> Arena<'_, S> {
             let (record, fat_box) = (self.bodies.records.get(slot)?, self.bodies.fat_boxes.get(slot)?);
             if is_due(record) {
                 let has_jumped = !fat_box.outer::<S>().overlaps(&record.now());
-                let (record, is_too_fast) = self.refit(slot, fattening)?;
+                let (record, is_too_fast) = self.refatten(slot, fattening)?;
                 fast += u32::from(is_too_fast);
                 record.flags &= !(flag::PENDING | flag::UNCACHED);
                 let stays_listed = record.has(flag::CHANGED | flag::TIGHT) | has_jumped;
@@ -189,8 +189,8 @@ impl<S: Scalar> Arena<'_, S> {
                 || asserted(self.bodies.records.get(slot)).is_some_and(is_due)
                     && !is_indexed(self.reindex(slot));
         }
-        must_pack =
-            must_pack || self.fill(usize::MAX) > bodies / (PACK_RATIO * LANES as u32) && !reindexes_jumps;
+        must_pack = must_pack
+            || self.fill(usize::MAX) > bodies / (PACK_RATIO * CLUSTER_SIZE as u32) && !reindexes_jumps;
         if must_pack {
             let clusters = asserted(self.pack()).unwrap_or(0);
             let _swollen = self.fill(clusters);

@@ -93,7 +93,7 @@ impl<'a> Top<'a> {
         Some(Treelet { parent: (link.index() * LANES) as u32, levels: treelet.levels - 1, ..*treelet })
     }
 
-    /// The subgrid's owner_data, which refits read, are the subgrid that it lies in, its first position and its length.
+    /// Refits read the subgrid's `owner_data`: the subgrid that it lies in, its first position and its length.
     fn add_subgrid(&mut self, treelet: &Treelet, grid: Grid) -> Checked {
         let contents = Subgrid::slot(grid, [treelet.subgrid.0, treelet.first, treelet.len]);
         let subgrid = Link::subgrid(self.used_slots);

@@ -21,11 +21,11 @@ pub trait MissRecorder<S: Geometry> {
 
     /// How far from the ray, along each axis, a triangle still counts as a near miss.
     #[inline(always)]
-    fn margin(&self) -> [S; 3] {
+    fn reach(&self) -> [S; 3] {
         [S::ZERO; 3]
     }
 
-    /// That margin in the line's own x and y.
+    /// That reach in the line's own x and y.
     #[inline(always)]
     fn width(&self, _: &S::Line) -> S {
         S::ZERO
@@ -33,9 +33,9 @@ pub trait MissRecorder<S: Geometry> {
 
     /// Records a triangle if it is a near miss.
     #[inline(always)]
-    fn note(&mut self, _: &S::Line, _: &Corners<S>, _tmin: S, _tmax: S) {}
+    fn record(&mut self, _: &S::Line, _: &Corners<S>, _tmin: S, _tmax: S) {}
 
-    /// [`Self::note`], and [`Geometry::cross`].
+    /// [`Self::record`], and [`Geometry::cross`].
     #[inline(always)]
     fn cross(&mut self, line: &S::Line, corners: &Corners<S>, tmin: S, tmax: S) -> Option<Crossing<S>> {
         S::cross(line, corners, tmin, tmax)
@@ -48,8 +48,8 @@ impl<S: Geometry> MissRecorder<S> for () {}
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct NearMisses {
-    /// [`MissRecorder::margin`]. The last lane holds anything.
-    pub(crate) margin: [f32; 4],
+    /// [`MissRecorder::reach`]. The last lane holds anything.
+    pub(crate) reach: [f32; 4],
     /// The interval of `t` in which the ray is alongside any of them.
     pub(crate) span: [f32; 2],
     /// A hit up to this `t` is on a neighbour of the first of them; infinite if there are none.
@@ -59,8 +59,8 @@ pub(crate) struct NearMisses {
 
 impl NearMisses {
     #[inline(always)]
-    pub(crate) fn within(margin: [f32; 4]) -> Self {
-        Self { margin, span: [f32::INFINITY, f32::NEG_INFINITY], explained_until: f32::INFINITY, unused: 0.0 }
+    pub(crate) fn within(reach: [f32; 4]) -> Self {
+        Self { reach, span: [f32::INFINITY, f32::NEG_INFINITY], explained_until: f32::INFINITY, unused: 0.0 }
     }
 
     /// Where `line` meets the plane of a triangle, if it is on or just outside an edge there, and between the limits.
@@ -73,7 +73,7 @@ impl NearMisses {
         tmax: f32,
     ) -> Option<f32> {
         let projected = line.project_triangle(corners);
-        (projected.is_within(line.width(&self.margin)) && !projected.weights.is_well_inside())
+        (projected.is_within(line.width(&self.reach)) && !projected.weights.is_well_inside())
             .then(|| projected.weights.crossing(line.sheared.direction_z).t)
             .filter(|&t| tmin <= t && t <= tmax)
     }
@@ -83,20 +83,20 @@ impl MissRecorder<f32> for &mut NearMisses {
     const IS_ACTIVE: bool = true;
 
     #[inline(always)]
-    fn margin(&self) -> [f32; 3] {
-        [self.margin[0], self.margin[1], self.margin[2]]
+    fn reach(&self) -> [f32; 3] {
+        [self.reach[0], self.reach[1], self.reach[2]]
     }
 
     #[inline(always)]
     fn width(&self, line: &Shear) -> f32 {
-        line.width(&self.margin)
+        line.width(&self.reach)
     }
 
     #[inline(never)]
-    fn note(&mut self, line: &Shear, corners: &Corners<f32>, tmin: f32, tmax: f32) {
+    fn record(&mut self, line: &Shear, corners: &Corners<f32>, tmin: f32, tmax: f32) {
         let Some(t) = self.near_edge(line, corners, tmin, tmax) else { return };
         let t_per_z = line.sheared.direction_z.recip();
-        let slack = (line.width(&self.margin) + self.margin[line.axes[2] as usize]) * t_per_z.abs();
+        let slack = (line.width(&self.reach) + self.reach[line.axes[2] as usize]) * t_per_z.abs();
         for z in line.project_triangle(corners).weights.corner_z {
             self.span = [self.span[0].lesser(z * t_per_z - slack), self.span[1].greater(z * t_per_z + slack)];
         }
@@ -108,7 +108,7 @@ impl MissRecorder<f32> for &mut NearMisses {
         let projected = line.project_triangle(corners);
         projected.is_within(self.width(line)).then_some(())?;
         if !projected.weights.is_well_inside() {
-            self.note(line, corners, tmin, tmax);
+            self.record(line, corners, tmin, tmax);
         }
         f32::cross(line, corners, tmin, tmax)
     }

@@ -196,7 +196,7 @@ impl Placement {
 
     /// The seam, and the rounding of a ray that starts at the translation.
     #[inline(always)]
-    pub(crate) fn min_margin(&self) -> f32 {
+    pub(crate) fn min_reach(&self) -> f32 {
         self.seam + self.radius * RAY_ROUNDING
     }
 
@@ -204,7 +204,7 @@ impl Placement {
     /// world.
     #[inline(always)]
     pub(crate) fn near_misses(&self, ray: &Ray) -> NearMisses {
-        let min = self.min_margin();
+        let min = self.min_reach();
         if !HAS_SIMD {
             let distance = (ray.origin - self.translation).abs() * RAY_ROUNDING + min;
             return NearMisses::within((self.inverse.abs() * distance).extend(0.0).into());

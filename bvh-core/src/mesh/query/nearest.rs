@@ -69,17 +69,17 @@ pub(crate) fn nearest<S: Scalar, T: Surface<S>>(
     surface: &T,
     point: [S; 3],
     limit: S,
-    mut accept: impl FnMut(T::Owner, u32) -> bool,
-) -> Option<T::Owned<Nearest<S>>> {
+    mut accept: impl FnMut(T::InstanceId, u32) -> bool,
+) -> Option<T::WithInstance<Nearest<S>>> {
     let (mut limit, mut best) = (squared_limit(point, limit)?, None);
-    surface.search_near(point, limit, Measure::Exact, |owner, squared, triangle, corners| {
-        let wins = squared < limit || best.as_ref().is_none_or(|(rival, _)| (owner, triangle) < *rival);
-        if wins && accept(owner, triangle) {
-            (limit, best) = (squared, Some(((owner, triangle), *corners)));
+    surface.search_near(point, limit, Measure::Exact, |instance, squared, triangle, corners| {
+        let wins = squared < limit || best.as_ref().is_none_or(|(rival, _)| (instance, triangle) < *rival);
+        if wins && accept(instance, triangle) {
+            (limit, best) = (squared, Some(((instance, triangle), *corners)));
         }
         limit
     });
-    best.map(|((owner, triangle), corners)| T::join(owner, Nearest::new(point, triangle, &corners)))
+    best.map(|((instance, triangle), corners)| T::join(instance, Nearest::new(point, triangle, &corners)))
 }
 
 #[inline(always)]
@@ -87,18 +87,18 @@ pub(crate) fn k_nearest<S: Scalar, T: Surface<S>>(
     surface: &T,
     point: [S; 3],
     limit: S,
-    found: &mut VecView<T::Owned<Nearest<S>>>,
-    mut accept: impl FnMut(T::Owner, u32) -> bool,
+    found: &mut VecView<T::WithInstance<Nearest<S>>>,
+    mut accept: impl FnMut(T::InstanceId, u32) -> bool,
 ) {
     found.clear();
     let Some(mut limit) = squared_limit(point, limit) else { return };
-    let rank = |owned: &T::Owned<Nearest<S>>| {
-        let (owner, nearest) = T::split(owned);
-        (nearest.squared, owner, nearest.triangle)
+    let rank = |owned: &T::WithInstance<Nearest<S>>| {
+        let (instance, nearest) = T::split(owned);
+        (nearest.squared, instance, nearest.triangle)
     };
-    surface.search_near(point, limit, Measure::Exact, |owner, _, triangle, corners| {
-        if accept(owner, triangle)
-            && let Some(last) = keep(found, T::join(owner, Nearest::new(point, triangle, corners)), rank)
+    surface.search_near(point, limit, Measure::Exact, |instance, _, triangle, corners| {
+        if accept(instance, triangle)
+            && let Some(last) = keep(found, T::join(instance, Nearest::new(point, triangle, corners)), rank)
         {
             limit = rank(last).0;
         }

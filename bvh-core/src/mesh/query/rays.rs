@@ -94,7 +94,7 @@ impl<S: Scalar, C: StepCounter> MeshView<'_, S, C> {
         let line = ray.is_valid().then(|| S::line(ray))?;
         let width = recorder.width(&line);
         self.enumerate(
-            &S::MeshProbe::new(ray, recorder.margin()),
+            &S::MeshProbe::new(ray, recorder.reach()),
             |leaf, _| self.lanes_on_line(&line, width, leaf),
             |triangle, corners| {
                 if let Some(crossing) = recorder.cross(&line, corners, ray.tmin, ray.tmax)

@@ -140,7 +140,7 @@ impl<S: Scalar, C: StepCounter> MeshView<'_, S, C> {
             (ray.tmax, None::<(u32, Corners<S>, Crossing<S>)>, recorder.width(&line));
         let lanes = |leaf| lanes(&line, width, leaf);
         let blocked =
-            self.search_lanes(&mut P::new(ray, recorder.margin()), lanes, |probe, triangle, corners| {
+            self.search_lanes(&mut P::new(ray, recorder.reach()), lanes, |probe, triangle, corners| {
                 if let Some(crossing) = recorder.cross(&line, corners, ray.tmin, tmax)
                     && best.as_ref().is_none_or(|(rival, its_corners, _)| {
                         crossing.t < tmax

@@ -161,7 +161,7 @@ pub(super) fn record_near_misses(
 ) {
     let line = Shear::new(ray);
     for (_, corners) in set_bits(lanes).filter_map(|lane| triangles.get(leaf, lane)) {
-        recorder.note(&line, &corners, ray.tmin, ray.tmax);
+        recorder.record(&line, &corners, ray.tmin, ray.tmax);
     }
 }
 

@@ -80,10 +80,10 @@ fn trace_in<I: Simd, A: Answer, L: MissRecorder<f32>>(
     // In memory, each leaf loads what it needs into every lane at no cost, and the walk keeps its registers.
     let quads = core::hint::black_box(&quads);
     // No slope is above one.
-    let [x, y, z] = recorder.margin();
+    let [x, y, z] = recorder.reach();
     let width = 2.0 * x.greater(y).greater(z);
     let blocked = hierarchy.walk(
-        &mut if L::IS_ACTIVE { probe.reaching(recorder.margin()) } else { probe },
+        &mut if L::IS_ACTIVE { probe.reaching(recorder.reach()) } else { probe },
         (),
         #[inline(always)]
         |probe, leaf, _| {

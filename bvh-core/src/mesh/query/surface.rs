@@ -13,13 +13,13 @@ use crate::{
 /// A mesh or a scene, so that the choice of the nearest point and of the first contact is written once for both.
 pub(crate) trait Surface<S: Scalar> {
     /// The instance that a triangle belongs to; `()` for a mesh. Ties go to the lowest.
-    type Owner: Copy + Ord;
-    /// A result with its owner, as callers see it.
-    type Owned<T>;
+    type InstanceId: Copy + Ord;
+    /// A result with its instance, as callers see it.
+    type WithInstance<T>;
 
-    fn join<T>(owner: Self::Owner, found: T) -> Self::Owned<T>;
+    fn join<T>(instance: Self::InstanceId, found: T) -> Self::WithInstance<T>;
 
-    fn split<T>(owned: &Self::Owned<T>) -> (Self::Owner, &T);
+    fn split<T>(owned: &Self::WithInstance<T>) -> (Self::InstanceId, &T);
 
     /// Hands `offer` each triangle within `limit` of `point`, with its squared distance; `offer` gives the new
     /// limit. A split triangle may come more than once.
@@ -28,20 +28,20 @@ pub(crate) trait Surface<S: Scalar> {
         point: [S; 3],
         limit: S::Squared,
         measure: Measure,
-        offer: impl FnMut(Self::Owner, S::Squared, u32, &Corners<S>) -> S::Squared,
+        offer: impl FnMut(Self::InstanceId, S::Squared, u32, &Corners<S>) -> S::Squared,
     );
 
     /// Hands `offer` each triangle that the shape on `path` may touch; `offer` gives the new `tmax`. A split
     /// triangle may come more than once.
-    fn search_along(&self, path: &Path<S>, offer: impl FnMut(Self::Owner, u32, &Corners<S>) -> S);
+    fn search_along(&self, path: &Path<S>, offer: impl FnMut(Self::InstanceId, u32, &Corners<S>) -> S);
 
     /// Shows `visit` at least the triangles that touch `bounds`. One may come more than once.
     fn search_box(&self, bounds: &Aabb<S>, visit: &mut dyn FnMut(&Corners<S>));
 }
 
 impl<S: Scalar, C: StepCounter> Surface<S> for MeshView<'_, S, C> {
-    type Owner = ();
-    type Owned<T> = T;
+    type InstanceId = ();
+    type WithInstance<T> = T;
 
     #[inline(always)]
     fn join<T>((): (), found: T) -> T {

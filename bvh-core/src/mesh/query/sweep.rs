@@ -54,11 +54,11 @@ impl<S: Scalar, C: StepCounter> MeshView<'_, S, C> {
     }
 }
 
-/// A contact's `t`, its negated penetration, its owner and its triangle. The least wins.
+/// A contact's `t`, its negated penetration, its instance and its triangle. The least wins.
 type Rank<S, O> = (S, S, O, u32);
 
 struct Candidate<S: Number, O> {
-    owner: O,
+    instance: O,
     contact: Contact<S>,
     /// What contacts at the start rank by; `S::MIN` for the others.
     penetration: S,
@@ -66,14 +66,14 @@ struct Candidate<S: Number, O> {
 
 impl<S: Scalar, O: Copy + PartialOrd> Candidate<S, O> {
     #[inline(always)]
-    fn new(owner: O, triangle: u32, contact: &Contact<S>) -> Self {
+    fn new(instance: O, triangle: u32, contact: &Contact<S>) -> Self {
         let penetration = if contact.starts_in_contact { contact.depth } else { S::MIN };
-        Self { owner, contact: Contact { triangle, ..*contact }, penetration }
+        Self { instance, contact: Contact { triangle, ..*contact }, penetration }
     }
 
     #[inline(always)]
     fn rank(&self) -> Rank<S, O> {
-        (self.contact.t, S::ZERO.saturating_sub(self.penetration), self.owner, self.contact.triangle)
+        (self.contact.t, S::ZERO.saturating_sub(self.penetration), self.instance, self.contact.triangle)
     }
 
     #[inline(always)]
@@ -91,10 +91,10 @@ struct Collector<'a, S: Scalar, T: Surface<S>, B, F> {
     shape: &'a B,
     path: &'a Path<S>,
     filter: Option<F>,
-    best: Option<Candidate<S, T::Owner>>,
+    best: Option<Candidate<S, T::InstanceId>>,
     /// The best candidate that this walk has deferred, and the rank that the previous walk's had before its correction.
-    deferred: Option<Deferred<S, T::Owner>>,
-    resolved: Option<Rank<S, T::Owner>>,
+    deferred: Option<Deferred<S, T::InstanceId>>,
+    resolved: Option<Rank<S, T::InstanceId>>,
 }
 
 #[inline(always)]
@@ -103,8 +103,8 @@ pub(crate) fn sweep<S: Scalar, T: Surface<S>>(
     shape: &impl Sweep<S>,
     direction: [S; 3],
     tmax: S,
-    filter: Option<impl FnMut(&T::Owned<Contact<S>>) -> bool>,
-) -> Result<Option<T::Owned<Contact<S>>>, Error> {
+    filter: Option<impl FnMut(&T::WithInstance<Contact<S>>) -> bool>,
+) -> Result<Option<T::WithInstance<Contact<S>>>, Error> {
     let (centre, half_extent, radius) = shape.bounding_volumes().ok_or(Error::InvalidShape)?;
     let path = Path { ray: centre_ray(centre, direction, tmax)?, half_extent, radius };
     let mut collector =
@@ -112,16 +112,18 @@ pub(crate) fn sweep<S: Scalar, T: Surface<S>>(
     loop {
         if !collector.search_start() {
             out_of_line(|| {
-                surface.search_along(&path, |owner, number, corners| collector.offer(owner, number, corners))
+                surface.search_along(&path, |instance, number, corners| {
+                    collector.offer(instance, number, corners)
+                })
             });
         }
         if !out_of_line(|| collector.resolve_deferred()) {
-            return Ok(collector.best.map(|best| T::join(best.owner, best.contact)));
+            return Ok(collector.best.map(|best| T::join(best.instance, best.contact)));
         }
     }
 }
 
-impl<S: Scalar, T: Surface<S>, B: SealedSweep<S>, F: FnMut(&T::Owned<Contact<S>>) -> bool>
+impl<S: Scalar, T: Surface<S>, B: SealedSweep<S>, F: FnMut(&T::WithInstance<Contact<S>>) -> bool>
     Collector<'_, S, T, B, F>
 {
     /// The `t` and the penetration that a contact must match. A filter may yet reject the deferred one.
@@ -148,8 +150,8 @@ impl<S: Scalar, T: Surface<S>, B: SealedSweep<S>, F: FnMut(&T::Owned<Contact<S>>
             S::square(gap.saturating_add(S::rounding(*radius)))
         };
         let first = limit(self.threshold().1);
-        surface.search_near(ray.origin.into(), first, Measure::Lenient, |owner, _, triangle, corners| {
-            self.test(owner, triangle, corners, S::ZERO);
+        surface.search_near(ray.origin.into(), first, Measure::Lenient, |instance, _, triangle, corners| {
+            self.test(instance, triangle, corners, S::ZERO);
             limit(self.threshold().1)
         });
         self.threshold().1 > S::MIN
@@ -157,25 +159,25 @@ impl<S: Scalar, T: Surface<S>, B: SealedSweep<S>, F: FnMut(&T::Owned<Contact<S>>
 
     /// Gives the `t` up to which contacts are still of interest.
     #[inline(always)]
-    fn offer(&mut self, owner: T::Owner, triangle: u32, corners: &Corners<S>) -> S {
+    fn offer(&mut self, instance: T::InstanceId, triangle: u32, corners: &Corners<S>) -> S {
         let (tmax, penetration) = self.threshold();
         let is_too_shallow = penetration > S::ZERO
             && self.path.max_penetration(corners) < penetration.lesser(self.shape.max_exact_penetration());
         if !is_too_shallow {
-            self.test(owner, triangle, corners, tmax);
+            self.test(instance, triangle, corners, tmax);
         }
         self.threshold().0
     }
 
     #[inline(always)]
-    fn test(&mut self, owner: T::Owner, triangle: u32, corners: &Corners<S>, tmax: S) {
+    fn test(&mut self, instance: T::InstanceId, triangle: u32, corners: &Corners<S>, tmax: S) {
         if let Some(contact) = &self.shape.contact(self.path.ray.direction.into(), tmax, corners) {
-            out_of_line(|| self.consider(Candidate::new(owner, triangle, contact), corners));
+            out_of_line(|| self.consider(Candidate::new(instance, triangle, contact), corners));
         }
     }
 
     #[inline(always)]
-    fn consider(&mut self, mut next: Candidate<S, T::Owner>, corners: &Corners<S>) {
+    fn consider(&mut self, mut next: Candidate<S, T::InstanceId>, corners: &Corners<S>) {
         if !next.beats(self.best.as_ref()) || self.resolved.is_some_and(|resolved| next.rank() <= resolved) {
             return;
         }
@@ -209,9 +211,9 @@ impl<S: Scalar, T: Surface<S>, B: SealedSweep<S>, F: FnMut(&T::Owned<Contact<S>>
     }
 
     #[inline(always)]
-    fn take(&mut self, next: Candidate<S, T::Owner>) {
+    fn take(&mut self, next: Candidate<S, T::InstanceId>) {
         if next.beats(self.best.as_ref())
-            && self.filter.as_mut().is_none_or(|accept| accept(&T::join(next.owner, next.contact)))
+            && self.filter.as_mut().is_none_or(|accept| accept(&T::join(next.instance, next.contact)))
         {
             self.best = Some(next);
         }
@@ -220,7 +222,7 @@ impl<S: Scalar, T: Surface<S>, B: SealedSweep<S>, F: FnMut(&T::Owned<Contact<S>>
     #[inline(always)]
     fn correct_normal(
         &self,
-        next: &mut Candidate<S, T::Owner>,
+        next: &mut Candidate<S, T::InstanceId>,
         corners: &Corners<S>,
         surface: Option<&T>,
     ) -> Correction {

@@ -59,7 +59,7 @@ impl<'a, S> MeshTree<Lent<'a>, S> {
 
 #[cfg(feature = "alloc")]
 impl<S: Number> MeshTree<Heap, S> {
-    /// An empty tree on the heap, with room for `triangles`. It grows only by [`Self::reserve`], whereas the
+    /// An empty tree on the heap, with room for `triangles`. It grows only by [`Self::reserve_for`], whereas the
     /// [default](Self::default) one grows by itself.
     pub fn with_capacity(triangles: usize, options: &BuildOptions) -> Self {
         let triangles = triangles.min(Mesh::<S>::MAX_TRIANGLES);
@@ -101,7 +101,7 @@ impl<S: Number> MeshTree<Heap, S> {
     ///
     /// # Errors
     /// [`Error::InvalidOptions`], or [`Error::Full`] beyond [`Mesh::MAX_TRIANGLES`].
-    pub fn reserve(&mut self, triangles: usize, options: &BuildOptions) -> Result<(), Error> {
+    pub fn reserve_for(&mut self, triangles: usize, options: &BuildOptions) -> Result<(), Error> {
         self.grow(triangles, options, Growth::Requested)
     }
 }
@@ -110,7 +110,7 @@ impl<S: Number> MeshTree<Heap, S> {
 impl<S> Default for MeshTree<Heap, S> {
     /// An empty tree that grows by itself.
     fn default() -> Self {
-        Self { storage: Heap::new(0, 0).growing(), scalar: PhantomData }
+        Self { storage: Heap::new(bytes(0, &BuildOptions::FAST_TRACE), 0).growing(), scalar: PhantomData }
     }
 }
 

@@ -24,7 +24,7 @@ use crate::{
 
 /// The scratch that a batch call on a scene needs, however many rays it has. It is enough for a mesh's too.
 pub const BATCH_SCRATCH_BYTES: usize =
-    mesh::BATCH_SCRATCH_BYTES + if TARGET_HAS_SIMD { size_of::<Scratch>() + ALIGN } else { 0 };
+    mesh::BATCH_SCRATCH_BYTES + if TARGET_HAS_SIMD { size_of::<SceneScratch>() + ALIGN } else { 0 };
 
 /// The rays that go through the rounds together.
 const CHUNK: usize = 1024;
@@ -49,7 +49,7 @@ struct InstanceList {
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-struct Scratch {
+struct SceneScratch {
     lists: [InstanceList; CHUNK],
     intervals: [MissInterval; CHUNK],
     /// One mesh's rays in a round, and their positions in the chunk.
@@ -176,12 +176,13 @@ impl SceneView<'_> {
         let answers = checked(rays.len(), answers, scratch, BATCH_SCRATCH_BYTES)?;
         answers.fill(A::MISS);
         let mut scratch = aligned(scratch);
-        let mut work =
-            take_mut::<Scratch>(&mut scratch, 1).and_then(<[Scratch]>::first_mut).filter(|_| HAS_SIMD);
+        let mut buffers = take_mut::<SceneScratch>(&mut scratch, 1)
+            .and_then(<[SceneScratch]>::first_mut)
+            .filter(|_| HAS_SIMD);
         for (rays, answers) in rays.chunks(CHUNK).zip(answers.chunks_mut(CHUNK)) {
-            match work.as_deref_mut() {
-                Some(work) if !self.enters_too_many::<A>(rays) => {
-                    self.trace_chunk(rays, answers, work, scratch).assert()
+            match buffers.as_deref_mut() {
+                Some(buffers) if !self.enters_too_many::<A>(rays) => {
+                    self.trace_chunk(rays, answers, buffers, scratch).assert()
                 }
                 _ => rays.iter().zip(answers).for_each(|(ray, answer)| {
                     let mut interval = MissInterval::NONE;
@@ -205,46 +206,48 @@ impl SceneView<'_> {
         &self,
         rays: &[Ray],
         answers: &mut [A],
-        work: &mut Scratch,
+        buffers: &mut SceneScratch,
         scratch: &mut [u8],
     ) -> Checked {
         let mut open = 0;
-        self.list_instances::<A>(rays, 1, &mut work.lists);
-        for (at, list) in work.lists.iter().take(rays.len()).enumerate() {
-            (work.open[open % CHUNK], work.intervals[at % CHUNK]) = (at as u16, MissInterval::NONE);
+        self.list_instances::<A>(rays, 1, &mut buffers.lists);
+        for (at, list) in buffers.lists.iter().take(rays.len()).enumerate() {
+            (buffers.open[open % CHUNK], buffers.intervals[at % CHUNK]) = (at as u16, MissInterval::NONE);
             open += usize::from(list.len != 0);
         }
         let mut found = [<A::Local as Answer>::MISS; CHUNK];
         while open > 0 {
             // Filed from the back, so that each chain keeps the caller's order.
             let mut buckets = [END; BUCKETS];
-            for &at in work.open.get(..open)?.iter().rev() {
-                let mesh = self.instances.records.get(work.lists[usize::from(at) % CHUNK].instance())?.mesh;
+            for &at in buffers.open.get(..open)?.iter().rev() {
+                let mesh =
+                    self.instances.records.get(buffers.lists[usize::from(at) % CHUNK].instance())?.mesh;
                 let first = &mut buckets[mesh as usize % BUCKETS];
-                work.chain[usize::from(at) % CHUNK] = core::mem::replace(first, at);
+                buffers.chain[usize::from(at) % CHUNK] = core::mem::replace(first, at);
             }
             open = 0;
             for mut first in buckets {
                 while first != END {
-                    let (mesh, count) = self.gather(&mut first, rays, answers, work)?;
-                    let (local, near_misses) = (work.local.get(..count)?, work.near_misses.get_mut(..count)?);
+                    let (mesh, count) = self.gather(&mut first, rays, answers, buffers)?;
+                    let (local, near_misses) =
+                        (buffers.local.get(..count)?, buffers.near_misses.get_mut(..count)?);
                     if !trace_batch::<_, true>(mesh, local, found.get_mut(..count)?, near_misses, scratch) {
                         for ((ray, found), near_misses) in local.iter().zip(&mut found).zip(near_misses) {
                             *found = trace_instance(mesh, ray, near_misses);
                         }
                     }
                     for ((&member, local), near_misses) in
-                        work.members.iter().zip(&found).zip(&work.near_misses).take(count)
+                        buffers.members.iter().zip(&found).zip(&buffers.near_misses).take(count)
                     {
                         let at = usize::from(member) % CHUNK;
-                        let (list, answer) = (&mut work.lists[at], answers.get_mut(at)?);
+                        let (list, answer) = (&mut buffers.lists[at], answers.get_mut(at)?);
                         answer.offer(self, list.instance(), local);
-                        let (ray, interval) = (rays.get(at)?, &mut work.intervals[at]);
+                        let (ray, interval) = (rays.get(at)?, &mut buffers.intervals[at]);
                         interval.add(near_misses, local.t());
                         let Some(rest) = answer.rest(ray) else { continue };
                         let limit = || <f32 as Probes>::OpenProbe::new(&rest, [0.0; 3]).limit();
                         if list.advance(if A::Local::ANY { Key::MAX } else { limit() }) {
-                            work.open[open % CHUNK] = member;
+                            buffers.open[open % CHUNK] = member;
                             open += 1;
                             continue;
                         }
@@ -300,22 +303,23 @@ impl SceneView<'_> {
         first: &mut u16,
         rays: &[Ray],
         answers: &[A],
-        work: &mut Scratch,
+        buffers: &mut SceneScratch,
     ) -> Checked<(&MeshView<'_>, usize)> {
-        let record_of = |at: u16| self.instances.records.get(work.lists[usize::from(at) % CHUNK].instance());
+        let record_of =
+            |at: u16| self.instances.records.get(buffers.lists[usize::from(at) % CHUNK].instance());
         let mesh = record_of(*first)?.mesh;
         let (mut next, mut last_left, mut count) = (core::mem::replace(first, END), END, 0);
         while next != END {
             let (member, at, record) = (next, usize::from(next) % CHUNK, record_of(next)?);
-            next = core::mem::replace(&mut work.chain[at], END);
+            next = core::mem::replace(&mut buffers.chain[at], END);
             if record.mesh == mesh {
                 let rest = answers.get(at)?.rest(rays.get(at)?)?;
-                (work.local[count % CHUNK], work.members[count % CHUNK]) =
+                (buffers.local[count % CHUNK], buffers.members[count % CHUNK]) =
                     (record.placement.ray_to_local(&rest), member);
-                work.near_misses[count % CHUNK] = record.placement.near_misses(rays.get(at)?);
+                buffers.near_misses[count % CHUNK] = record.placement.near_misses(rays.get(at)?);
                 count += 1;
             } else {
-                *work.chain.get_mut(usize::from(last_left)).unwrap_or(first) = member;
+                *buffers.chain.get_mut(usize::from(last_left)).unwrap_or(first) = member;
                 last_left = member;
             }
         }

@@ -77,7 +77,7 @@ impl<C: StepCounter> SceneView<'_, C> {
         limit: f32,
         mut accept: impl FnMut(Placed<u32>) -> bool,
     ) -> Option<Placed<Nearest>> {
-        nearest(self, point.into(), limit, |owner, triangle| accept(owner.with(triangle)))
+        nearest(self, point.into(), limit, |instance, triangle| accept(instance.with(triangle)))
     }
 
     /// As [`MeshView::k_nearest`].
@@ -88,7 +88,7 @@ impl<C: StepCounter> SceneView<'_, C> {
         found: &mut VecView<Placed<Nearest>>,
         mut accept: impl FnMut(Placed<u32>) -> bool,
     ) {
-        k_nearest(self, point.into(), limit, found, |owner, triangle| accept(owner.with(triangle)));
+        k_nearest(self, point.into(), limit, found, |instance, triangle| accept(instance.with(triangle)));
     }
 
     /// As [`MeshView::sweep`]. The shape keeps its form, whatever the instances' scales. Edges where instances meet
@@ -160,12 +160,12 @@ impl<C: StepCounter> SceneView<'_, C> {
 }
 
 impl<C: StepCounter> Surface<f32> for SceneView<'_, C> {
-    type Owner = Placed<()>;
-    type Owned<T> = Placed<T>;
+    type InstanceId = Placed<()>;
+    type WithInstance<T> = Placed<T>;
 
     #[inline(always)]
-    fn join<T>(owner: Placed<()>, found: T) -> Placed<T> {
-        owner.with(found)
+    fn join<T>(instance: Placed<()>, found: T) -> Placed<T> {
+        instance.with(found)
     }
 
     #[inline(always)]

@@ -40,8 +40,8 @@ impl<I: Simd, const RECORDS: bool> Stream<'_, I, RECORDS> {
 
     #[inline(always)]
     fn step_leaves_in<A: Answer>(&mut self, triangles: &Triangles<'_>, answers: &mut [A]) -> Checked {
-        let len = core::mem::take(&mut self.room.at_leaf.len).min(SLOTS);
-        self.room.stepped.len = len;
+        let len = core::mem::take(&mut self.buffers.at_leaf.len).min(SLOTS);
+        self.buffers.stepped.len = len;
         let inside = self.project(triangles, len)?;
         let hits = self.cross(inside, answers)?;
         self.take_hits(triangles, hits, answers)
@@ -52,14 +52,14 @@ impl<I: Simd, const RECORDS: bool> Stream<'_, I, RECORDS> {
     fn project(&mut self, triangles: &Triangles<'_>, len: usize) -> Checked<usize> {
         let (simd, mut kept, width) = (self.simd, 0, self.near_misses.width());
         for position in 0..len {
-            let room = &mut *self.room;
-            let (cursor, link) = (room.at_leaf.cursors[position], Link(room.at_leaf.links[position]));
+            let buffers = &mut *self.buffers;
+            let (cursor, link) = (buffers.at_leaf.cursors[position], Link(buffers.at_leaf.links[position]));
             let Some(leaf) = link.as_leaf() else {
                 core::hint::cold_path();
-                self.room.stepped.cursors[position] = self.change_grid(cursor, link)?;
+                self.buffers.stepped.cursors[position] = self.change_grid(cursor, link)?;
                 continue;
             };
-            let slot = &room.slots[slot_of(cursor)];
+            let slot = &buffers.slots[slot_of(cursor)];
             let (sheared, axes) = splat_shear(simd, &slot.sheared);
             let projected = sheared.project_triangle(load(simd, triangles, leaf, axes)?);
             let weights = projected.weights;
@@ -69,11 +69,11 @@ impl<I: Simd, const RECORDS: bool> Stream<'_, I, RECORDS> {
                 let is_near = weights.not_within() & !projected.outside_by(f32x8::splat(simd, width));
                 on_edge = is_near.to_bitmask() as u32 & leaf.lanes();
             }
-            room.leaf_results.weights[kept % SLOTS] = each!([a, b, c] in [weights.corner_z, weights.products, weights.edges] => {
+            buffers.leaf_results.weights[kept % SLOTS] = each!([a, b, c] in [weights.corner_z, weights.products, weights.edges] => {
                 [a.to_array(), b.to_array(), c.to_array()]
             });
-            room.leaf_results.inside[kept % SLOTS] = [position as u8, inside as u8];
-            room.stepped.cursors[position] = cursor - 1;
+            buffers.leaf_results.inside[kept % SLOTS] = [position as u8, inside as u8];
+            buffers.stepped.cursors[position] = cursor - 1;
             kept += usize::from(inside != 0);
             if on_edge != 0 {
                 self.near_misses.record(self.rays, slot.ray as usize, &self.view.triangles, leaf, on_edge);
@@ -85,12 +85,12 @@ impl<I: Simd, const RECORDS: bool> Stream<'_, I, RECORDS> {
     /// Counts the rays that have hits to take or lanes to test again. One that wants any hit and has it is done.
     #[inline(always)]
     fn cross<A: Answer>(&mut self, len: usize, answers: &mut [A]) -> Checked<usize> {
-        let (simd, room, mut kept) = (self.simd, &mut *self.room, 0);
+        let (simd, buffers, mut kept) = (self.simd, &mut *self.buffers, 0);
         for (&[position, inside], rows) in
-            room.leaf_results.inside.iter().zip(&room.leaf_results.weights).take(len)
+            buffers.leaf_results.inside.iter().zip(&buffers.leaf_results.weights).take(len)
         {
-            let cursor = room.at_leaf.cursors[usize::from(position) % SLOTS];
-            let slot = &room.slots[slot_of(cursor)];
+            let cursor = buffers.at_leaf.cursors[usize::from(position) % SLOTS];
+            let slot = &buffers.slots[slot_of(cursor)];
             let [corner_z, products, edges] = each!(part in [0, 1, 2] => each!(at in [0, 1, 2] => f32x8::load_array_ref(simd, &rows[part][at])));
             let [direction_z, tmin, tmax] = each!(value in [slot.sheared[1][2], slot.sheared[0][3], slot.nearest.t] => f32x8::splat(simd, value));
             let LaneHits { crossing: Crossing { t, u, v }, hits, doubtful } = LaneHits::new(
@@ -99,14 +99,14 @@ impl<I: Simd, const RECORDS: bool> Stream<'_, I, RECORDS> {
                 direction_z,
                 [tmin, tmax],
             );
-            room.leaf_results.hits[kept % SLOTS] = [position, hits as u8, doubtful as u8, 0];
+            buffers.leaf_results.hits[kept % SLOTS] = [position, hits as u8, doubtful as u8, 0];
             if A::ANY {
                 *answers.get_mut(slot.ray as usize)? = select_unpredictable(hits != 0, A::BLOCKED, A::MISS);
-                room.stepped.cursors[usize::from(position) % SLOTS] =
+                buffers.stepped.cursors[usize::from(position) % SLOTS] =
                     select_unpredictable(hits != 0, bottom(slot_of(cursor)), cursor - 1);
                 kept += usize::from((hits == 0) & (doubtful != 0));
             } else {
-                room.leaf_results.crossings[kept % SLOTS] = [t.to_array(), u.to_array(), v.to_array()];
+                buffers.leaf_results.crossings[kept % SLOTS] = [t.to_array(), u.to_array(), v.to_array()];
                 kept += usize::from(hits | doubtful != 0);
             }
         }
@@ -115,14 +115,14 @@ impl<I: Simd, const RECORDS: bool> Stream<'_, I, RECORDS> {
 
     #[inline(always)]
     fn take_hits<A: Answer>(&mut self, triangles: &Triangles<'_>, len: usize, answers: &mut [A]) -> Checked {
-        let room = &mut *self.room;
+        let buffers = &mut *self.buffers;
         for (&[position, hits, doubtful, _], [t, u, v]) in
-            room.leaf_results.hits.iter().zip(&room.leaf_results.crossings).take(len)
+            buffers.leaf_results.hits.iter().zip(&buffers.leaf_results.crossings).take(len)
         {
             let position = usize::from(position) % SLOTS;
             let (cursor, leaf) =
-                (room.at_leaf.cursors[position], Link(room.at_leaf.links[position]).as_leaf()?);
-            let slot = &mut room.slots[slot_of(cursor)];
+                (buffers.at_leaf.cursors[position], Link(buffers.at_leaf.links[position]).as_leaf()?);
+            let slot = &mut buffers.slots[slot_of(cursor)];
             let mut nearest = slot.nearest;
             if !A::ANY {
                 nearest.take(triangles, leaf, hits.into(), Crossing { t, u, v });
@@ -133,9 +133,10 @@ impl<I: Simd, const RECORDS: bool> Stream<'_, I, RECORDS> {
             }
             (slot.nearest, *answers.get_mut(slot.ray as usize)?) = (nearest, nearest.answer(triangles));
             if !A::ANY {
-                room.stepped.cursors[position] = room.stacks.cull::<I, A>(self.simd, cursor, slot.shorten());
+                buffers.stepped.cursors[position] =
+                    buffers.stacks.cull::<I, A>(self.simd, cursor, slot.shorten());
             } else if nearest.is_found() {
-                room.stepped.cursors[position] = bottom(slot_of(cursor));
+                buffers.stepped.cursors[position] = bottom(slot_of(cursor));
             }
         }
         Some(())

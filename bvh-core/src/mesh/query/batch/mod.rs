@@ -114,14 +114,14 @@ pub(crate) fn trace_batch<A: Answer, const RECORDS: bool>(
     scratch: &mut [u8],
 ) -> bool {
     let is_worth_it = HAS_SIMD && (MIN_BATCH..=u32::MAX as usize).contains(&rays.len()) && !view.is_empty();
-    let room = take_mut::<Scratch>(&mut aligned(scratch), 1)
+    let buffers = take_mut::<Scratch>(&mut aligned(scratch), 1)
         .and_then(<[Scratch]>::first_mut)
         .filter(|_| is_worth_it);
-    let Some(room) = room else { return false };
+    let Some(buffers) = buffers else { return false };
     let Some(near_misses) = BatchRecorder::<RECORDS>::new(near_misses, view.hierarchy.grid) else {
         return false;
     };
-    dispatch!(simd => trace_tiles(simd, view, rays, answers, near_misses, room).asserted().is_some(), basic => false)
+    dispatch!(simd => trace_tiles(simd, view, rays, answers, near_misses, buffers).asserted().is_some(), basic => false)
 }
 
 #[inline(always)]
@@ -131,9 +131,9 @@ fn trace_tiles<I: Simd, A: Answer, const RECORDS: bool>(
     rays: &[Ray],
     answers: &mut [A],
     near_misses: BatchRecorder<'_, RECORDS>,
-    room: &mut Scratch,
+    buffers: &mut Scratch,
 ) -> Checked {
-    let (reach, mut stream) = (near_misses.reach(), Stream::new(simd, view, rays, near_misses, room));
+    let (reach, mut stream) = (near_misses.reach(), Stream::new(simd, view, rays, near_misses, buffers));
     let mut choice = Choice::new();
     for start in (0..rays.len()).step_by(TILE) {
         let rays = rays.get(start..)?;
@@ -149,11 +149,18 @@ fn trace_tiles<I: Simd, A: Answer, const RECORDS: bool>(
             if choice.tries_packet()
                 && let Some(rays) = rays.first_chunk().filter(|rays| packet::looks_coherent(rays))
             {
-                let (answers, room) =
-                    (answers.first_chunk_mut().asserted()?, stream.room.leaf_results.spare());
+                let (answers, buffers) =
+                    (answers.first_chunk_mut().asserted()?, stream.buffers.leaf_results.spare());
                 let near_misses = stream.near_misses.from(start);
                 let outcome = vectorize!(simd, {
-                    packet::trace(simd, view, (rays, &tile), answers, near_misses, (choice.max_work(), room))
+                    packet::trace(
+                        simd,
+                        view,
+                        (rays, &tile),
+                        answers,
+                        near_misses,
+                        (choice.max_work(), buffers),
+                    )
                 });
                 choice.learn::<A>(&outcome, view, &rays[TILE / 2 - 5]);
                 if matches!(outcome, Outcome::Answered(_)) {

@@ -26,9 +26,8 @@ impl<'a, const RECORDS: bool> BatchRecorder<'a, RECORDS> {
     /// `None` if the rays are better traced one at a time.
     #[inline]
     pub(super) fn new(each: &'a mut [NearMisses], grid: &Grid) -> Option<Self> {
-        let longest = |all: [f32; 4], one: &NearMisses| {
-            core::array::from_fn(|axis| all[axis].greater(one.margin[axis]))
-        };
+        let longest =
+            |all: [f32; 4], one: &NearMisses| core::array::from_fn(|axis| all[axis].greater(one.reach[axis]));
         let [x, y, z, _] = each.iter().fold([0.0; 4], longest);
         let reach = x.greater(y).greater(z);
         (reach <= MAX_CELLS * power_of_two(grid.coarsest_exponent())).then_some(Self { each, reach })

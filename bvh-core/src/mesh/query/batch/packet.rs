@@ -79,7 +79,7 @@ pub(super) fn trace<I: Simd, A: Answer, const RECORDS: bool>(
     (rays, tile): (&[Ray; TILE], &Tile<I>),
     answers: &mut [A; TILE],
     mut near_misses: BatchRecorder<'_, RECORDS>,
-    (max_work, room): (u32, &mut AllWeights),
+    (max_work, buffers): (u32, &mut AllWeights),
 ) -> Outcome {
     if tile.valid != u64::MAX {
         return Outcome::Unsuited;
@@ -129,7 +129,7 @@ pub(super) fn trace<I: Simd, A: Answer, const RECORDS: bool>(
                 (&view.triangles, leaf, &corners),
                 pairs,
                 (rays, &mut near_misses),
-                room,
+                buffers,
             )
             .assert();
             let ends =

@@ -36,7 +36,7 @@ pub(super) struct Stream<'a, I, const RECORDS: bool> {
     pub(super) view: &'a MeshView<'a>,
     pub(super) rays: &'a [Ray],
     pub(super) near_misses: BatchRecorder<'a, RECORDS>,
-    pub(super) room: &'a mut Scratch,
+    pub(super) buffers: &'a mut Scratch,
     prefetches: bool,
 }
 
@@ -47,15 +47,15 @@ impl<'a, I: Simd, const RECORDS: bool> Stream<'a, I, RECORDS> {
         view: &'a MeshView<'a>,
         rays: &'a [Ray],
         near_misses: BatchRecorder<'a, RECORDS>,
-        room: &'a mut Scratch,
+        buffers: &'a mut Scratch,
     ) -> Self {
-        (room.at_node.len, room.at_leaf.len, room.free.len) = (0, 0, SLOTS.min(rays.len()));
-        for slot in 0..room.free.len {
-            room.free.cursors[slot] = bottom(slot);
-            room.stacks.put(bottom(slot), Link::EMPTY);
+        (buffers.at_node.len, buffers.at_leaf.len, buffers.free.len) = (0, 0, SLOTS.min(rays.len()));
+        for slot in 0..buffers.free.len {
+            buffers.free.cursors[slot] = bottom(slot);
+            buffers.stacks.put(bottom(slot), Link::EMPTY);
         }
-        room.slots[SLOTS] = Slot::zeroed();
-        Self { simd, view, rays, near_misses, room, prefetches: view.bytes() > CACHED_BYTES }
+        buffers.slots[SLOTS] = Slot::zeroed();
+        Self { simd, view, rays, near_misses, buffers, prefetches: view.bytes() > CACHED_BYTES }
     }
 
     /// Takes steps until all the rays of the tile that begins at `start` have a slot.
@@ -72,7 +72,7 @@ impl<'a, I: Simd, const RECORDS: bool> Stream<'a, I, RECORDS> {
             if waiting == 0 {
                 return Some(());
             }
-            while self.room.free.len < SLOTS / 4 {
+            while self.buffers.free.len < SLOTS / 4 {
                 self.round(answers)?;
             }
         }
@@ -81,7 +81,7 @@ impl<'a, I: Simd, const RECORDS: bool> Stream<'a, I, RECORDS> {
     /// Takes steps until every ray has its answer.
     #[inline(always)]
     pub(super) fn drain<A: Answer>(&mut self, answers: &mut [A]) -> Checked {
-        while self.room.at_node.len + self.room.at_leaf.len > 0 {
+        while self.buffers.at_node.len + self.buffers.at_leaf.len > 0 {
             self.round(answers)?;
         }
         Some(())
@@ -90,7 +90,7 @@ impl<'a, I: Simd, const RECORDS: bool> Stream<'a, I, RECORDS> {
     /// Steps the longer queue, since the end of every loop is a mispredicted branch.
     #[inline(always)]
     fn round<A: Answer>(&mut self, answers: &mut [A]) -> Checked {
-        if self.room.at_node.len > self.room.at_leaf.len {
+        if self.buffers.at_node.len > self.buffers.at_leaf.len {
             vectorize!(self.simd, self.step_nodes::<A>())?;
         } else {
             self.step_leaves(answers)?;
@@ -106,7 +106,7 @@ impl<'a, I: Simd, const RECORDS: bool> Stream<'a, I, RECORDS> {
         entry_points: &EntryPoints,
         waiting: &mut u64,
     ) -> Checked {
-        let Scratch { slots, stacks, stepped, free, .. } = &mut *self.room;
+        let Scratch { slots, stacks, stepped, free, .. } = &mut *self.buffers;
         let count = free.len.min(waiting.count_ones() as usize);
         free.len -= count;
         let cursors = free.cursors.get_mut(free.len..)?;
@@ -136,7 +136,7 @@ impl<'a, I: Simd, const RECORDS: bool> Stream<'a, I, RECORDS> {
 
     #[inline(always)]
     fn step_nodes<A: Answer>(&mut self) -> Checked {
-        let Scratch { slots, stacks, stepped, at_node, .. } = &mut *self.room;
+        let Scratch { slots, stacks, stepped, at_node, .. } = &mut *self.buffers;
         let nodes = self.view.hierarchy.nodes;
         let len = core::mem::take(&mut at_node.len).min(SLOTS);
         at_node.cursors[len..len + MAX_QUADS].fill(IDLE + 1);
@@ -162,7 +162,7 @@ impl<'a, I: Simd, const RECORDS: bool> Stream<'a, I, RECORDS> {
     /// Takes a ray into a subgrid or out of one, and gives its next cursor.
     #[inline(always)]
     pub(super) fn change_grid(&mut self, cursor: Cursor, link: Link) -> Checked<Cursor> {
-        let (slot, stacks) = (&mut self.room.slots[slot_of(cursor)], &mut self.room.stacks);
+        let (slot, stacks) = (&mut self.buffers.slots[slot_of(cursor)], &mut self.buffers.stacks);
         let next = if let Target::Leave(outer) = link.target() {
             slot.subgrid = outer;
             cursor - 1
@@ -187,7 +187,7 @@ impl<'a, I: Simd, const RECORDS: bool> Stream<'a, I, RECORDS> {
     /// Sends each ray that has just stepped to the queue for the link at its cursor.
     #[inline(always)]
     fn route(&mut self) -> Checked {
-        let Scratch { stacks, stepped, at_node, at_leaf, free, .. } = &mut *self.room;
+        let Scratch { stacks, stepped, at_node, at_leaf, free, .. } = &mut *self.buffers;
         let (simd, width, len) = (self.simd, I::u32s::LEN, stepped.len.min(SLOTS));
         let (old_nodes, old_leaves) = (at_node.len, at_leaf.len);
         let (mut nodes, mut leaves, mut finished) = (old_nodes, old_leaves, free.len);

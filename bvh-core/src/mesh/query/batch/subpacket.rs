@@ -167,7 +167,7 @@ pub(super) fn intersect<I: Simd, A: Answer, const RECORDS: bool>(
     (triangles, leaf, corners): (&Triangles<'_>, Leaf, &Corners<f32x8<I>>),
     pairs: u32,
     (rays, near_misses): (&[Ray], &mut BatchRecorder<'_, RECORDS>),
-    room: &mut AllWeights,
+    buffers: &mut AllWeights,
 ) -> Checked {
     const MAX_KEPT: usize = TILE * MAX_LEAF / 4;
     let (simd, width) = (corners[0][0].simd, I::f32s::LEN);
@@ -194,14 +194,15 @@ pub(super) fn intersect<I: Simd, A: Answer, const RECORDS: bool>(
             let weights = ShearedRay { origin: [x, y, z], slope: [slope_x, slope_y], direction_z }
                 .project_triangle(triangle)
                 .weights;
-            let (rows, all) = (&mut room[rows_of(len)], [weights.corner_z, weights.products, weights.edges]);
+            let (rows, all) =
+                (&mut buffers[rows_of(len)], [weights.corner_z, weights.products, weights.edges]);
             each!(row in [0, 1, 2, 3, 4, 5, 6, 7, 8] => all[row / 3][row % 3].store_slice(&mut rows[row * width..][..width]));
             kept[len % MAX_KEPT] = [pair as u8, register as u8];
             len += usize::from(!weights.beyond(I::f32s::splat(simd, bands[pair % MAX_LEAF])).all_true());
         }
     }
     for (at, &[pair, register]) in kept.iter().enumerate().take(len) {
-        let (rows, pair) = (&room[rows_of(at)], usize::from(pair));
+        let (rows, pair) = (&buffers[rows_of(at)], usize::from(pair));
         let [corner_z, products, edges] = each!(part in [0, 3, 6] => {
             each!(row in [part, part + 1, part + 2] => I::f32s::from_slice(simd, &rows[row * width..][..width]))
         });

@@ -104,10 +104,10 @@ impl<C: StepCounter> SeamResolver<'_, '_, C> {
         best: &mut Option<Gap>,
     ) {
         let Some(local) = self.enter(index) else { return };
-        let [x, y, z, _] = local.near_misses.margin;
+        let [x, y, z, _] = local.near_misses.reach;
         let probe = <f32 as Probes>::MeshProbe::new(&local.placement.ray_to_local(segment), [x, y, z]);
         let mesh = local.mesh.counted_by(self.scene.tree.counter);
-        let width = local.line.width(&local.near_misses.margin);
+        let width = local.line.width(&local.near_misses.reach);
         let lanes = |leaf, _| mesh.lanes_on_line(&local.line, width, leaf);
         _ = mesh.enumerate(&probe, lanes, |triangle, corners| {
             if let Some((crossing, vicinity)) = self.candidate(&local, corners)
