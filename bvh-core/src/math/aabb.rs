@@ -47,21 +47,22 @@ impl<S: Number> Aabb<S> {
     #[inline(always)]
     pub fn is_valid(&self) -> bool {
         let [min, max] = self.corners();
-        in_order(|axis| [[S::MIN, min[axis]], [min[axis], max[axis]], [max[axis], S::MAX]])
+        every_axis(|axis| (S::MIN <= min[axis]) & (min[axis] <= max[axis]) & (max[axis] <= S::MAX))
     }
 
     /// Whether the boxes share a point.
     #[inline(always)]
     pub fn overlaps(&self, other: &Self) -> bool {
         let ([min, max], [other_min, other_max]) = (self.corners(), other.corners());
-        in_order(|axis| [[min[axis], other_max[axis]], [other_min[axis], max[axis]]])
+        // With software floats `<=` is cheaper on some chips and `>=` on others, so there is one of each.
+        every_axis(|axis| (min[axis] <= other_max[axis]) & (max[axis] >= other_min[axis]))
     }
 
     /// Whether all of `other` is inside.
     #[inline(always)]
     pub fn contains(&self, other: &Self) -> bool {
         let ([min, max], [other_min, other_max]) = (self.corners(), other.corners());
-        in_order(|axis| [[min[axis], other_min[axis]], [other_max[axis], max[axis]]])
+        every_axis(|axis| (min[axis] <= other_min[axis]) & (max[axis] >= other_max[axis]))
     }
 
     /// Its longest side, held to [`Number::MAX`].
@@ -105,14 +106,12 @@ impl<S: Number> Aabb<S> {
     }
 }
 
-/// Whether, on every axis, the first of each of `pairs` is at most the second; false for NaN.
+/// Whether `holds` is true of x, y and z.
 #[inline(always)]
-fn in_order<S: Number, const N: usize>(pairs: impl Fn(usize) -> [[S; 2]; N]) -> bool {
+fn every_axis(holds: impl Fn(usize) -> bool) -> bool {
     if HAS_SIMD {
-        let holds = |axis| pairs(axis).iter().fold(true, |all, [a, b]| all & (a <= b));
         return holds(0) & holds(1) & holds(2);
     }
     // Leaves early. Game levels tend to be wide and flat, so y is the least likely to decide.
-    let holds = |axis| pairs(axis).iter().all(|[a, b]| a <= b);
     holds(0) && holds(2) && holds(1)
 }
